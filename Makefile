@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install run test check
+
+install: .venv/installed
+
+# uv gets an environment of its own and a named interpreter, because it trips on pyenv's shims.
+.venv/installed: pyproject.toml
+	test -x .uv/bin/uv || { $(PYTHON) -m venv .uv && .uv/bin/pip install --quiet uv; }
+	test -x $(BIN)/python || .uv/bin/uv venv --quiet --python .uv/bin/python .venv
+	.uv/bin/uv pip install --quiet --python $(BIN)/python --editable . --group dev
+	touch $@
+
+run: install
+	$(BIN)/counterhand demo $(ARGS)
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings

@@ -1,0 +1,245 @@
+"""What a store tells us. Every implementation of the port answers with these records."""
+
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
+
+from orders.money import ZERO, Money
+
+Quantity = Annotated[int, Field(ge=1, le=100_000)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00]*$")]
+Name = Annotated[Text, StringConstraints(min_length=1)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class OrderStatus(StrEnum):
+    PAID = "paid"
+    SHIPPED = "shipped"
+    DELIVERED = "delivered"
+    CANCELLED = "cancelled"
+
+
+class Provider(StrEnum):
+    STRIPE = "stripe"
+    GIFT_CARD = "gift_card"
+    MANUAL = "manual"
+    TEST = "test"
+
+
+class Reason(StrEnum):
+    DAMAGED = "damaged"
+    DEFECTIVE = "defective"
+    WRONG_ITEM = "wrong_item"
+    MISSING = "missing"
+    POOR_FIT = "poor_fit"
+    CHANGED_MIND = "changed_mind"
+
+
+class RefundKind(StrEnum):
+    COMPENSATION = "compensation"
+    CANCELLATION = "cancellation"
+    RETURN = "return"
+    ADJUSTMENT = "adjustment"
+
+
+class ReturnStatus(StrEnum):
+    REQUESTED = "requested"
+    RECEIVED = "received"
+    CANCELLED = "cancelled"
+
+
+class Address(Record):
+    line1: Name
+    line2: Text = ""
+    city: Name
+    region: Text = ""
+    postcode: Text = ""
+    country: Text = ""
+
+    def __str__(self) -> str:
+        area = f"{self.region} {self.postcode}".strip()
+        return ", ".join(filter(None, [self.line1, self.line2, self.city, area, self.country]))
+
+
+class Goods(Record):
+    """One variant of one product, under the name that a customer knows it by."""
+
+    sku: str
+    product: str
+    title: str
+    options: dict[str, str] = {}
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({', '.join(self.options.values())})" if self.options else self.title
+
+
+class Variant(Goods):
+    price: Money
+    stock: int | None = Field(ge=0)  # None: the shop does not track it
+
+    def covers(self, quantity: int) -> bool:
+        return self.stock is None or self.stock >= quantity
+
+
+class Review(Record):
+    rating: int = Field(ge=1, le=5)
+    text: str = ""
+
+
+class Product(Record):
+    id: str
+    title: str
+    description: str
+    category: str
+    returnable: bool
+    currency: str
+    specs: dict[str, str]
+    reviews: list[Review]
+    variants: list[Variant]
+
+
+class PaymentMethod(Record):
+    id: str
+    provider: Provider
+    label: str
+    balance: Money | None = None
+
+
+class Customer(Record):
+    id: str
+    email: str
+    name: str
+    phone: str
+    tier: str
+    address: Address | None
+    payment_methods: list[PaymentMethod]
+
+
+class Line(Goods):
+    id: int
+    quantity: Quantity
+    unit_price: Money
+    returnable: bool
+    claimed: int = Field(ge=0)  # units that were refunded, or are in a return or an exchange
+    inherited: Money | None = None  # on a replacement: what was paid for the whole line
+
+    @property
+    def unclaimed(self) -> int:
+        return self.quantity - self.claimed
+
+
+class Parcel(Record):
+    carrier: str
+    tracking: str
+    lines: list[int]  # empty: everything that is in no other parcel
+    shipped_at: AwareDatetime | None
+    promised_at: AwareDatetime | None
+    delivered_at: AwareDatetime | None
+
+
+class Payment(Record):
+    id: int
+    provider: Provider
+    method: str | None
+    label: str
+    amount: Money
+
+
+class Refund(Record):
+    payment: int
+    amount: Money
+    kind: RefundKind
+    to: str
+    pending: bool
+    at: AwareDatetime
+
+
+class Return(Record):
+    code: str
+    status: ReturnStatus
+    exchange: bool
+    items: list[str]
+
+
+class Order(Record):
+    number: str
+    customer: str
+    status: OrderStatus
+    currency: str
+    flagged: bool = False
+    placed_at: AwareDatetime
+    shipped_at: AwareDatetime | None
+    delivered_at: AwareDatetime | None
+    promised_at: AwareDatetime | None
+    address: Address | None
+    lines: list[Line]
+    parcels: list[Parcel]
+    shipping: Money
+    tax: Money
+    discount: Money
+    coupon: str = ""
+    payments: list[Payment]
+    refunds: list[Refund]
+    returns: list[Return]
+
+    @property
+    def goods(self) -> Decimal:
+        bought = (line for line in self.lines if line.inherited is None)
+        return sum((line.unit_price * line.quantity for line in bought), ZERO)
+
+    @property
+    def total(self) -> Decimal:
+        return self.goods - self.discount + self.tax + self.shipping
+
+    @property
+    def paid(self) -> Decimal:
+        return sum((payment.amount for payment in self.payments), ZERO)
+
+    @property
+    def refunded(self) -> Decimal:
+        """Pending refunds count, so that their money cannot be promised twice."""
+        return sum((refund.amount for refund in self.refunds), ZERO)
+
+    def left_on(self, payment: Payment) -> Decimal:
+        return payment.amount - sum(r.amount for r in self.refunds if r.payment == payment.id)
+
+    def parcel_of(self, line: Line) -> Parcel | None:
+        named = [parcel for parcel in self.parcels if line.id in parcel.lines]
+        return next(iter(named or [parcel for parcel in self.parcels if not parcel.lines]), None)
+
+    def lines_in(self, parcel: Parcel | None) -> list[Line]:
+        return [line for line in self.lines if self.parcel_of(line) is parcel]
+
+
+class Coupon(Record):
+    code: str
+    percent: int = Field(ge=0, le=100)
+    amount: Money
+    minimum: Money
+    expires_at: datetime | None
+    used: bool  # by this customer
+
+
+class CartLine(Variant):
+    quantity: Quantity
+
+
+class Cart(Record):
+    currency: str
+    lines: list[CartLine]
+    wishlist: list[Variant]
+    coupon: Coupon | None
+    shipping: Money
+    free_shipping_from: Money | None
+    tax_percent: Decimal = Field(ge=0, le=100)
+
+    @property
+    def goods(self) -> Decimal:
+        return sum((line.price * line.quantity for line in self.lines), ZERO)
