@@ -1,0 +1,69 @@
+"""Sentences as unit vectors, from a small ONNX model."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+Floats = NDArray[np.float32]
+
+MAX_TOKENS = 256
+BATCH_TOKENS = 512
+
+
+class Encoder:
+    """`name` is a Hugging Face repository, or a folder laid out like one. Safe across threads."""
+
+    def __init__(self, name: str) -> None:
+        self.files = (_find(name, "onnx/model_quantized.onnx"), _find(name, "tokenizer.json"))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._model = onnxruntime.InferenceSession(
+            str(self.files[0]), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [given.name for given in self._model.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(self.files[1]))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self.width: int = self._run([self._tokenize("")]).shape[1]
+
+    def encode(self, texts: list[str]) -> Floats:
+        tokens = [self._tokenize(text) for text in texts]
+        # Texts of one length share a batch, so no time is spent on padding.
+        by_length = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            by_length[len(ids)].append(row)
+        vectors = np.empty((len(texts), self.width), np.float32)
+        for length, rows in by_length.items():
+            size = BATCH_TOKENS // length
+            for start in range(0, len(rows), size):
+                batch = rows[start : start + size]
+                vectors[batch] = self._run([tokens[row] for row in batch])
+        return vectors
+
+    def _tokenize(self, text: str) -> list[int]:
+        # JSON can carry half of a surrogate pair, which the tokenizer refuses.
+        return list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
+
+    def _run(self, batch: list[list[int]]) -> Floats:
+        ids = np.array(batch, np.int64)
+        feed = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        pooled = self._model.run(None, {name: feed[name] for name in self._inputs})[0].mean(axis=1)
+        return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
+
+
+def _find(name: str, file: str) -> Path:
+    if Path(name).is_dir():
+        return Path(name, file)
+    # Slow to import, and a folder does not need it.
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(name, file)
+    return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))

@@ -1,0 +1,166 @@
+"""Tells a message's numbers apart: amounts, quantities, positions and order numbers."""
+
+import re
+from decimal import Decimal
+
+from price_parser import Price
+
+# Without ASCII, Chinese characters count as letters, and "订单1002" has no word boundary.
+FLAGS = re.I | re.ASCII
+
+UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+VALUES = {
+    **{word: value for value, word in enumerate(UNITS.split())},
+    **{word: 20 + 10 * step for step, word in enumerate(TENS.split())},
+    **{digit: value for value, digit in enumerate("零一二三四五六七八九")},
+    "两": 2,
+}
+SCALES = {"hundred": 100, "thousand": 1000, "十": 10, "百": 100, "千": 1000, "万": 10_000}
+WORD = "|".join(sorted(filter(str.isascii, [*VALUES, *SCALES]), key=len, reverse=True))
+NUMBER = (
+    r"(?P<n>(?<![\w.,#])\d{1,9}(?:,\d{3}){0,2}(?:[.,]\d{1,2})?(?!\d)(?:k\b)?"
+    rf"|\b(?:{WORD})(?:[ -](?:(?<=hundred )and )?(?:{WORD})){{0,5}}\b"
+    r"|[零一二两三四五六七八九十百千万]{1,8})"
+)
+MEASURE = (
+    r"\s?(?:(?:ml|l|litres?|liters?|oz|g|kg|kgs|lbs?|mm|cm|m|inch|inches|ft|gb|tb|mah|w|hz|dpi"
+    r"|(?:minute|hour|day|week|month|year|time|star)s?|am|pm|st|nd|rd|th)\b|[%天号日月年岁寸码])"
+)
+COUNTER = r"\s?(?:(?:of|x|pcs|pieces?|units?|items?|packs?|pairs?|more)\b|[个件双只台本条瓶盒套份])"
+
+AMOUNTS = [
+    re.compile(pattern, FLAGS)
+    for pattern in (
+        rf"(?:[$£€¥₹]|\b(?:usd|gbp|eur|rs|inr|rmb)\b\.?)\s?{NUMBER}",
+        rf"{NUMBER}\s?(?:(?:dollars?|bucks?|quid|pounds?|euros?|rupees?|yuan|usd|gbp|eur|rs|inr"
+        r"|rmb)\b|[$£€刀元]|(?<!一)块|美元|美金|以内|以下|之内)",
+        r"(?<![\w.])(?P<n>\d{1,7}(?:,\d{3})?\.\d\d)(?![\w]|\.\d)",
+        r"(?:\b(?:under|below|less than|cheaper than|no more than|up to|within|max(?:imum)?"
+        rf"|at most|budget(?: is| of)?)\s(?:a )?|不超过|预算|低于){NUMBER}"
+        rf"(?!{MEASURE}|{COUNTER}|[\w十百千])",
+        rf"\brefund (?:me |of )?(?P<n>\d{{1,3}})\b(?!{MEASURE}|{COUNTER})"
+        r"(?=\s*$|\s(?:for|on|from|to|please)\b)",
+    )
+]
+QUANTITIES = [
+    re.compile(pattern, FLAGS)
+    for pattern in (
+        rf"(?<![第这那哪上下前后每另同])(?<!size ){NUMBER}{COUNTER}",
+        r"\b(?:x ?|qty:? ?)(?P<n>\d{1,5})\b",
+        r"\b(?:add|put|buy|get|want|need|take|remove|return|refund|exchange|swap|only|just|back"
+        rf"|quantity(?: to| is)?|make (?:it|that|them)|(?:up|down) to)\s(?!\d{{4}}){NUMBER}"
+        rf"(?!{MEASURE}|\w)",
+    )
+]
+ANY_NUMBER = re.compile(rf"(?<!size ){NUMBER}(?!{MEASURE}|\w)", FLAGS)
+TARGET = re.compile(rf"(?:\bto |改成|改为|改到){NUMBER}(?!{MEASURE}|\w)", FLAGS)
+
+ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
+POSITION = re.compile(
+    rf"(?:^|\bthe )(?P<word>{'|'.join(ORDINALS)}|last|[1-9](?:st|nd|rd|th))\b"
+    r"(?! (?:time|of (?!th)|day|week|month|year|night|few|floor|name|order|place))"
+    r"|\b(?:option|choice|item|number) (?P<digit>[1-9])\b|第(?P<han>[一二三四五六七八九1-9])(?![次天])"
+    r"|(?P<last>最后(?:一|那)[个件款])",
+    FLAGS,
+)
+
+CODE = re.compile(r"(?<![\w@/.-])#?([a-z]{0,4}-?\d[a-z\d]*(?:-\d+)*)(?![\w@/]|[.:]\d)", FLAGS)
+ORDER_BEFORE = re.compile(
+    r"(?:\border\s*(?:number|num|no|id)\.?(?: is)?|(?:订单|单号)号?[是为]?)\W{0,3}$", FLAGS
+)
+OTHER_BEFORE = re.compile(
+    r"(?:\b(?:ending(?: in| with)?|ends in|zip|pin|(?:post|zip|pin)? ?code|otp|model|size|visa|card"
+    r"|mastercard|amex|phone|mobile|call me (?:on|at)|tracking(?: number)?|apt|suite|flat|unit"
+    r"|house(?: number)?)(?: is| to)?|尾号|邮编|验证码)\W{0,3}$",
+    FLAGS,
+)
+YEAR_BEFORE = re.compile(
+    r"\b(?:in|since|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?: \d+\w*)?),? $",
+    FLAGS,
+)
+NOT_ORDER_AFTER = re.compile(rf"{MEASURE}|\s?(?:pcs|pieces|units|of them)\b|[个件]", FLAGS)
+
+
+def take_amount(text: str) -> tuple[Decimal | None, str]:
+    """The amount, and the text without any amount in it."""
+    found: list[tuple[bool, Decimal]] = []
+    for pattern in AMOUNTS:
+        for match in pattern.finditer(text):
+            before = text[max(match.start() - 24, 0) : match.start()].lower()
+            # "I paid $80, refund $20" asks for 20, and "between $50 and $80" allows 80.
+            aside = re.search(r"(?:paid|cost|spent|was|between|over|least|花了)\W*$", before)
+            found.append((bool(aside), _value(match["n"])))
+        text = pattern.sub(lambda match: " " * len(match[0]), text)
+    amount = min(found, key=lambda each: each[0])[1] if found else None
+    return (amount if amount is not None and amount < 10**10 else None), text
+
+
+def find_quantity(text: str, *, expected: bool) -> int | None:
+    patterns = [TARGET, *QUANTITIES, ANY_NUMBER] if expected else QUANTITIES
+    for pattern in patterns:
+        if (match := pattern.search(text)) and (value := _value(match["n"])) % 1 == 0:
+            return int(value) if value <= 100_000 else None
+    return 2 if re.search(r"\ba couple of\b", text, FLAGS) else None
+
+
+def find_position(text: str) -> int | None:
+    if not (match := POSITION.search(text)):
+        return None
+    word = (match["word"] or match["digit"] or match["han"] or "last").lower()
+    if word == "last":
+        return -1
+    return ORDINALS.index(word) + 1 if word in ORDINALS else int(_value(word[0]))
+
+
+def take_orders(text: str, known: tuple[str, ...], *, likely: bool) -> tuple[list[str], str]:
+    """The order numbers, and the text without them.
+
+    Unless one is `likely`, a number must be known or called an order: "RTX 4090" is a product.
+    """
+    spelling = {number.lstrip("#").upper(): number.lstrip("#") for number in known}
+    orders: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        code = match[1].upper()
+        before, after = text[max(match.start() - 30, 0) : match.start()], text[match.end() :]
+        digits = sum(map(str.isdigit, code))
+        marked = match[0].startswith("#") or ORDER_BEFORE.search(before)
+        if not marked:
+            if OTHER_BEFORE.search(before) or NOT_ORDER_AFTER.match(after):
+                return match[0]
+            if code in spelling and digits > 2:
+                marked = True
+            elif re.fullmatch(rf"\d+{MEASURE}|\d{{4}}-\d\d-\d\d", code, FLAGS) or (
+                re.fullmatch(r"(?:19|20)\d\d", code) and YEAR_BEFORE.search(before)
+            ):
+                return match[0]
+        called = digits > 2 and re.search(r"\border\W{1,2}$", before, FLAGS)
+        if not (marked or called or (likely and digits > 3)):
+            return match[0]
+        orders.append(spelling.get(code, code))
+        return " "
+
+    rest = CODE.sub(take, text)
+    return list(dict.fromkeys(orders)), rest
+
+
+def _value(number: str) -> Decimal:
+    number = number.lower()
+    if number[0] in "0123456789":
+        return (Price.fromstring(number).amount or Decimal(0)) * (1000 if "k" in number else 1)
+    parts = re.findall(rf"{WORD}|[^ -~]", number)
+    total = pending = 0
+    for part in parts:
+        if part in VALUES:
+            pending += VALUES[part]
+        elif total < SCALES[part]:
+            total, pending = (total + pending or 1) * SCALES[part], 0
+        else:
+            total, pending = total + (pending or 1) * SCALES[part], 0
+    if len(parts) > 2 and parts[-2] in "百千万":
+        pending *= SCALES[parts[-2]] // 10  # 一百五 is 150
+    return Decimal(total + pending)
