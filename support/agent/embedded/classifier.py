@@ -57,6 +57,13 @@ class Classifier:
     def _columns(self) -> dict[str, int]:
         return {gram: column for column, gram in enumerate(self.vocabulary.tolist())}
 
+    def common_words(self) -> list[str]:
+        """Words that several examples use, commonest first."""
+        # Rarity is highest for a word used once, and lower by ln 2 for one used three times.
+        common = np.flatnonzero(self.rarity < self.rarity.max() - 0.6)
+        ranked = self.vocabulary[common[self.rarity[common].argsort(kind="stable")]].tolist()
+        return [gram.strip() for gram in ranked if re.fullmatch(r" [a-z]{3,} ", gram)]
+
     def chances(self, text: str, vector: Floats) -> dict[str, float]:
         """The probability of each label, for `plain` text and its vector."""
         # einsum stays on this thread, where a matrix product would wake a BLAS pool.

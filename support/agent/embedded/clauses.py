@@ -8,25 +8,44 @@ from support.agent.embedded.addresses import mask_address
 # Each clause costs a run of the encoder.
 MAX_CLAUSES = 12
 
+DECLINING = (
+    r"(?:(?:no|and|but|so|please|pls|actually|wait|i|we|i'm|im|am|really)\s){0,4}"
+    r"(?:(?:don'?t|do not)\s(?:cancel|refund|return|exchange|change|transfer|connect|add|remove"
+    r"|escalate|put me through|check ?out)\b"
+    r"|(?:(?:don'?t|do not) (?:want|need)|no need|not (?:asking|looking|trying))\s"
+    r"(?:(?:for|to|you|an?|any|the|my|talk|speak|with|be|real|live)\s){0,6}"
+    r"(?:cancel|refund|return|exchange|replace|money back|human|agent|person\b|transfer|manager)"
+    r"|not an? (?:refund|return|exchange|replacement|cancellation)\b"
+    r"|(?:i'll )?keep\s(?:the\b|order\b|#?[a-z]?\d{4}))"
+    r"|我?先?(?:不要|不用|不想|不需要|不是要|别)(?:给我)?(?:取消|退|换|转|找?人工)"
+)
+EXCLUDING = (
+    r"(?:(?:no|and|but)\s)?not\s(?:the\b|that\b|this\b|order\b|#?[a-z]?\d{4})"
+    # These give a reason, and exclude nothing.
+    r"(?! (?:right|correct|same|best|good|great|\w+ (?:i|we|that)\b))|不是(?!我)"
+)
+DECLINES, EXCLUDES = re.compile(DECLINING, re.I), re.compile(EXCLUDING, re.I)
+
 BOUNDARY = re.compile(
-    r"(?<!\bno)(?<!\bmr)(?<!\bdr)(?<!\bst)(?<!\brs)[.!?]+\s+|[!?;。\n]+\s*|(?<!\d),\s*|,(?!\d)\s*"
+    r"(?<!\bno)(?<!\bmr)(?<!\bdr)(?<!\bst)(?<!\brs)\.\s+|[!?;。\n]+\s*|(?<!\d),\s*|,(?!\d)\s*"
     r"|\s[-–—]+\s|(?<!\band)(?<!\bbut)(?<!\bi)(?<!\byou)\s(?=(?:and|but|also|then|plus)\s)"
-    r"|\s(?=not\s(?:the|my|order|#?\d{4}))(?<!is\s)(?<!'s\s)(?<!are\s)(?<!was\s)(?<!its\s)"
-    r"|(?=另外|还有|顺便|然后|并且)",
+    r"|(?<!\bis)(?<!'s)(?<!\bare)(?<!\bwas)(?<!\bits)(?<!\bbut)(?<!\band)(?<!\bdo)(?<!\bdid)"
+    r"\s(?=not\s(?:the\b|an? (?:refund|return|exchange|replacement)|order\b|#?[a-z]?\d{4}))"
+    r"|(?=另外|顺便|然后|并且|再帮我)"
+    # Without punctuation, "don't cancel it just track it" would be declined as a whole.
+    rf"|\b(?:{DECLINING})[^,.;!?]{{0,40}}?\s(?=(?:just|only|i (?:just|only|want|need)|i'd)\s)",
     re.I,
 )
-JOINER = re.compile(r"^(?:(?:and|but|also|then|plus|oh)\b\W*|另外|还有|顺便|然后|并且)+", re.I)
-REFUSAL = re.compile(
-    r"(?:(?:no|and|but|so|please|pls|actually|wait|i|we|i'm|im|am|really)\s+)*"
-    r"(?:(?:don'?t|do not)\s+(?:you\s+)?"
-    r"(?:cancel|refund|return|exchange|change|transfer|connect|send|add|remove|put me|escalate)\b"
-    r"|(?:(?:don'?t|do not) (?:want|need)|no need|not (?:asking|looking|trying))\s+"
-    r"(?:(?:for|to|you|a|an|any|the|my|of)\s+)*"
-    r"(?:cancel|refund|return|exchange|replace|money|human|agent|person|real|transfer|manager"
-    r"|(?:talk|speak) (?:to|with) (?:an? )?(?:human|agent|person|real|anyone|someone|manager))"
-    r"|not\s+(?:the\b|my\b|that\b|order\b|an? (?:refund|return|exchange|replacement)|#?[a-z]?\d{4})"
-    r"|keep\s+(?:the\b|order\b|#?[a-z]?\d{4}))"
-    r"|我?先?(?:不要|不用|不想|不需要|别)(?:给我)?(?:取消|退|换|转|找?人工)|不是",
+JOINER = re.compile(r"(?:(?:and|but|also|then|plus|oh|btw)\b[ ,]*|另外|还有|顺便|然后|并且)+", re.I)
+QUESTION = re.compile(
+    r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they)|is|are|will (?:i|it|you|the|my))"
+    r"(?:'?s)?\b|.*(?:吗|怎么|多少|多久|什么|哪)",
+    re.I,
+)
+BACKGROUND = re.compile(
+    r"(?:so )?(?:if|because|since|(?:i|we)(?:'ve| have| had| just| recently| already)* "
+    r"(?:ordered|bought|placed|purchased|received|got|paid|booked|made)|my name is)\b"
+    r"|如果|因为|我.{0,4}(?:买了|买的|收到)",
     re.I,
 )
 
@@ -41,10 +60,30 @@ def split(text: str) -> list[str]:
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
-def is_ruled_out(clause: str) -> bool:
-    """As in "don't cancel 1002", "I don't need a human" and "not the mug"."""
-    return bool(REFUSAL.match(clause.strip()))
-
-
 def trim(clause: str) -> str:
-    return JOINER.sub("", clause.strip()).strip(" ,;。\n-–—") or clause.strip()
+    clause = clause.strip()
+    joiner = JOINER.match(clause)
+    return clause[joiner.end() if joiner else 0 :].strip(" ,;。\n-–—") or clause
+
+
+def declines(clause: str) -> bool:
+    """As in "don't cancel 1002" and "I don't need a human"."""
+    return bool(DECLINES.match(clause.strip()))
+
+
+def excludes(clause: str) -> bool:
+    """As in "not the mug"."""
+    return bool(EXCLUDES.match(clause.strip()))
+
+
+def is_joined(clause: str) -> bool:
+    return bool(JOINER.match(clause)) and not clause.lower().startswith("but")
+
+
+def is_question(clause: str) -> bool:
+    return bool(QUESTION.match(trim(clause)))
+
+
+def is_background(clause: str) -> bool:
+    """As in "I ordered a lamp on Monday", which leads up to a request and is none itself."""
+    return bool(BACKGROUND.match(trim(clause)))

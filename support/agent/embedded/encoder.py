@@ -44,6 +44,9 @@ class Encoder:
                 vectors[batch] = self._run([tokens[row] for row in batch])
         return vectors
 
+    def knows(self, word: str) -> bool:
+        return self._tokenizer.token_to_id(word) is not None
+
     def _tokenize(self, text: str) -> list[int]:
         # JSON can carry half of a surrogate pair, which the tokenizer refuses.
         return list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from orders.records import Reason
 from support.agent.commands import Intent
 
 HANDOFFS = frozenset(
@@ -28,6 +29,7 @@ FAMILIES: list[frozenset[str]] = [
     frozenset({"order_status", "late_parcel"}),
     frozenset({"question", "return_policy"}),
     frozenset({"exchange", "change_items"}),
+    frozenset({Reason.DAMAGED, Reason.DEFECTIVE}),
 ]
 FAMILY = {intent: family for family in FAMILIES for intent in family}
 

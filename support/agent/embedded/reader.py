@@ -9,13 +9,18 @@ from pathlib import Path
 from orders.records import Reason
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded import clauses
+from support.agent.embedded.answers import answers
 from support.agent.embedded.classifier import plain
 from support.agent.embedded.encoder import Encoder, Floats
-from support.agent.embedded.intents import NOT_REQUESTS, Guess, best_guess, family_of
-from support.agent.embedded.values import fill
+from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess
+from support.agent.embedded.requests import CLEAR, Request, gather, settle
+from support.agent.embedded.spelling import Speller
+from support.agent.embedded.values import ADDITIONAL, fill, find_orders
 from support.agent.embedded.weights import EXAMPLES, load_classifier
 
 MAX_CHARACTERS = 8000
+
+Prepare = Callable[[str], tuple[str, Floats]]
 
 
 class EmbeddedReader:
@@ -25,50 +30,95 @@ class EmbeddedReader:
         self.encoder = Encoder(encoder_name)
         self._intents = load_classifier(examples, self.encoder, cache_dir)
         self._reasons = load_classifier(examples / "reasons", self.encoder, cache_dir)
+        words = self._intents.common_words() + self._reasons.common_words()
+        self._speller = Speller(words, self.encoder.knows)
 
     def read(self, text: str, situation: Situation) -> list[Command]:
         """One command for each request, in the customer's order. Never empty."""
-        text = unicodedata.normalize("NFKC", text)[:MAX_CHARACTERS].replace("’", "'")
-        text = re.sub(r"[^\S\n]+|[\x00\ud800-\udfff]", " ", text).strip()
+        text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+        text = re.sub(r"(?:[^\S\n]|[\x00\ud800-\udfff])+", " ", text.replace("’", "'")).strip()
         if not any(map(str.isalnum, text)):
             return [Command(intent=Intent.OTHER, text=text)]
 
-        @cache
-        def vector(words: str) -> Floats:
-            return self.encoder.encode([words])[0]
-
-        def guess(words: str) -> Guess:
-            words = plain(clauses.trim(words))
-            return best_guess(self._intents.chances(words, vector(words)))
-
         pieces = clauses.split(text)
-        pieces = [each for each in pieces if not clauses.is_ruled_out(each)] or pieces
+        declined = "".join(filter(clauses.declines, pieces))
+        excluded = any(map(clauses.excludes, pieces))
+        kept = [each for each in pieces if not (clauses.declines(each) or clauses.excludes(each))]
+        commands = self._read_clauses(kept, situation) if kept else []
+
+        if declined and all(_asks_nothing(command) for command in commands):
+            return [Command(intent=Intent.NEVER_MIND, text=text)]
+        if not commands:
+            # Any value here would name the very thing that is ruled out.
+            about_order = situation.step == "order" or re.search(r"order|\d{4}|单", text, re.I)
+            which = "other" if about_order else None
+            return [Command(intent=Intent.ANSWER, text=text, which_order=which)]
+        if declined or excluded:
+            commands = [each.model_copy(update={"everything": False}) for each in commands]
+        return _resolve_it(commands, find_orders(declined))
+
+    def _read_clauses(self, pieces: list[str], situation: Situation) -> list[Command]:
+        @cache
+        def prepare(words: str) -> tuple[str, Floats]:
+            words = self._speller.mend(plain(clauses.trim(words)))
+            return words, self.encoder.encode([words])[0]
+
+        @cache
+        def guess(words: str) -> Guess:
+            return best_guess(self._intents.chances(*prepare(words)))
+
+        requests = gather(pieces, guess, asked=situation.step is not None)
+        if len(requests) > 1 and not any(_hands_off(each.guess) for each in requests):
+            # A threat or an injury may show only when the clauses are read together.
+            whole = Request(pieces)
+            requests = [whole] if _hands_off(guess(whole.text)) else requests
+
         commands = []
-        for request in _group(pieces, guess):
-            words, read = clauses.trim(request), guess(request)
-            if situation.step and (read.intent == Intent.OTHER or read.confidence < 0.7):
-                read = Guess(Intent.ANSWER, 1)
-            reasons = self._reasons.chances(plain(words), vector(plain(words)))
-            reason = max(reasons, key=reasons.__getitem__)
-            commands += fill(
-                Command(
-                    intent=read.intent,
-                    confidence=read.confidence,
-                    text=words,
-                    reason=Reason(reason) if reason != "none" and reasons[reason] > SURE else None,
-                ),
-                situation,
+        for request in requests:
+            read = settle(request, guess(request.text))
+            answer = Command(
+                intent=Intent.ANSWER,
+                text=clauses.trim(request.text),
+                additional=bool(ADDITIONAL.search(request.text)),
+                reason=self._find_reason(request, prepare),
             )
+            if situation.step:
+                filled = fill(answer, situation)
+                if answers(situation, read, filled[0]):
+                    commands += filled
+                    continue
+            update = {"intent": str(read.intent), "confidence": read.confidence}
+            commands += fill(answer.model_copy(update=update), situation)
         return commands
 
+    def _find_reason(self, request: Request, prepare: Prepare) -> Reason | None:
+        # In a long request the reason is one clause, which the others can drown.
+        for words, needed in [(request.text, SURE), *((each, CLEAR) for each in request.pieces)]:
+            guess = best_guess(self._reasons.chances(*prepare(words)))
+            if guess.intent != "none" and guess.confidence >= needed:
+                return Reason(guess.intent)
+        return None
 
-def _group(pieces: list[str], guess: Callable[[str], Guess]) -> list[str]:
-    groups, last = [""], None
-    for piece in pieces:
-        read = guess(piece)
-        if read.confidence > 0.8 and read.intent not in NOT_REQUESTS:
-            if last and family_of(read.intent) != last:
-                groups.append("")
-            last = family_of(read.intent)
-        groups[-1] += piece
-    return groups
+
+def _resolve_it(commands: list[Command], orders: list[str]) -> list[Command]:
+    """In "don't cancel 1002, just tell me where it is", "it" is the order named before."""
+    resolved = []
+    for command in commands:
+        # Chinese leaves the pronoun out, and a look-up is harmless if this guesses wrong.
+        implied = command.which_order is None and command.intent == "order_status"
+        if command.order:
+            orders = [command.order]
+        elif len(orders) == 1 and (command.which_order == "same" or implied):
+            command = command.model_copy(update={"order": orders[0], "which_order": None})
+        resolved.append(command)
+    return resolved
+
+
+def _hands_off(guess: Guess | None) -> bool:
+    return guess is not None and guess.intent in HANDOFFS and guess.confidence >= CLEAR
+
+
+def _asks_nothing(command: Command) -> bool:
+    if command.intent == Intent.ANSWER and (command.order or command.item.lower()[:4] == "the "):
+        return False
+    return command.intent in NOT_REQUESTS or command.confidence < SURE

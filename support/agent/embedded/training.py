@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from support.agent.embedded.classifier import Classifier, grams, likeness, meaning_share
 from support.agent.embedded.encoder import Floats
 
-RIDGE = 0.2
-SPELLING = 0.6  # the weight of n-grams beside the encoder's 1
+RIDGE = 0.1
+SPELLING = 0.25  # the weight of n-grams beside the encoder's 1
 BLOCK = 128
 
 

@@ -13,7 +13,7 @@ from support.agent.embedded.numbers import (
     take_orders,
 )
 
-SHOPPING = {"search", "question", "cart_add", "cart_remove", "cart_quantity", "wishlist", "coupon"}
+SHOPPING = {"search", "question", "cart_add", "cart_remove", "cart_quantity", "wishlist"}
 SWAPS = {"exchange", "change_items", "change_payment"}
 # A number given at one of these steps is what was asked for, and so no order.
 NUMERIC_STEPS = {"quantity", "address", "phone", "coupon", "product", "variant", "payment", "slot"}
@@ -75,7 +75,7 @@ WANTED = [
         r"\s(?:for|to|with|into|onto)\s(?!(?:order\W*)?#?[a-z]?\d{4}|(?:my|the|this) order)"
         r"(?P<w>(?:[^,.;!?]|\.\d)+?)(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
         r"(?:换成|换为|改成|改为|改用|换一?[个件双条])(?P<w>[^,。!?]+)",
-        r".*\b(?:want|need|like|prefer|get|have|send(?: me)?|use|meant|make it)\s"
+        r"^.*\b(?:want|need|like|prefer|get|have|send(?: me)?|use|meant|make it)\s"
         r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+)",
     )
 ]
@@ -85,6 +85,16 @@ PAYMENT = re.compile(
     r"|\bcard ending (?:in |with )?\d{4}\b|礼品卡|信用卡|原路",
     FLAGS,
 )
+
+CORRECTION = re.compile(r"\b(?:i meant?|sorry|actually|no wait|make that)\b|我是说|说错了", FLAGS)
+
+
+def find_orders(text: str) -> list[str]:
+    return take_orders(take_amount(take_address(text)[1])[1], (), likely=True)[0]
+
+
+def is_correction(text: str) -> bool:
+    return bool(CORRECTION.search(text))
 
 
 def fill(command: Command, situation: Situation) -> list[Command]:
@@ -103,7 +113,9 @@ def fill(command: Command, situation: Situation) -> list[Command]:
         () if step == "quantity" else situation.order_numbers,
         likely=step == "order" or not (task in SHOPPING or step in NUMERIC_STEPS),
     )
-    item, wanted = _split_wanted(EXCEPT.sub("", words), swap=intent in SWAPS, task=task)
+    if len(orders) > 1 and is_correction(text):
+        orders = find_orders(CORRECTION.split(text)[-1]) or orders
+    item, wanted = _split_wanted(EXCEPT.sub("", words), intent)
     position = find_position(rest)
     if step not in (None, "quantity", "variant") and re.fullmatch(r"[1-9]\W?", text):
         position = int(text[0])
@@ -142,6 +154,9 @@ def _find_which_order(
 ) -> Literal["latest", "oldest", "same", "other"] | None:
     if step in ("order", "confirm") and re.search(r"\bother one\b|另一个", text, FLAGS):
         return "other"
+    if step:
+        # In "it's the one with the lamp", "it" points at no order.
+        text = re.sub(r"\bit\b", "", text, flags=FLAGS)
     return next((key for key, words in WHICH_ORDER.items() if re.search(words, text, FLAGS)), None)
 
 
@@ -186,18 +201,19 @@ def _find_coupon(text: str, *, expected: bool) -> str | None:
     return alone[1] if expected and alone and not COUPON_WORDS.search(alone[1]) else None
 
 
-def _split_wanted(text: str, *, swap: bool, task: str | None) -> tuple[str, str]:
+def _split_wanted(text: str, intent: str) -> tuple[str, str]:
     """The words for what they have, and the words for what they want instead."""
     start = end = 0
-    payments = [] if task in SHOPPING else list(PAYMENT.finditer(text))
-    if swap and (match := next(filter(None, (each.search(text) for each in WANTED)), None)):
+    payments = [] if intent in SHOPPING else list(PAYMENT.finditer(text))
+    swaps = (each.search(text) for each in WANTED if intent in SWAPS)
+    if match := next(filter(None, swaps), None):
         start, end = match.span("w")
-    if payments and not (end and (task != "change_payment" or PAYMENT.search(text[start:end]))):
+    if payments and not (end and (intent != "change_payment" or PAYMENT.search(text[start:end]))):
         start, end = payments[-1].span()
     if not end:
         return " ".join(text.split()), ""
     wanted = COURTESY.sub("", text[start:end])
-    if not swap and task not in ("refund", "return", "cancel", "checkout", "faulty_item"):
+    if intent == Intent.ANSWER:
         return " ".join(text.split()), wanted
-    before = re.sub(r"\s(?:for|to|with|into|onto)\s$", "", text[:start], flags=FLAGS)
+    before = re.sub(r"\s(?:for|to|with|into|onto|on)\s(?:my )?$", "", text[:start], flags=FLAGS)
     return " ".join(f"{before} {text[end:]}".split()) or text, wanted

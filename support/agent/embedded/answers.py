@@ -1,0 +1,90 @@
+"""Decides whether a message answers the question that the agent has just asked."""
+
+import re
+
+from support.agent.commands import SURE, Command, Intent, Situation
+from support.agent.embedded.clauses import is_question
+from support.agent.embedded.intents import CHATTER, HANDOFFS, Guess
+
+# While a question is open, a new request must be this clear to be taken as one.
+CHANGES_SUBJECT = 0.75
+SHORT = 6  # words
+
+# What a good answer to each step sounds like to a classifier that has not heard the question.
+ECHOES = {
+    "order": {"order_status"},
+    "item": {"search", "faulty_item", "cart_quantity"},
+    "product": {"search", "cart_add"},
+    "quantity": {"cart_quantity", "cart_add"},
+    "reason": {"faulty_item", "change_items", "cancel", "return", "refund", "never_mind", *CHATTER},
+    "variant": {"exchange", "change_items", "search", "cart_add", "cart_quantity"},
+    "payment": {"change_payment", "refund", "checkout", "account"},
+    "handover": {"return", "shipping_address"},
+    "slot": {"return"},
+    "address": {"shipping_address", "account"},
+    "field": {"account", "shipping_address"},
+    "name": {"account", *CHATTER},
+    "phone": {"account"},
+    "email": {"account"},
+    "coupon": {"coupon"},
+}
+
+
+# On a card, these amend it if it belongs to one of those workflows: "make it two", "use my visa".
+AMENDS = {
+    "cart_quantity": {"return", "refund", "exchange", "change_items", "cart_add"},
+    "change_items": {"exchange"},
+    "exchange": {"change_items"},
+    "change_payment": {"refund", "return", "exchange", "change_items", "checkout"},
+}
+ASKS_FOR_VARIANT = re.compile(
+    r"(?:do you have|have you got|does it come|is it available).* in ", re.I
+)
+
+
+def answers(situation: Situation, guess: Guess, command: Command) -> bool:
+    """`command` holds the values that the message would give, if it were an answer."""
+    step = situation.step or ""
+    if guess.intent == Intent.ANSWER or (
+        step == "variant" and ASKS_FOR_VARIANT.match(command.text)
+    ):
+        return True
+    if guess.confidence >= SURE and (guess.intent in HANDOFFS or is_question(command.text)):
+        return False
+    if guess.intent in ECHOES.get(step, ()) and _gives(step, guess, command):
+        return True
+    if step == "confirm" and situation.workflow in AMENDS.get(guess.intent, ()):
+        return not (command.additional or command.order or "cart" in command.text.lower())
+    if guess.intent == Intent.NEVER_MIND:
+        return guess.confidence < SURE
+    short = len(command.text.split()) <= SHORT
+    return guess.confidence < CHANGES_SUBJECT or (guess.intent == Intent.OTHER and short)
+
+
+def _gives(step: str, guess: Guess, command: Command) -> bool:
+    words = command.text.split()
+    match step:
+        case "order":
+            pointed = command.which_order not in (None, "same") or command.position
+            return bool(command.order or pointed) and len(words) <= SHORT
+        case "reason":
+            # "Cancel 1003, I don't need it" gives a reason, but for another request.
+            elsewhere = command.additional or command.order
+            if guess.intent == Intent.NEVER_MIND and re.search("keep|留", command.text, re.I):
+                return False
+            return guess.intent == "faulty_item" or bool(command.reason and not elsewhere)
+        case "name":
+            titled = len(words) > 1 and words[-1].istitle() and guess.intent != Intent.THANKS
+            return bool(command.name) and (titled or guess.intent in ("account", Intent.OTHER))
+        case "payment":
+            return bool(command.wanted) or guess.intent == "change_payment"
+        case "address":
+            return bool(command.address)
+        case "phone":
+            return bool(command.phone)
+        case "email":
+            return "@" in command.text
+        case "item":
+            return len(words) <= SHORT
+        case _:
+            return not command.additional and not command.order

@@ -1,0 +1,103 @@
+"""Gathers a message's clauses into the separate things that it asks for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from support.agent.commands import SURE, Intent
+from support.agent.embedded import clauses
+from support.agent.embedded.intents import CHATTER, HANDOFFS, NOT_REQUESTS, Guess, family_of
+from support.agent.embedded.values import find_orders, is_correction
+
+# A clause is read without its neighbours, so it must be clearer than a whole message need be.
+CLEAR = 0.8
+VERY_CLEAR = 0.93
+
+# Beside one of these requests, those intents only say why or how: "it broke, send a new one".
+EXPLAINED_BY = {
+    "refund": {"faulty_item", "late_parcel"},
+    "return": {"faulty_item", "refund", "change_items"},
+    "exchange": {"faulty_item", "return", "search", "change_items"},
+    "change_items": {"search", "faulty_item"},
+    "cancel": {"late_parcel", "refund", "change_items", "faulty_item"},
+    "refund_status": {"return", "cancel", "refund"},
+    "search": {"faulty_item"},
+    "return_policy": {"return", "refund", "exchange"},
+    "late_parcel": {"order_status"},
+}
+
+
+@dataclass
+class Request:
+    pieces: list[str] = field(default_factory=list)
+    guess: Guess | None = None  # of its clearest clause
+    borrowed: bool = False  # "... and the lamp from 1002" takes its intent from the one before
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces)
+
+
+def gather(pieces: list[str], guess: Callable[[str], Guess], *, asked: bool) -> list[Request]:
+    """`asked` says that the agent is waiting for an answer, which may then precede a request."""
+    requests = [Request()]
+    for piece in pieces:
+        last, read = requests[-1], guess(piece)
+        clear = read.confidence >= CLEAR and read.intent not in NOT_REQUESTS
+        clear = clear and (read.intent in HANDOFFS or not clauses.is_background(piece))
+        if last.guess and _turns_to_another_order(last.text, piece, clear=clear):
+            requests.append(Request([piece], read if clear else last.guess, borrowed=not clear))
+        elif not clear:
+            last.pieces.append(piece)
+        elif _stands_apart(last, piece, read) or (asked and _follows_an_answer(last, piece, guess)):
+            requests.append(Request([piece], read))
+        else:
+            last.pieces.append(piece)
+            if not last.guess or _explains(last.guess, read):
+                last.guess = read
+    return requests
+
+
+def settle(request: Request, whole: Guess) -> Guess:
+    """Chooses between the reading of a request's whole text and that of its clearest clause."""
+    part = request.guess
+    if not part:
+        return whole
+    if request.borrowed:
+        return part
+    if whole.intent in family_of(part.intent) and not _explains(whole, part):
+        return Guess(whole.intent, max(whole.confidence, part.confidence))
+    if whole.confidence < SURE or _explains(whole, part):
+        return part
+    if whole.intent in HANDOFFS or _explains(part, whole):
+        return whole
+    # Pleasantries and anecdotes can outweigh the one clause that asks for something.
+    pleasant = whole.intent in CHATTER and whole.intent != Intent.OTHER
+    return part if pleasant or part.confidence >= max(whole.confidence, VERY_CLEAR) else whole
+
+
+def _explains(why: Guess, request: Guess) -> bool:
+    return why.intent in EXPLAINED_BY.get(request.intent, ())
+
+
+def _turns_to_another_order(text: str, piece: str, *, clear: bool) -> bool:
+    before, named = find_orders(text), find_orders(piece)
+    if not before or not named or set(before) & set(named) or is_correction(piece):
+        return False
+    # A bare "and 1003" has no values of its own, so it shares those of the clause before.
+    return clear or len(clauses.trim(piece).split()) > 2
+
+
+def _stands_apart(last: Request, piece: str, read: Guess) -> bool:
+    if not last.guess or _explains(last.guess, read) or _explains(read, last.guess):
+        return False
+    if read.intent in family_of(last.guess.intent):
+        questions = clauses.is_question(piece) and clauses.is_question(last.pieces[-1])
+        return questions and read.intent in family_of("question")
+    signalled = clauses.is_joined(piece) or clauses.is_question(piece) or read.intent in HANDOFFS
+    return signalled or read.confidence >= VERY_CLEAR
+
+
+def _follows_an_answer(last: Request, piece: str, guess: Callable[[str], Guess]) -> bool:
+    if last.guess or not last.pieces:
+        return False
+    return clauses.is_joined(piece) and guess(last.text).intent == Intent.ANSWER

@@ -1,0 +1,25 @@
+"""Mends typos, because the encoder reads "cancle" as two syllables that mean nothing."""
+
+import re
+from collections.abc import Callable
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extractOne
+
+
+class Speller:
+    def __init__(self, words: list[str], is_word: Callable[[str], bool]) -> None:
+        """`words` are what a typo may become, commonest first. A real word is never changed."""
+        self._words = words
+        self._is_word = is_word
+
+    def mend(self, text: str) -> str:
+        return re.sub(r"(?<![a-z\d'])[a-z]{4,20}(?![a-z\d'])", self._mend_word, text)
+
+    def _mend_word(self, match: re.Match[str]) -> str:
+        word = match[0]
+        if self._is_word(word) or self._is_word(word.removesuffix("s")):
+            return word
+        slips = 1 if len(word) < 9 else 2
+        nearest = extractOne(word, self._words, scorer=OSA.distance, score_cutoff=slips)
+        return nearest[0] if nearest else word
