@@ -1,0 +1,3 @@
+"""The demo: an invented shop and its storefront. `serve` mounts none of it."""
+
+SHOP_NAME = "Alder & Finch"
