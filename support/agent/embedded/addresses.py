@@ -22,7 +22,7 @@ STREET_TYPE = (
 )
 COUNTRY = r"usa|u\.s\.a?\.?|us|united states(?: of america)?|canada|uk|united kingdom"
 # These words follow an order number, as in "1002 to 5 Elm St", and begin no street's name.
-WORD = r"(?!(?:to|at|is|and|for|from|on|in|it|my|should|please|instead)\b)(?:[^\W\d]|\d+[a-z]{2}\b)"
+WORD = r"(?!(?:to|at|is|and|for|from|on|in|it|my|order|should|please|instead)\b)(?:[^\W\d]|\d+[a-z]{2}\b)"
 NAME = rf"{WORD}[\w.'-]{{0,24}}"
 HOUSE = r"(?<![\w#$])\d{1,6}[a-z]?"
 UNIT = r"(?:(?:apt|apartment|suite|ste|unit|flat|floor|room)\b\.? ?#?|#)\w{1,6}"
@@ -34,12 +34,16 @@ FULL = re.compile(
     rf"(?P<line1>{HOUSE}(?: {NAME}){{1,5}}?(?={GAP}{UNIT}|[,\n])|{STREET})"
     rf"(?:{GAP}(?P<line2>{UNIT}))?{GAP}(?:in )?(?P<city>{NAME}(?: {NAME}){{0,3}}?){GAP}"
     rf"(?:(?P<region>{'|'.join(REGIONS)}){GAP}(?:(?P<early>{COUNTRY}){GAP})?(?:zip(?: code)?:? )?"
-    r"(?P<zip>\d{5}(?:-\d{4})?|[a-z]\d[a-z] ?\d[a-z]\d)|(?P<uk>[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}))\b"
+    r"(?P<zip>\d{5}(?:-\d{4})?|[a-z]\d[a-z] ?\d[a-z]\d)"
+    r"|(?P<uk>[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}))\b"
     rf"(?:{GAP}(?P<country>{COUNTRY})(?!\w))?",
     re.I,
 )
 PARTIAL = re.compile(
     rf"(?!\d+ the\b){STREET}(?:{GAP}{UNIT})?(?:(?:{GAP}{NAME}){{0,4}}{GAP}\d{{5,6}}\b)?", re.I
+)
+FOREIGN = re.compile(
+    rf"(?<=to ){HOUSE}(?: {NAME}){{1,5}}(?:,(?: {NAME}){{1,3}}){{1,3}},? \d{{5,6}}\b", re.I
 )
 
 
@@ -55,7 +59,7 @@ def take_address(text: str) -> tuple[Address | None, str]:
             postcode=(match["zip"] or match["uk"]).upper(),
             country=match["country"] or match["early"] or "",
         )
-    return address, PARTIAL.sub(" ", FULL.sub(" ", text))
+    return address, PARTIAL.sub(" ", FOREIGN.sub(" ", FULL.sub(" ", text)))
 
 
 def mask_address(text: str) -> str:

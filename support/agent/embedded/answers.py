@@ -5,6 +5,7 @@ import re
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded.clauses import is_question
 from support.agent.embedded.intents import CHATTER, HANDOFFS, Guess
+from support.agent.embedded.requests import VERY_CLEAR
 
 # While a question is open, a new request must be this clear to be taken as one.
 CHANGES_SUBJECT = 0.75
@@ -49,6 +50,8 @@ def answers(situation: Situation, guess: Guess, command: Command) -> bool:
         step == "variant" and ASKS_FOR_VARIANT.match(command.text)
     ):
         return True
+    if guess.confidence < VERY_CLEAR and _has_the_shape(step, command):
+        return True
     if guess.confidence >= SURE and (guess.intent in HANDOFFS or is_question(command.text)):
         return False
     if guess.intent in ECHOES.get(step, ()) and _gives(step, guess, command):
@@ -59,6 +62,13 @@ def answers(situation: Situation, guess: Guess, command: Command) -> bool:
         return guess.confidence < SURE
     short = len(command.text.split()) <= SHORT
     return guess.confidence < CHANGES_SUBJECT or (guess.intent == Intent.OTHER and short)
+
+
+def _has_the_shape(step: str, command: Command) -> bool:
+    """Names and codes are made of any words at all: "Bill Price", "FREESHIP"."""
+    if step == "name":
+        return bool(command.name) and " " in command.text and command.text.istitle()
+    return step == "coupon" and command.coupon == command.text.upper()
 
 
 def _gives(step: str, guess: Guess, command: Command) -> bool:

@@ -11,7 +11,7 @@ MAX_CLAUSES = 12
 DECLINING = (
     r"(?:(?:no|and|but|so|please|pls|actually|wait|i|we|i'm|im|am|really)\s){0,4}"
     r"(?:(?:don'?t|do not)\s(?:cancel|refund|return|exchange|change|transfer|connect|add|remove"
-    r"|escalate|put me through|check ?out)\b"
+    r"|escalate|put me through|send (?:me )?(?:an?|another)|check ?out)\b"
     r"|(?:(?:don'?t|do not) (?:want|need)|no need|not (?:asking|looking|trying))\s"
     r"(?:(?:for|to|you|an?|any|the|my|talk|speak|with|be|real|live)\s){0,6}"
     r"(?:cancel|refund|return|exchange|replace|money back|human|agent|person\b|transfer|manager)"
@@ -38,13 +38,23 @@ BOUNDARY = re.compile(
 )
 JOINER = re.compile(r"(?:(?:and|but|also|then|plus|oh|btw)\b[ ,]*|另外|还有|顺便|然后|并且)+", re.I)
 QUESTION = re.compile(
-    r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they)|is|are|will (?:i|it|you|the|my))"
+    r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they)|is|are"
+    r"|will (?:i|it|you|the|my))"
     r"(?:'?s)?\b|.*(?:吗|怎么|多少|多久|什么|哪)",
+    re.I,
+)
+NOUN_PHRASE = re.compile(
+    r"(?:(?:the|my|those|both|\d+) (?:[a-z-]+ )?)?(?:[a-z-]+ )?[a-z-]+\.?", re.I
+)
+OWN_ITEM = re.compile(
+    r"(?:return|refund|exchange|swap|replace|cancel) (?:the|my) "
+    r"(?!money|amount|payment|card|cost|price|difference|full|order|item|product|same)(\w+)",
     re.I,
 )
 BACKGROUND = re.compile(
     r"(?:so )?(?:if|because|since|(?:i|we)(?:'ve| have| had| just| recently| already)* "
     r"(?:ordered|bought|placed|purchased|received|got|paid|booked|made)|my name is)\b"
+    r"|my [a-z ]{1,16} is #?\d"
     r"|如果|因为|我.{0,4}(?:买了|买的|收到)",
     re.I,
 )
@@ -82,6 +92,16 @@ def is_joined(clause: str) -> bool:
 
 def is_question(clause: str) -> bool:
     return bool(QUESTION.match(trim(clause)))
+
+
+def is_noun_phrase(clause: str) -> bool:
+    return not is_question(clause) and bool(NOUN_PHRASE.fullmatch(trim(clause)))
+
+
+def names_another_item(clause: str, before: str) -> bool:
+    """As in "and return the mug", when nothing before it was about a mug."""
+    match = OWN_ITEM.match(trim(clause)) if is_joined(clause) else None
+    return match is not None and match[1].lower() not in before.lower()
 
 
 def is_background(clause: str) -> bool:

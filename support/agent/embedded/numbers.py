@@ -35,6 +35,7 @@ COUNTER = r"\s?(?:(?:of|x|pcs|pieces?|units?|items?|packs?|pairs?|more)\b|[个�
 AMOUNTS = [
     re.compile(pattern, FLAGS)
     for pattern in (
+        rf"\brefund {NUMBER}(?= (?:for|on|from) (?:order|#)| of the (?:[$£€]|\d+ dollars))",
         rf"(?:[$£€¥₹]|\b(?:usd|gbp|eur|rs|inr|rmb)\b\.?)\s?{NUMBER}",
         rf"{NUMBER}\s?(?:(?:dollars?|bucks?|quid|pounds?|euros?|rupees?|yuan|usd|gbp|eur|rs|inr"
         r"|rmb)\b|[$£€刀元]|(?<!一)块|美元|美金|以内|以下|之内)",
@@ -44,8 +45,15 @@ AMOUNTS = [
         rf"(?!{MEASURE}|{COUNTER}|[\w十百千])",
         rf"\brefund (?:me |of )?(?P<n>\d{{1,3}})\b(?!{MEASURE}|{COUNTER})"
         r"(?=\s*$|\s(?:for|on|from|to|please)\b)",
+        rf"\b(?:give me|want|like) {NUMBER} back\b",
     )
 ]
+# "I paid $80, refund $20" asks for 20, and "between $50 and $80" allows 80.
+ASIDE_BEFORE = re.compile(
+    r"(?:\b(?:paid|cost(?: me)?|spent|was|between|over|least"
+    r"|(?:ordered|bought)\b[^.,]*\bfor)|花了)\s*$",
+    FLAGS,
+)
 QUANTITIES = [
     re.compile(pattern, FLAGS)
     for pattern in (
@@ -63,10 +71,12 @@ ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "
 POSITION = re.compile(
     rf"(?:^|\bthe )(?P<word>{'|'.join(ORDINALS)}|last|[1-9](?:st|nd|rd|th))\b"
     r"(?! (?:time|of (?!th)|day|week|month|year|night|few|floor|name|order|place))"
-    r"|\b(?:option|choice|item|number) (?P<digit>[1-9])\b|第(?P<han>[一二三四五六七八九1-9])(?![次天])"
+    r"|\b(?:option|choice|item|number) (?P<digit>[1-9])\b"
+    r"|第(?P<han>[一二三四五六七八九1-9])(?![次天])"
     r"|(?P<last>最后(?:一|那)[个件款])",
     FLAGS,
 )
+SEVERAL_POSITIONS = rf"(?:\band|&) (?:the )?(?:{'|'.join(ORDINALS[1:])})\b|和第"
 
 CODE = re.compile(r"(?<![\w@/.-])#?([a-z]{0,4}-?\d[a-z\d]*(?:-\d+)*)(?![\w@/]|[.:]\d)", FLAGS)
 ORDER_BEFORE = re.compile(
@@ -87,16 +97,15 @@ NOT_ORDER_AFTER = re.compile(rf"{MEASURE}|\s?(?:pcs|pieces|units|of them)\b|[个
 
 def take_amount(text: str) -> tuple[Decimal | None, str]:
     """The amount, and the text without any amount in it."""
-    found: list[tuple[bool, Decimal]] = []
+    found = []
     for pattern in AMOUNTS:
-        for match in pattern.finditer(text):
-            before = text[max(match.start() - 24, 0) : match.start()].lower()
-            # "I paid $80, refund $20" asks for 20, and "between $50 and $80" allows 80.
-            aside = re.search(r"(?:paid|cost|spent|was|between|over|least|花了)\W*$", before)
-            found.append((bool(aside), _value(match["n"])))
-        text = pattern.sub(lambda match: " " * len(match[0]), text)
-    amount = min(found, key=lambda each: each[0])[1] if found else None
-    return (amount if amount is not None and amount < 10**10 else None), text
+        found += [
+            _value(match["n"])
+            for match in pattern.finditer(text)
+            if not ASIDE_BEFORE.search(text[max(match.start() - 50, 0) : match.start()])
+        ]
+        text = pattern.sub(" ~ ", text)
+    return next((amount for amount in found if amount < 10**10), None), text
 
 
 def find_quantity(text: str, *, expected: bool) -> int | None:
@@ -108,7 +117,8 @@ def find_quantity(text: str, *, expected: bool) -> int | None:
 
 
 def find_position(text: str) -> int | None:
-    if not (match := POSITION.search(text)):
+    # One position cannot stand for "the first and third".
+    if not (match := POSITION.search(text)) or re.search(SEVERAL_POSITIONS, text, FLAGS):
         return None
     word = (match["word"] or match["digit"] or match["han"] or "last").lower()
     if word == "last":
@@ -126,26 +136,32 @@ def take_orders(text: str, known: tuple[str, ...], *, likely: bool) -> tuple[lis
 
     def take(match: re.Match[str]) -> str:
         code = match[1].upper()
-        before, after = text[max(match.start() - 30, 0) : match.start()], text[match.end() :]
-        digits = sum(map(str.isdigit, code))
-        marked = match[0].startswith("#") or ORDER_BEFORE.search(before)
-        if not marked:
-            if OTHER_BEFORE.search(before) or NOT_ORDER_AFTER.match(after):
-                return match[0]
-            if code in spelling and digits > 2:
-                marked = True
-            elif re.fullmatch(rf"\d+{MEASURE}|\d{{4}}-\d\d-\d\d", code, FLAGS) or (
-                re.fullmatch(r"(?:19|20)\d\d", code) and YEAR_BEFORE.search(before)
-            ):
-                return match[0]
-        called = digits > 2 and re.search(r"\border\W{1,2}$", before, FLAGS)
-        if not (marked or called or (likely and digits > 3)):
+        if not _is_order(match, known=code in spelling, likely=likely):
             return match[0]
         orders.append(spelling.get(code, code))
         return " "
 
-    rest = CODE.sub(take, text)
+    rest = CODE.sub(take, re.sub(r"(?i)\border(?=\d)", "order ", text))
     return list(dict.fromkeys(orders)), rest
+
+
+def _is_order(match: re.Match[str], *, known: bool, likely: bool) -> bool:
+    code, text = match[1], match.string
+    before, after = text[max(match.start() - 30, 0) : match.start()], text[match.end() :]
+    if match[0].startswith("#") or ORDER_BEFORE.search(before):
+        return True
+    if OTHER_BEFORE.search(before) or NOT_ORDER_AFTER.match(after):
+        return False
+    digits = sum(map(str.isdigit, code))
+    if known and digits > 2:
+        return True
+    year = re.fullmatch(r"(?:19|20)\d\d", code) and YEAR_BEFORE.search(before)
+    if year or re.fullmatch(rf"\d+{MEASURE}|\d{{4}}-\d\d-\d\d", code, FLAGS):
+        return False
+    if re.search(r"\border\W{1,2}$", before, FLAGS):
+        # "Order 2 mugs" names no order, and "cancel order 2" does.
+        return digits > 2 or (likely and not re.match(r" \w", after))
+    return likely and digits > 3
 
 
 def _value(number: str) -> Decimal:

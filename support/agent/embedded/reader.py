@@ -119,6 +119,7 @@ def _hands_off(guess: Guess | None) -> bool:
 
 
 def _asks_nothing(command: Command) -> bool:
-    if command.intent == Intent.ANSWER and (command.order or command.item.lower()[:4] == "the "):
+    named = command.order or command.wanted or command.item.lower().startswith("the ")
+    if command.intent == Intent.ANSWER and named:
         return False
     return command.intent in NOT_REQUESTS or command.confidence < SURE

@@ -23,6 +23,7 @@ EXPLAINED_BY = {
     "search": {"faulty_item"},
     "return_policy": {"return", "refund", "exchange"},
     "late_parcel": {"order_status"},
+    "human": {"are_you_human", "faulty_item", "late_parcel"},
 }
 
 
@@ -44,9 +45,9 @@ def gather(pieces: list[str], guess: Callable[[str], Guess], *, asked: bool) -> 
         last, read = requests[-1], guess(piece)
         clear = read.confidence >= CLEAR and read.intent not in NOT_REQUESTS
         clear = clear and (read.intent in HANDOFFS or not clauses.is_background(piece))
-        if last.guess and _turns_to_another_order(last.text, piece, clear=clear):
+        if last.guess and _turns_to_another_order(last, piece, read if clear else None):
             requests.append(Request([piece], read if clear else last.guess, borrowed=not clear))
-        elif not clear:
+        elif not clear or (last.guess and _continues_a_list(piece, read)):
             last.pieces.append(piece)
         elif _stands_apart(last, piece, read) or (asked and _follows_an_answer(last, piece, guess)):
             requests.append(Request([piece], read))
@@ -79,22 +80,36 @@ def _explains(why: Guess, request: Guess) -> bool:
     return why.intent in EXPLAINED_BY.get(request.intent, ())
 
 
-def _turns_to_another_order(text: str, piece: str, *, clear: bool) -> bool:
-    before, named = find_orders(text), find_orders(piece)
+def _turns_to_another_order(last: Request, piece: str, read: Guess | None) -> bool:
+    before, named = find_orders(last.text), find_orders(piece)
     if not before or not named or set(before) & set(named) or is_correction(piece):
         return False
-    # A bare "and 1003" has no values of its own, so it shares those of the clause before.
-    return clear or len(clauses.trim(piece).split()) > 2
+    if read and last.guess and read.intent != last.guess.intent:
+        return True
+    # In "send 1002 and 1003 to ...", the orders are a list and share all other values.
+    return not clauses.trim(piece).upper().removeprefix("ORDER ").lstrip("#").startswith(named[0])
 
 
 def _stands_apart(last: Request, piece: str, read: Guess) -> bool:
-    if not last.guess or _explains(last.guess, read) or _explains(read, last.guess):
+    if not last.guess:
+        return False
+    if last.guess.intent not in (read.intent, "faulty_item", "late_parcel") and (
+        clauses.names_another_item(piece, last.text)
+    ):
+        return True
+    if _explains(last.guess, read) or _explains(read, last.guess):
         return False
     if read.intent in family_of(last.guess.intent):
         questions = clauses.is_question(piece) and clauses.is_question(last.pieces[-1])
         return questions and read.intent in family_of("question")
     signalled = clauses.is_joined(piece) or clauses.is_question(piece) or read.intent in HANDOFFS
     return signalled or read.confidence >= VERY_CLEAR
+
+
+def _continues_a_list(piece: str, read: Guess) -> bool:
+    """Alone, "running shoes" is a search and "phone number" asks for ours. After "and", neither."""
+    listed = piece.lower().startswith("and ") and read.intent in ("account", Intent.HUMAN)
+    return clauses.is_noun_phrase(piece) and (listed or read.intent in ("search", "question"))
 
 
 def _follows_an_answer(last: Request, piece: str, guess: Callable[[str], Guess]) -> bool:

@@ -13,19 +13,22 @@ from support.agent.embedded.numbers import (
     take_orders,
 )
 
+WhichOrder = Literal["latest", "oldest", "same", "other"]
+Detail = Literal["name", "phone", "email", "address"]
+
 SHOPPING = {"search", "question", "cart_add", "cart_remove", "cart_quantity", "wishlist"}
 SWAPS = {"exchange", "change_items", "change_payment"}
 # A number given at one of these steps is what was asked for, and so no order.
 NUMERIC_STEPS = {"quantity", "address", "phone", "coupon", "product", "variant", "payment", "slot"}
 
-WHICH_ORDER: dict[Literal["latest", "oldest", "same", "other"], str] = {
+WHICH_ORDER: dict[WhichOrder, str] = {
     "other": r"\b(?:other|another|different|wrong) order\b|另一?[个笔]?订?单|别的订单|其他订单",
     "latest": r"\b(?:latest|newest|most recent)\b|\b(?:last|recent) (?:order|purchase)\b"
     r"|\bjust (?:placed|ordered|made|bought)\b|最近|最新|刚刚?才?[下买拍]|上一[个笔]?订?单",
     "oldest": r"\b(?:oldest|earliest|first order)\b|最早",
-    "same": r"\b(?:it|(?:that|this|same) (?:order|one))\b|[这那][个笔]?订?单|它",
+    "same": r"\b(?:its?|(?:that|this|same) (?:order|one))\b|[这那][个笔]?订?单|它",
 }
-FIELDS: dict[Literal["name", "phone", "email", "address"], str] = {
+FIELDS: dict[Detail, str] = {
     "email": r"\be-?mail|\bmail id\b|邮箱|邮件",
     "phone": r"\b(?:(?:tele)?phone|mobile|cell|(?:contact|my|new) (?:number|no))\b|手机|电话",
     "name": r"\b(?:sur)?name\b|名字|姓名|改名",
@@ -54,12 +57,17 @@ COUPONS = [
 COUPON_WORDS = re.compile(r"code|coupon|voucher|promo|discount|apply|优惠|折扣", FLAGS)
 EVERYTHING = re.compile(
     r"\b(?:everything|(?<!\bat )all(?! (?:i|over|day|week|the time|good|right))|both|the lot"
-    r"|(?:whole|entire|full) (?:order|thing|lot|cart|basket)|empty (?:my|the)|clear (?:my|the|cart))\b"
+    r"|(?:whole|entire|full) (?:order|thing|lot|cart|basket)"
+    r"|empty (?:my|the)|clear (?:my|the|cart))\b"
     r"|全部|所有|整[个笔]?订?单|都[退不要删]|全退|清空",
     FLAGS,
 )
 EXCEPT = re.compile(
     r"\b(?:except|apart from|other than|(?<=everything )but|(?<=all )but)\b.*|除了.*", FLAGS
+)
+FINE = re.compile(r"\bthe [\w ]{1,30} (?:is|are|was|were) (?:fine|ok|okay|good|great),? but", FLAGS)
+NON_ANSWER = re.compile(
+    r"(?:i |dunno|idk|none|nope|no\b|not |skip|wh(?:at|y)\b|不知道|没有)", FLAGS
 )
 ADDITIONAL = re.compile(
     r"\b(?:also|as well|in addition|additionally)\b|\btoo\b(?=\s*(?:$|[.,!?]|please|pls|thanks))"
@@ -73,7 +81,8 @@ WANTED = [
         r"\s(?:instead of|rather than)\b",
         r"\b(?:swap|exchang|chang|switch|replac|trad|mov|put|charg)\w*\b.{0,120}?"
         r"\s(?:for|to|with|into|onto)\s(?!(?:order\W*)?#?[a-z]?\d{4}|(?:my|the|this) order)"
-        r"(?P<w>(?:[^,.;!?]|\.\d)+?)(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
+        r"(?P<w>(?:[^,.;!?]|\.\d)+?)"
+        r"(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
         r"(?:换成|换为|改成|改为|改用|换一?[个件双条])(?P<w>[^,。!?]+)",
         r"^.*\b(?:want|need|like|prefer|get|have|send(?: me)?|use|meant|make it)\s"
         r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+)",
@@ -115,7 +124,7 @@ def fill(command: Command, situation: Situation) -> list[Command]:
     )
     if len(orders) > 1 and is_correction(text):
         orders = find_orders(CORRECTION.split(text)[-1]) or orders
-    item, wanted = _split_wanted(EXCEPT.sub("", words), intent)
+    item, wanted = _split_wanted(FINE.sub("", EXCEPT.sub("", words)), intent)
     position = find_position(rest)
     if step not in (None, "quantity", "variant") and re.fullmatch(r"[1-9]\W?", text):
         position = int(text[0])
@@ -145,32 +154,27 @@ def fill(command: Command, situation: Situation) -> list[Command]:
     return [filled.model_copy(update={"order": order}) for order in orders[:10]] or [filled]
 
 
-def _find_field(text: str) -> Literal["name", "phone", "email", "address"] | None:
+def _find_field(text: str) -> Detail | None:
     return next((name for name, words in FIELDS.items() if re.search(words, text, FLAGS)), None)
 
 
-def _find_which_order(
-    text: str, step: str | None
-) -> Literal["latest", "oldest", "same", "other"] | None:
+def _find_which_order(text: str, step: str | None) -> WhichOrder | None:
     if step in ("order", "confirm") and re.search(r"\bother one\b|另一个", text, FLAGS):
         return "other"
     if step:
         # In "it's the one with the lamp", "it" points at no order.
-        text = re.sub(r"\bit\b", "", text, flags=FLAGS)
+        text = re.sub(r"\bits?\b", "", text, flags=FLAGS)
     return next((key for key, words in WHICH_ORDER.items() if re.search(words, text, FLAGS)), None)
 
 
 def _take_phone(text: str, *, expected: bool) -> tuple[str | None, str]:
-    phones = [
-        match[0]
-        for match in PHONE.finditer(text)
-        if expected
-        or PHONE_SHAPE.fullmatch(match[0])
-        or re.search(
-            rf"(?:{FIELDS['phone']}|call me).{{0,14}}$", text[: match.start()][-40:], FLAGS
-        )
-        and not re.search(r"order|订单", text[: match.start()][-20:], FLAGS)
-    ]
+    def is_phone(match: re.Match[str]) -> bool:
+        before = text[max(match.start() - 24, 0) : match.start()]
+        announced = re.search(f"{FIELDS['phone']}|call me", before, FLAGS)
+        ordered = re.search(r"order|订单", before, FLAGS)
+        return bool(expected or PHONE_SHAPE.fullmatch(match[0]) or (announced and not ordered))
+
+    phones = [match[0] for match in PHONE.finditer(text) if is_phone(match)]
     for phone in phones:
         text = text.replace(phone, " ")
     return (phones[-1] if phones else None), text
@@ -179,7 +183,7 @@ def _take_phone(text: str, *, expected: bool) -> tuple[str | None, str]:
 def _find_name(text: str, *, asked: bool) -> str | None:
     if match := NEW_NAME.search(text):
         text = next(filter(None, match.groups()))
-    elif not asked:
+    elif not asked or NON_ANSWER.match(NAME_LEAD.sub("", text)):
         return None
     name = COURTESY.sub("", NAME_LEAD.sub("", text)).strip("\"' ")
     if re.match(r"(?:wrong|incorrect|mis-?spel\w+|spel\w+|not|on|in|my|the)\b", name, FLAGS):
@@ -198,7 +202,9 @@ def _find_coupon(text: str, *, expected: bool) -> str | None:
             if not COUPON_WORDS.fullmatch(code) and not code.lower().startswith("order"):
                 return code
     alone = re.fullmatch(r"(?:it'?s )?([a-z\d-]{3,30})\W?", text.strip(), FLAGS)
-    return alone[1] if expected and alone and not COUPON_WORDS.search(alone[1]) else None
+    if not expected or not alone or COUPON_WORDS.search(alone[1]) or NON_ANSWER.fullmatch(alone[1]):
+        return None
+    return alone[1]
 
 
 def _split_wanted(text: str, intent: str) -> tuple[str, str]:
