@@ -22,7 +22,10 @@ STREET_TYPE = (
 )
 COUNTRY = r"usa|u\.s\.a?\.?|us|united states(?: of america)?|canada|uk|united kingdom"
 # These words follow an order number, as in "1002 to 5 Elm St", and begin no street's name.
-WORD = r"(?!(?:to|at|is|and|for|from|on|in|it|my|order|should|please|instead)\b)(?:[^\W\d]|\d+[a-z]{2}\b)"
+WORD = (
+    r"(?!(?:to|at|is|and|for|from|on|in|it|my|order|should|please|instead)\b)"
+    r"(?:[^\W\d]|\d+[a-z]{2}\b)"
+)
 NAME = rf"{WORD}[\w.'-]{{0,24}}"
 HOUSE = r"(?<![\w#$])\d{1,6}[a-z]?"
 UNIT = r"(?:(?:apt|apartment|suite|ste|unit|flat|floor|room)\b\.? ?#?|#)\w{1,6}"
