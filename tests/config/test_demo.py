@@ -10,9 +10,9 @@ from django.utils import timezone
 from config.demo.catalogue import list_catalogue
 from config.demo.shop import demo_store
 from config.demo.visitors import COOKIE
+from config.importing import load_store
 from orders import models
 from orders.builtin.reading import read_orders
-from orders.importing import import_store
 from orders.port import get_store
 from orders.records import OrderStatus, Provider
 from orders.writes import AddToCart, Terms
@@ -26,9 +26,7 @@ ESCAPED = "&lt;img src=x onerror=alert(1)&gt;"
 
 @pytest.fixture(autouse=True)
 def shop(db):
-    file = demo_store()
-    import_store(file)
-    Article.objects.bulk_create(Article(**article.model_dump()) for article in file.articles)
+    load_store(demo_store())
 
 
 @pytest.fixture
@@ -96,7 +94,7 @@ def test_every_product_has_a_drawing_and_reviews():
         assert 2 <= len(listing.product.reviews) <= 4
 
 
-def test_every_link_from_the_catalogue_and_the_help_pages_leads_to_a_page(client):
+def test_every_link_from_the_catalogue_and_the_help_pages_leads_to_a_page(client, mailbox):
     pages = client.get("/").text + client.get("/help/").text
     links = set(re.findall(r'<a [^>]*href="([/?][^"]*)"', pages)) - {"/admin/"}
     assert {"/products/stoneware-mug/", "/help/shipping/", "/mailbox/"} <= links
