@@ -10,7 +10,9 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstrai
 from orders.money import ZERO, Money
 
 Quantity = Annotated[int, Field(ge=1, le=100_000)]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00]*$")]
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00]*$")
+]
 Name = Annotated[Text, StringConstraints(min_length=1)]
 
 
@@ -158,7 +160,7 @@ class Refund(Record):
     kind: RefundKind
     to: str
     pending: bool
-    at: AwareDatetime
+    at: AwareDatetime | None
 
 
 class Return(Record):
@@ -206,6 +208,10 @@ class Order(Record):
     def refunded(self) -> Decimal:
         """Pending refunds count, so that their money cannot be promised twice."""
         return sum((refund.amount for refund in self.refunds), ZERO)
+
+    @property
+    def compensated(self) -> Decimal:
+        return sum((r.amount for r in self.refunds if r.kind is RefundKind.COMPENSATION), ZERO)
 
     def left_on(self, payment: Payment) -> Decimal:
         return payment.amount - sum(r.amount for r in self.refunds if r.payment == payment.id)

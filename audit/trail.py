@@ -1,0 +1,76 @@
+"""Writing to the trail. Call `record` inside the transaction that makes the change."""
+
+import hashlib
+import json
+import secrets
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.db import transaction
+from pydantic_core import to_json, to_jsonable_python
+
+from audit.models import ActorKind, Content, Event
+
+
+@dataclass(frozen=True)
+class Actor:
+    kind: ActorKind
+    id: str = ""
+
+    @classmethod
+    def staff(cls, user: AbstractBaseUser) -> "Actor":
+        return cls(ActorKind.STAFF, user.get_username())
+
+    @classmethod
+    def customer(cls, customer_id: str) -> "Actor":
+        return cls(ActorKind.CUSTOMER, customer_id)
+
+
+AGENT = Actor(ActorKind.AGENT)
+SYSTEM = Actor(ActorKind.SYSTEM)
+
+
+def record(
+    name: str,
+    *,
+    actor: Actor,
+    conversation: UUID | None = None,
+    customer: str = "",
+    order: str = "",
+    tool: str = "",
+    rule: str = "",
+    personal: dict[str, Any] | None = None,
+    **facts: Any,
+) -> Event:
+    """`facts` stay for good. Whatever a person wrote, or describes one, belongs in `personal`."""
+    salt = secrets.token_hex(16)
+    body = to_json(personal).decode() if personal else ""
+    with transaction.atomic(savepoint=False):
+        event = Event.objects.create(
+            name=name,
+            actor_kind=actor.kind,
+            actor=actor.id,
+            conversation=conversation,
+            customer=customer,
+            order=order,
+            tool=tool,
+            rule=rule,
+            data=to_jsonable_python(facts),
+            content_hash=hash_content(salt, body) if body else "",
+        )
+        if body:
+            Content.objects.create(event=event, salt=salt, body=body)
+    return event
+
+
+def hash_content(salt: str, body: str) -> str:
+    return hashlib.sha256(f"{salt}{body}".encode()).hexdigest()
+
+
+def personal_part(event: Event) -> dict[str, Any]:
+    """Empty when the event never had one, or it was erased."""
+    if not event.content_hash or not hasattr(event, "content"):
+        return {}
+    return dict(json.loads(event.content.body))

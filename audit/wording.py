@@ -1,0 +1,48 @@
+"""Events are stored as a dotted name plus data, and put into words when they are shown."""
+
+from django.utils.translation import gettext_lazy as _
+
+from audit.models import Event
+from audit.trail import personal_part
+
+SENTENCES = {
+    "conversation.started": _("Started a conversation"),
+    "conversation.closed": _("Closed the conversation"),
+    "conversation.reopened": _("Reopened the conversation"),
+    "conversation.degraded": _("Put the conversation in degraded mode"),
+    "conversation.taken_over": _("Took over the conversation"),
+    "conversation.handed_off": _("Handed off to staff"),
+    "conversation.handed_back": _("Handed back to the agent"),
+    "identity.verified": _("Proved who they are"),
+    "identity.code_sent": _("Asked for a one-time code"),
+    "identity.code_refused": _("Gave a wrong or expired code"),
+    "message.sent": _("Wrote"),
+    "message.read": _("Read the message as"),
+    "tool.read": _("Looked something up"),
+    "tool.refused": _("Was refused"),
+    "action.proposed": _("Proposed an action"),
+    "action.confirmed": _("Confirmed the action"),
+    "action.declined": _("Declined the action"),
+    "action.expired": _("Let the proposal expire"),
+    "action.void": _("Voided the action"),
+    "action.suspended": _("Held the action for approval"),
+    "action.withdrawn": _("Withdrew the request"),
+    "action.approved": _("Approved the action"),
+    "action.rejected": _("Rejected the action"),
+    "action.running": _("Began the action"),
+    "action.done": _("Finished the action"),
+    "action.requested": _("Passed the action to staff to carry out"),
+    "action.failed": _("Could not carry out the action"),
+    "action.unknown": _("Lost track of the action's outcome"),
+    "policy.changed": _("Changed the policy"),
+    "store.imported": _("Imported store data"),
+    "token.created": _("Created an API token"),
+}
+
+
+def describe(event: Event) -> str:
+    """Another app's event that has no sentence here reads as its name: "Return received"."""
+    sentence = SENTENCES.get(event.name) or event.name.replace(".", " ").replace("_", " ")
+    sentence = sentence[:1].upper() + sentence[1:]
+    detail = personal_part(event).get("text") or event.data.get("summary")
+    return f"{sentence}: {detail}" if detail else sentence

@@ -1,0 +1,214 @@
+"""The shop in the admin. Orders and money are read-only here: they change through services."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from unfold.admin import ModelAdmin, TabularInline
+from unfold.decorators import display
+from unfold.widgets import UnfoldAdminTextInputWidget
+
+from audit.admin import ReadOnly
+from audit.trail import Actor
+from orders import models
+from orders.builtin import fulfilment
+from orders.errors import Refusal
+from orders.money import write_money
+from orders.records import Address
+from orders.writes import Quote
+
+
+class SingleRow:
+    """For settings: the list goes straight to the one row."""
+
+    model: Any
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect(f"{self.model.load().pk}/change/")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+def for_each(request: Any, rows: QuerySet[Any], service: Callable[..., None], name: str) -> None:
+    for row in rows:
+        try:
+            service(**{name: row}, actor=Actor.staff(request.user))
+            messages.success(request, _("%(row)s: done.") % {"row": row})
+        except Refusal as refusal:
+            messages.error(request, f"{row}: {refusal.message}")
+
+
+def rows_of(model: type[Any], *fields: str) -> type[TabularInline]:
+    options = {"model": model, "fields": fields, "hide_title": True}
+    return type(f"{model.__name__}Rows", (ReadOnly, TabularInline), options)
+
+
+@admin.display(description=_("address"))
+def address_line(row: models.Order | models.Customer) -> str:
+    return str(Address(**row.address)) if row.address else "-"
+
+
+class ShipForm(forms.Form):
+    carrier = forms.CharField(label=_("Carrier"), max_length=200, widget=UnfoldAdminTextInputWidget)
+    tracking = forms.CharField(
+        label=_("Tracking"), max_length=200, widget=UnfoldAdminTextInputWidget
+    )
+
+
+@admin.register(models.Order)
+class OrderAdmin(ReadOnly, ModelAdmin):
+    list_display = ["number", "customer", "state", "placed_at", "flagged"]
+    list_filter = ["status", "flagged"]
+    list_select_related = ["customer"]
+    ordering = ["-placed_at"]
+    search_fields = ["=number", "=customer__email", "customer__name"]
+    actions = ["ship", "deliver"]
+    readonly_fields = ["ships_to"]
+    fields = [
+        ("number", "customer", "status"),
+        ("placed_at", "shipped_at", "delivered_at"),
+        ("shipping", "tax", "discount"),
+        ("ships_to", "coupon", "flagged"),
+    ]
+    inlines = [
+        rows_of(models.Line, "variant", "quantity", "unit_price", "claimed"),
+        rows_of(models.Parcel, "carrier", "tracking", "shipped_at", "promised_at", "delivered_at"),
+        rows_of(models.Payment, "provider", "method", "reference", "amount", "refunded"),
+        rows_of(models.Refund, "amount", "kind", "to", "pending", "at"),
+    ]
+    ships_to = staticmethod(address_line)
+
+    @display(
+        description=_("status"),
+        label={"paid": "warning", "shipped": "info", "delivered": "success"},
+    )
+    def state(self, order: models.Order) -> tuple[str, str]:
+        return order.status, order.get_status_display()
+
+    def has_ship_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("orders.ship_order")
+
+    @admin.action(description=_("Mark as shipped"), permissions=["ship"])
+    def ship(self, request: HttpRequest, orders: QuerySet[models.Order]) -> HttpResponse | None:
+        if len(orders) != 1:
+            messages.error(
+                request, _("Ship one order at a time: each has its own tracking number.")
+            )
+            return None
+        form = ShipForm(request.POST if "tracking" in request.POST else None)
+        if form.is_valid():
+            for_each(request, orders, partial(fulfilment.ship_order, **form.cleaned_data), "order")
+            return None
+        context = {
+            "form": form,
+            "order": orders[0],
+            "title": _("Mark as shipped"),
+            "opts": self.opts,
+        }
+        return render(
+            request, "admin/ship_order.html", self.admin_site.each_context(request) | context
+        )
+
+    @admin.action(description=_("Mark as delivered"), permissions=["ship"])
+    def deliver(self, request: HttpRequest, orders: QuerySet[models.Order]) -> None:
+        for_each(request, orders, fulfilment.deliver_order, "order")
+
+
+@admin.register(models.Return)
+class ReturnAdmin(ReadOnly, ModelAdmin):
+    list_display = ["code", "order", "items", "money", "reason", "status", "pickup", "created_at"]
+    list_filter = ["status", "exchange"]
+    ordering = ["-created_at"]
+    search_fields = ["=code", "=order__number"]
+    search_help_text = _("Scan a slip's barcode, or type an order number")
+    fields = list_display
+    actions = ["receive", "cancel"]
+
+    @admin.display(description=_("items"))
+    def items(self, goods: models.Return) -> str:
+        return "; ".join(map(str, Quote(**goods.quote).items))
+
+    @admin.display(description=_("to refund"))
+    def money(self, goods: models.Return) -> str:
+        quote = Quote(**goods.quote)
+        return write_money(quote.refunded - quote.charged, quote.currency)
+
+    def has_receive_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("orders.receive_return")
+
+    @admin.action(description=_("Mark as received: refund or replace"), permissions=["receive"])
+    def receive(self, request: HttpRequest, returns: QuerySet[models.Return]) -> None:
+        for_each(request, returns, fulfilment.receive_return, "goods")
+
+    @admin.action(description=_("Cancel: the goods are not coming"), permissions=["receive"])
+    def cancel(self, request: HttpRequest, returns: QuerySet[models.Return]) -> None:
+        for_each(request, returns, fulfilment.cancel_return, "goods")
+
+
+@admin.register(models.Refund)
+class RefundAdmin(ReadOnly, ModelAdmin):
+    list_display = fields = ["order", "amount", "kind", "to", "pending", "at"]
+    list_filter = ["pending", "kind"]
+    ordering = ["-id"]
+    search_fields = ["=order__number"]
+
+
+@admin.register(models.Customer)
+class CustomerAdmin(ReadOnly, ModelAdmin):
+    list_display = ["id", "name", "email", "tier", "guest"]
+    search_fields = ["=id", "email", "name"]
+    readonly_fields = ["lives_at"]
+    fields = [("id", "name", "tier"), ("email", "phone", "lives_at")]
+    inlines = [
+        rows_of(models.PaymentMethod, "label", "provider", "balance"),
+        rows_of(models.Order, "number", "status", "placed_at"),
+    ]
+    lives_at = staticmethod(address_line)
+
+
+class VariantRows(TabularInline):
+    model = models.Variant
+    fields = ["sku", "options", "price", "stock"]
+    readonly_fields = ["options"]
+    hide_title = True
+    extra = max_num = 0
+    can_delete = False
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_dbfield(
+            db_field, request, disabled=db_field.primary_key, **kwargs
+        )
+
+
+@admin.register(models.Product)
+class ProductAdmin(ModelAdmin):
+    list_display = ["title", "category", "returnable"]
+    list_filter = ["category", "returnable"]
+    ordering = ["title"]
+    search_fields = ["title", "=variants__sku"]
+    fields = ["title", "category", "description", "returnable", "specs"]
+    readonly_fields = ["specs"]
+    inlines = [VariantRows]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False  # products come from an import
+
+
+@admin.register(models.Coupon)
+class CouponAdmin(ModelAdmin):
+    list_display = ["code", "percent", "amount", "minimum", "expires_at"]
+
+
+@admin.register(models.Shop)
+class ShopAdmin(SingleRow, ModelAdmin):
+    readonly_fields = ["currency"]

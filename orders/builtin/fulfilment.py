@@ -1,0 +1,150 @@
+"""What staff do to the built-in store's orders: ship them, receive returns, pay out refunds."""
+
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from audit.trail import Actor, record
+from orders.builtin import ledger
+from orders.builtin.store import BuiltinStore, lock_customer
+from orders.errors import Refusal
+from orders.models import Order, Parcel, Refund, Return
+from orders.money import ZERO
+from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
+from orders.rules import payments
+from orders.rules.unshipped import require_live
+from orders.writes import Quote
+
+# Sent inside the transaction, with `goods`, the `quote` as it was settled, and `actor`.
+return_received = Signal()
+
+UNSELLABLE = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.MISSING}
+
+
+@transaction.atomic
+def ship_order(*, order: Order, carrier: str, tracking: str, actor: Actor) -> None:
+    """Sends all that is still in the warehouse, which may be a replacement."""
+    _lock(order)
+    current = BuiltinStore().get_order(order.customer_id, order.number)
+    require_live(current)
+    waiting = order.parcels.filter(shipped_at=None, delivered_at=None).first()
+    if waiting is None and order.status != OrderStatus.PAID:
+        raise Refusal("NOTHING_TO_SHIP", _("Everything in this order has already shipped."))
+    parcel = waiting or Parcel(order=order)
+    parcel.carrier, parcel.tracking, parcel.shipped_at = carrier, tracking, timezone.now()
+    parcel.save()
+    if order.status == OrderStatus.PAID:
+        order.status, order.shipped_at = OrderStatus.SHIPPED, parcel.shipped_at
+        order.save()
+    record("order.shipped", actor=actor, customer=order.customer_id, order=order.number)
+
+
+@transaction.atomic
+def deliver_order(*, order: Order, actor: Actor) -> None:
+    _lock(order)
+    now = timezone.now()
+    travelling = order.parcels.filter(shipped_at__isnull=False, delivered_at=None)
+    if not travelling.update(delivered_at=now) and order.status != OrderStatus.SHIPPED:
+        raise Refusal("NOTHING_ON_ITS_WAY", _("Nothing in this order is on its way."))
+    if order.status == OrderStatus.SHIPPED and not order.parcels.filter(delivered_at=None).exists():
+        order.status, order.delivered_at = OrderStatus.DELIVERED, now
+        order.save()
+    record("order.delivered", actor=actor, customer=order.customer_id, order=order.number)
+
+
+@transaction.atomic
+def receive_return(*, goods: Return, actor: Actor) -> None:
+    """The refund or the replacement follows, as it was quoted to the customer."""
+    quote = _close(goods, ReturnStatus.RECEIVED, actor)
+    order, store = goods.order, BuiltinStore()
+    current = store.get_order(order.customer_id, order.number)
+    # Other refunds may have drawn on the order's payments since the quote was made.
+    difference = quote.charged - min(quote.refunded, current.paid - current.refunded)
+    refunds, charges = payments.settle_difference(
+        current, store.get_customer(order.customer_id), difference, goods.payment_method or None
+    )
+    quote = quote.model_copy(update={"refunds": refunds, "charges": charges, "when": "now"})
+    kind = RefundKind.ADJUSTMENT if goods.exchange else RefundKind.RETURN
+    ledger.move_money(order, quote, kind, goods.code)
+    if goods.reason not in UNSELLABLE:
+        ledger.move_stock(quote.items, old=+1)
+    if goods.exchange:
+        _add_replacements(order, quote)
+    record(
+        "return.settled",
+        actor=actor,
+        customer=order.customer_id,
+        order=order.number,
+        code=goods.code,
+        refunded=quote.refunded,
+        charged=quote.charged,
+    )
+    return_received.send(Return, goods=goods, quote=quote, actor=actor)
+
+
+@transaction.atomic
+def cancel_return(*, goods: Return, actor: Actor) -> None:
+    quote = _close(goods, ReturnStatus.CANCELLED, actor)
+    ledger.claim_units(goods.order, quote.items, -1)
+    ledger.move_stock(quote.items, new=+1)
+
+
+@transaction.atomic
+def mark_paid_out(*, key: str, actor: Actor) -> None:
+    """Staff have paid, elsewhere, the refunds that the write with this key left pending."""
+    pending = Refund.objects.filter(key__startswith=f"{key}:", pending=True)
+    if first := pending.first():
+        lock_customer(first.order.customer_id)
+    total = ZERO
+    for refund in pending:
+        refund.pending = False
+        refund.save(update_fields=["pending"])
+        total += refund.amount
+        if refund.method:
+            ledger.credit(refund.method, refund.amount)
+    if first and total:
+        order = first.order
+        record(
+            "refund.paid_out",
+            actor=actor,
+            customer=order.customer_id,
+            order=order.number,
+            amount=total,
+        )
+
+
+def _lock(order: Order) -> None:
+    lock_customer(order.customer_id)
+    order.refresh_from_db()
+
+
+def _close(goods: Return, status: ReturnStatus, actor: Actor) -> Quote:
+    _lock(goods.order)
+    if not Return.objects.filter(pk=goods.pk, status=ReturnStatus.REQUESTED).update(status=status):
+        raise Refusal("RETURN_CLOSED", _("This return has already been received or cancelled."))
+    goods.status = status
+    record(
+        f"return.{status}",
+        actor=actor,
+        customer=goods.order.customer_id,
+        order=goods.order_id,
+        code=goods.code,
+    )
+    quote = Quote(**goods.quote)
+    ledger.lock_stock(quote.items)
+    return quote
+
+
+def _add_replacements(order: Order, quote: Quote) -> None:
+    positions = []
+    for position, item in enumerate(quote.items, order.lines.count() + 1):
+        order.lines.create(
+            position=position,
+            variant_id=item.new_sku,
+            quantity=item.quantity,
+            unit_price=item.new_price,
+            inherited=item.new_value,
+        )
+        positions.append(position)
+    order.parcels.create(lines=positions, replacement=True)

@@ -1,0 +1,109 @@
+"""The default `Store`: the shop's data in Counterhand's own database."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+from django.db import OperationalError, connection, transaction
+from django.utils.translation import gettext as _
+
+from orders import models
+from orders.builtin import ledger, reading
+from orders.builtin.search import rank_products
+from orders.builtin.writing import apply_write
+from orders.errors import Category, Refusal
+from orders.quoting import quote_write
+from orders.records import Cart, Coupon, Customer, Order, Product
+from orders.writes import Quote, Receipt, Terms, Write
+
+
+def lock_customer(customer: str) -> models.Customer:
+    """One lock covers a customer's orders, cart and gift cards. Stock is locked after it."""
+    return models.Customer.objects.select_for_update(no_key=True).get(pk=customer)
+
+
+class BuiltinStore:
+    def supports(self, tool: str) -> bool:
+        return True
+
+    @contextmanager
+    def deadline(self, seconds: float) -> Iterator[None]:
+        give_up_at = time.monotonic() + seconds
+
+        def unless_late(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+            if time.monotonic() > give_up_at and "SAVEPOINT" not in sql:
+                raise OperationalError(f"no answer within {seconds} s")
+            return execute(sql, *rest)
+
+        try:
+            with connection.execute_wrapper(unless_late):
+                yield
+        except OperationalError as error:
+            raise Refusal("STORE_UNAVAILABLE", str(error), Category.TRANSIENT) from error
+
+    def get_customer(self, customer: str) -> Customer:
+        return reading.read_customer(self._customer(customer))
+
+    def find_customer(self, email: str) -> Customer | None:
+        row = models.Customer.with_email(email)
+        return reading.read_customer(row) if row else None
+
+    def list_orders(self, customer: str, limit: int) -> list[Order]:
+        rows = models.Order.objects.filter(customer=customer).order_by("-placed_at", "-number")
+        return reading.read_orders(rows[:limit])
+
+    def get_order(self, customer: str, number: str) -> Order:
+        bare = number.lstrip("#")
+        spellings = {number, bare, bare.upper(), f"#{bare}", f"#{bare.upper()}"}
+        rows = models.Order.objects.filter(customer=customer, number__in=spellings)
+        if found := reading.read_orders(rows):
+            return min(found, key=lambda order: order.number != number)
+        message = _("I can't find order %(order)s on your account.") % {"order": number}
+        raise Refusal("ORDER_NOT_FOUND", message)
+
+    def get_product(self, product: str) -> Product:
+        if found := reading.read_products(models.Product.objects.filter(pk=product)):
+            return found[0]
+        raise Refusal("PRODUCT_NOT_FOUND", _("I can't find that product."))
+
+    def products_with(self, skus: Iterable[str]) -> list[Product]:
+        owners = models.Variant.objects.filter(sku__in=list(skus)).values("product")
+        return reading.read_products(models.Product.objects.filter(pk__in=owners))
+
+    def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
+        ranked = rank_products(query, max_price, limit)
+        products = reading.read_products(models.Product.objects.filter(pk__in=ranked))
+        return sorted(products, key=lambda product: ranked.index(product.id))
+
+    def get_cart(self, customer: str) -> Cart:
+        return reading.read_cart(self._customer(customer))
+
+    def find_coupon(self, customer: str, code: str) -> Coupon | None:
+        row = models.Coupon.objects.filter(code__iexact=code).order_by("code").first()
+        return reading.read_coupon(row, customer) if row else None
+
+    def quote(self, customer: str, write: Write, terms: Terms) -> Quote:
+        return quote_write(self, customer, write, terms)
+
+    def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:
+        with transaction.atomic():
+            row = lock_customer(customer)
+            if receipt := self.find_receipt(key):
+                return receipt
+            ledger.lock_stock(quote.items)
+            if not self.quote(customer, write, terms).same_effect(quote):
+                raise Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
+            receipt = apply_write(row, write, quote, key)
+            models.Operation.objects.create(key=key, receipt=receipt.model_dump(mode="json"))
+        return receipt
+
+    def find_receipt(self, key: str) -> Receipt | None:
+        row = models.Operation.objects.filter(key=key).first()
+        return Receipt(**row.receipt) if row else None
+
+    def _customer(self, customer: str) -> models.Customer:
+        if row := models.Customer.objects.filter(pk=customer).first():
+            return row
+        raise Refusal("CUSTOMER_NOT_FOUND", _("I can't find your account."))

@@ -1,0 +1,128 @@
+"""Carries out a quote. The caller holds the locks and has just checked the quote again."""
+
+import secrets
+
+from django.utils import timezone
+
+from orders import writes
+from orders.builtin import ledger
+from orders.models import Coupon, Customer, Line, Order, Return, Shop
+from orders.records import OrderStatus, RefundKind
+from orders.writes import Quote, Receipt, Write
+
+UNAMBIGUOUS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+
+
+def apply_write(customer: Customer, write: Write, quote: Quote, key: str) -> Receipt:
+    match write:
+        case writes.OrderWrite():
+            return _change_order(Order.objects.get(number=quote.order), write, quote, key)
+        case writes.PlaceOrder():
+            return _place_order(customer, quote, key)
+        case writes.AddToWishlist():
+            _hold(customer, write.sku, int(write.wanted), wish=True)
+        case writes.AddToCart() | writes.RemoveFromCart() | writes.UpdateCartQuantity():
+            _hold(customer, write.sku, quote.items[0].quantity, wish=False)
+        case writes.ApplyCoupon():
+            customer.coupon = Coupon.objects.filter(code__iexact=write.code).order_by("code")[0]
+            customer.save(update_fields=["coupon"])
+        case writes.UpdateAccount():
+            changes = write.model_dump(exclude_none=True)
+            Customer.objects.filter(pk=customer.pk).update(changed_here=True, **changes)
+    return Receipt()
+
+
+def _change_order(order: Order, write: writes.OrderWrite, quote: Quote, key: str) -> Receipt:
+    kind, code = RefundKind.ADJUSTMENT, ""
+    match write:
+        case writes.CancelOrder():
+            kind, order.status = RefundKind.CANCELLATION, OrderStatus.CANCELLED
+            ledger.move_stock(quote.items, old=+1)
+        case writes.IssueRefund():
+            kind = RefundKind.COMPENSATION
+            ledger.claim_units(order, quote.items)
+        case writes.ChangeShippingAddress():
+            order.address = write.address.model_dump()
+        case writes.ChangeOrderItems():
+            _swap_lines(order, quote)
+        case writes.InitiateReturn() | writes.ExchangeItems():
+            code = _open_return(order, write, quote)
+    order.changed_here = True
+    order.save()
+    by_staff = quote.when == "now" and ledger.move_money(order, quote, kind, key)
+    return Receipt(order=order.number, return_code=code, by_staff=by_staff)
+
+
+def _swap_lines(order: Order, quote: Quote) -> None:
+    assert quote.totals is not None
+    order.discount, order.tax = quote.totals.discount, quote.totals.tax
+    ledger.move_stock(quote.items, old=+1, new=-1)
+    for item in quote.items:
+        line = order.lines.get(position=item.line or 0)
+        if item.quantity < line.quantity:
+            line.quantity -= item.quantity
+            line.save()
+            line = Line(order=order, position=order.lines.count() + 1, quantity=item.quantity)
+        line.variant_id, line.unit_price = item.new_sku, item.new_price
+        line.save()
+
+
+def _open_return(
+    order: Order, write: writes.InitiateReturn | writes.ExchangeItems, quote: Quote
+) -> str:
+    ledger.claim_units(order, quote.items)
+    ledger.move_stock(quote.items, new=-1)  # the replacement is set aside now
+    return Return.objects.create(
+        code="R" + "".join(secrets.choice(UNAMBIGUOUS) for _ in range(8)),
+        order=order,
+        exchange=isinstance(write, writes.ExchangeItems),
+        reason=write.reason,
+        quote=quote.model_dump(mode="json"),
+        payment_method=write.payment_method or "",
+        pickup=write.pickup,
+    ).code
+
+
+def _place_order(customer: Customer, quote: Quote, key: str) -> Receipt:
+    assert quote.totals is not None
+    assert quote.address is not None
+    order = Order.objects.create(
+        number=_next_number(),
+        customer=customer,
+        status=OrderStatus.PAID,
+        currency=quote.currency,
+        placed_at=timezone.now(),
+        address=quote.address.model_dump(),
+        coupon=(customer.coupon_id or "") if quote.totals.discount else "",
+        changed_here=True,
+        **quote.totals.model_dump(exclude={"goods"}),
+    )
+    for position, item in enumerate(quote.items, 1):
+        order.lines.create(
+            position=position,
+            variant_id=item.sku,
+            quantity=item.quantity,
+            unit_price=item.value / item.quantity,
+        )
+    ledger.move_stock(quote.items, old=-1)
+    ledger.move_money(order, quote, RefundKind.ADJUSTMENT, key)
+    customer.cart.filter(wish=False).delete()
+    Customer.objects.filter(pk=customer.pk).update(coupon=None)
+    return Receipt(order=order.number)
+
+
+def _next_number() -> str:
+    """The prefix keeps these apart from the numbers that the shop's own checkout will give out."""
+    shop = Shop.objects.select_for_update().get(pk=Shop.load().pk)
+    while True:
+        shop.last_order += 1
+        if not Order.objects.filter(number=f"CH{shop.last_order}").exists():
+            shop.save(update_fields=["last_order"])
+            return f"CH{shop.last_order}"
+
+
+def _hold(customer: Customer, sku: str, quantity: int, *, wish: bool) -> None:
+    if quantity:
+        customer.cart.update_or_create(variant_id=sku, wish=wish, defaults={"quantity": quantity})
+    else:
+        customer.cart.filter(variant=sku, wish=wish).delete()

@@ -1,0 +1,55 @@
+"""The `Store` port: all that the rest of the product may ask of a shop's systems."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from decimal import Decimal
+from typing import Protocol
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from orders.records import Cart, Coupon, Customer, Order, Product
+from orders.writes import Quote, Receipt, Terms, Write
+
+
+class Store(Protocol):
+    """Methods raise `Refusal`. Another person's order is refused exactly like a missing one."""
+
+    def supports(self, tool: str) -> bool: ...
+
+    def deadline(self, seconds: float) -> AbstractContextManager[None]:
+        """Calls inside the block give up after this long."""
+
+    def get_customer(self, customer: str) -> Customer: ...
+
+    def find_customer(self, email: str) -> Customer | None: ...
+
+    def list_orders(self, customer: str, limit: int) -> list[Order]:
+        """Newest first."""
+
+    def get_order(self, customer: str, number: str) -> Order: ...
+
+    def get_product(self, product: str) -> Product: ...
+
+    def products_with(self, skus: Iterable[str]) -> list[Product]: ...
+
+    def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
+        """Best match first."""
+
+    def get_cart(self, customer: str) -> Cart: ...
+
+    def find_coupon(self, customer: str, code: str) -> Coupon | None: ...
+
+    def quote(self, customer: str, write: Write, terms: Terms) -> Quote:
+        """What the write would do now. It changes nothing."""
+
+    def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:
+        """Does what was quoted or nothing, and at most once for a key."""
+
+    def find_receipt(self, key: str) -> Receipt | None:
+        """None means not found, which is not the same as failed."""
+
+
+def get_store() -> Store:
+    store: Store = import_string(settings.STORE)()
+    return store

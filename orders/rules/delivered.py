@@ -1,0 +1,148 @@
+"""Refunds, returns and exchanges: what may happen to goods that have arrived."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from orders.money import ZERO, write_money
+from orders.records import Customer, Line, Order, OrderStatus, Product, Provider, Reason
+from orders.rules import payments, variants
+from orders.rules.unshipped import require_live
+from orders.writes import ExchangeItems, InitiateReturn, IssueRefund, Item, Quote, Terms, Units
+
+REFUND_GROUNDS = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.WRONG_ITEM, Reason.MISSING}
+ASSUMED_TRANSIT = timedelta(days=7)
+
+
+def arrived_at(order: Order, line: Line) -> datetime | None:
+    parcel = order.parcel_of(line)
+    if parcel and parcel.delivered_at:
+        return parcel.delivered_at
+    # A replacement travels after the order was delivered, so only its own parcel counts.
+    if order.status is not OrderStatus.DELIVERED or line.inherited is not None:
+        return None
+    return order.delivered_at or (order.shipped_at or order.placed_at) + ASSUMED_TRANSIT
+
+
+def require_in_window(order: Order, lines: Sequence[Line], terms: Terms) -> None:
+    require_live(order)
+    for line in lines:
+        arrived = arrived_at(order, line)
+        if arrived is None:
+            message = _("%(item)s from order %(order)s hasn't been delivered yet.")
+            message %= {"item": line.label, "order": order.number}
+            raise Refusal("ORDER_NOT_DELIVERED", message, status=order.status)
+        last_day = timezone.localdate(arrived) + timedelta(days=terms.return_window_days)
+        if timezone.localdate() > last_day and not terms.waive_window:
+            message = _("The %(days)s-day return window for order %(order)s ended on %(date)s.") % {
+                "days": terms.return_window_days,
+                "order": order.number,
+                "date": date_format(last_day, "DATE_FORMAT"),
+            }
+            raise Refusal("RETURN_WINDOW_EXPIRED", message, ended=last_day)
+
+
+def require_returnable(order: Order, lines: Sequence[Line], terms: Terms) -> None:
+    require_in_window(order, lines, terms)
+    for line in lines:
+        if not line.returnable:
+            message = _("%(item)s is a final-sale item and can't be sent back.")
+            raise Refusal("ITEM_NOT_RETURNABLE", message % {"item": line.label})
+
+
+def pickup_days(count: int = 3) -> list[date]:
+    """The coming working days."""
+    days = (timezone.localdate() + timedelta(days=ahead) for ahead in range(1, 2 * count + 3))
+    return [day for day in days if day.weekday() < 5][:count]
+
+
+def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
+    """A refund that names no item is against the order as a whole, and always needs staff."""
+    require_live(order)
+    valued = payments.value_units(order, write.items)
+    require_in_window(order, [line for line, _item in valued] or order.lines, terms)
+    if write.reason not in REFUND_GROUNDS:
+        message = _("An item with nothing wrong with it is refunded once it has been returned.")
+        raise Refusal("RETURN_REQUIRED", message)
+    items = [item for _line, item in valued]
+    left = order.paid - order.refunded
+    worth = sum((item.value for item in items), ZERO) if items else left
+    whole_order = sum(i.quantity for i in items) == sum(line.quantity for line in order.lines)
+    ceiling = worth + order.shipping if whole_order else worth
+    amount = write.amount or min(worth, left)
+    if amount > ceiling:
+        message = _("That is more than you paid for it, which was %(paid)s.")
+        message %= {"paid": write_money(ceiling, order.currency)}
+        raise Refusal("AMOUNT_EXCEEDS_PAID", message, limit=ceiling)
+    if not amount:
+        raise Refusal("NOTHING_TO_REFUND", _("There is nothing left to refund for that."))
+    return Quote(
+        currency=order.currency,
+        order=order.number,
+        items=items,
+        refunds=payments.refund(order, amount),
+        address=order.address,
+        compensated=order.compensated,
+    )
+
+
+def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms: Terms) -> Quote:
+    items = [item for _line, item in _value_returnable(order, write.items, write.pickup, terms)]
+    method = payments.own_method(customer, write.payment_method) if write.payment_method else None
+    original = {payment.method for payment in order.payments}
+    if method and method.provider is not Provider.GIFT_CARD and method.id not in original:
+        message = _("A refund can go only to the original payment method or to your gift card.")
+        raise Refusal("REFUND_METHOD_NOT_ALLOWED", message)
+    amount = min(sum((item.value for item in items), ZERO), order.paid - order.refunded)
+    return Quote(
+        currency=order.currency,
+        order=order.number,
+        items=items,
+        refunds=payments.refund(order, amount, method),
+        when="on_receipt",
+    )
+
+
+def quote_exchange(
+    order: Order,
+    customer: Customer,
+    products: Sequence[Product],
+    write: ExchangeItems,
+    terms: Terms,
+) -> Quote:
+    valued = _value_returnable(order, write.items, write.pickup, terms)
+    replacements = variants.find_replacements(
+        [line for line, _item in valued], write.items, products
+    )
+    items = []
+    for (line, item), new in zip(valued, replacements, strict=True):
+        # Like for like costs nothing, even if the price has moved since.
+        price = line.unit_price if new.sku == line.sku else new.price
+        extra = payments.in_proportion(order, (price - line.unit_price) * item.quantity)
+        change = {"new_sku": new.sku, "new_label": new.label, "new_price": price}
+        items.append(item.model_copy(update={**change, "new_value": max(item.value + extra, ZERO)}))
+    difference = sum((item.new_value - item.value for item in items), ZERO)
+    refunds, charges = payments.settle_difference(order, customer, difference, write.payment_method)
+    return Quote(
+        currency=order.currency,
+        order=order.number,
+        items=items,
+        refunds=refunds,
+        charges=charges,
+        when="on_receipt",
+    )
+
+
+def _value_returnable(
+    order: Order, wanted: Sequence[Units], pickup: date | None, terms: Terms
+) -> list[tuple[Line, Item]]:
+    require_live(order)
+    valued = payments.value_units(order, wanted)
+    require_returnable(order, [line for line, _item in valued], terms)
+    if pickup and pickup not in pickup_days(10):
+        raise Refusal("PICKUP_UNAVAILABLE", _("We can't collect on that day."))
+    return valued

@@ -1,0 +1,113 @@
+"""Changes to an order that has not left the warehouse."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from orders.money import round_money
+from orders.records import Customer, Order, OrderStatus, Product
+from orders.rules import payments, variants
+from orders.writes import (
+    ChangeOrderItems,
+    ChangePaymentMethod,
+    ChangeShippingAddress,
+    Item,
+    Quote,
+    Totals,
+)
+
+
+def require_live(order: Order) -> None:
+    if order.status is OrderStatus.CANCELLED:
+        message = _("Order %(order)s is already cancelled.") % {"order": order.number}
+        raise Refusal("ORDER_CANCELLED", message)
+
+
+def require_unshipped(order: Order) -> None:
+    require_live(order)
+    if order.status is OrderStatus.DELIVERED:
+        message = _(
+            "Order %(order)s has already been delivered, so it can't be cancelled or changed."
+        )
+    elif order.status is OrderStatus.SHIPPED or any(p.shipped_at for p in order.parcels):
+        message = _("Order %(order)s has already shipped, so it can't be cancelled or changed.")
+    else:
+        return
+    raise Refusal("ORDER_ALREADY_SHIPPED", message % {"order": order.number}, status=order.status)
+
+
+def quote_cancel(order: Order) -> Quote:
+    require_unshipped(order)
+    items = [
+        Item(
+            line=line.id,
+            sku=line.sku,
+            label=line.label,
+            quantity=line.quantity,
+            value=payments.paid_for(order, line),
+        )
+        for line in order.lines
+    ]
+    refunds = payments.refund(order, order.paid - order.refunded)
+    return Quote(currency=order.currency, order=order.number, items=items, refunds=refunds)
+
+
+def quote_address(order: Order, write: ChangeShippingAddress) -> Quote:
+    require_unshipped(order)
+    return Quote(currency=order.currency, order=order.number, address=write.address)
+
+
+def quote_payment(order: Order, customer: Customer, write: ChangePaymentMethod) -> Quote:
+    require_unshipped(order)
+    method = payments.own_method(customer, write.payment_method)
+    if payments.methods_in_use(order) == {method.id}:
+        message = _("Order %(order)s is already paid with %(method)s.")
+        message %= {"order": order.number, "method": method.label}
+        raise Refusal("SAME_PAYMENT_METHOD", message)
+    net = order.paid - order.refunded
+    return Quote(
+        currency=order.currency,
+        order=order.number,
+        charges=payments.charge(method, net, order.currency),
+        refunds=payments.refund(order, net),
+    )
+
+
+def quote_items(
+    order: Order, customer: Customer, products: Sequence[Product], write: ChangeOrderItems
+) -> Quote:
+    require_unshipped(order)
+    valued = payments.value_units(order, write.items)
+    for (line, _item), swap in zip(valued, write.items, strict=True):
+        if swap.new_sku == line.sku:
+            message = _("Order %(order)s already has %(item)s.")
+            raise Refusal("SAME_VARIANT", message % {"order": order.number, "item": line.label})
+    replacements = variants.find_replacements(
+        [line for line, _item in valued], write.items, products
+    )
+    goods, items = order.goods, []
+    for (line, item), new in zip(valued, replacements, strict=True):
+        goods += (new.price - line.unit_price) * item.quantity
+        change = {"new_sku": new.sku, "new_label": new.label, "new_price": new.price}
+        new_value = payments.in_proportion(order, new.price * item.quantity)
+        items.append(item.model_copy(update={**change, "new_value": new_value}))
+
+    def scaled(amount: Decimal) -> Decimal:
+        return round_money(amount * goods / order.goods, order.currency) if order.goods else amount
+
+    totals = Totals(
+        goods=goods, discount=scaled(order.discount), tax=scaled(order.tax), shipping=order.shipping
+    )
+    refunds, charges = payments.settle_difference(
+        order, customer, totals.total - order.total, write.payment_method
+    )
+    return Quote(
+        currency=order.currency,
+        order=order.number,
+        items=items,
+        refunds=refunds,
+        charges=charges,
+        totals=totals,
+    )

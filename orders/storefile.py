@@ -1,0 +1,167 @@
+"""The store file's format, as docs/store-file.md describes it."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from babel.numbers import is_currency
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
+
+from orders.money import ZERO, Money
+from orders.records import Address, Name, OrderStatus, Provider, Quantity, Record, Review, Text
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _known_currency(code: str) -> str:
+    if not is_currency(code.upper()):
+        raise ValueError(f"{code!r} is not an ISO 4217 currency code")
+    return code.upper()
+
+
+Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+Prose = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+Email = Annotated[Text, StringConstraints(pattern=r"^([^@\s]+@[^@\s]+)?$")]
+ProviderName = Annotated[Provider, BeforeValidator(_lower)]
+
+
+class Entry(Record):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def treat_null_as_absent(cls, data: Any) -> Any:
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+
+class AddressEntry(Entry, Address):
+    pass
+
+
+class VariantEntry(Entry):
+    sku: Name
+    price: Money
+    stock: int | None = Field(None, ge=0, lt=2**31)
+    options: dict[Text, Text] = {}
+
+
+class ProductEntry(Entry):
+    id: Name
+    title: Name
+    description: Prose = ""
+    category: Text = ""
+    returnable: bool = True
+    specs: dict[Text, Prose] = {}
+    reviews: list[Review] = []
+    variants: list[VariantEntry] = Field(min_length=1)
+
+
+class MethodEntry(Entry):
+    id: Name
+    provider: ProviderName
+    label: Name
+    balance: Money | None = None
+
+    @model_validator(mode="after")
+    def only_gift_cards_have_a_balance(self) -> Self:
+        if (self.provider is Provider.GIFT_CARD) != (self.balance is not None):
+            raise ValueError("a gift card needs a balance, and no other method has one")
+        return self
+
+
+class CustomerEntry(Entry):
+    id: Name
+    email: Email = ""
+    name: Text = ""
+    phone: Text = ""
+    tier: Text = "standard"
+    address: AddressEntry | None = None
+    payment_methods: list[MethodEntry] = []
+
+
+class LineEntry(Entry):
+    sku: Name
+    quantity: Quantity
+    unit_price: Money
+
+
+class PaymentEntry(Entry):
+    provider: ProviderName = Provider.MANUAL
+    reference: Text = ""
+    method: Text = ""
+    amount: Money
+
+
+class Tracked(Entry):
+    carrier: Text = ""
+    tracking: Text = ""
+    shipped_at: Moment | None = None
+    promised_at: Moment | None = None
+    delivered_at: Moment | None = None
+
+
+class ParcelEntry(Tracked):
+    skus: list[Name] = []
+
+
+class OrderEntry(Tracked):
+    number: Name
+    customer: Text = ""
+    email: Email = ""
+    status: Annotated[OrderStatus, BeforeValidator(_lower)]
+    flagged: bool = False
+    placed_at: Moment
+    address: AddressEntry | None = None
+    lines: list[LineEntry] = Field(min_length=1)
+    parcels: list[ParcelEntry] = []
+    shipping: Money = ZERO
+    tax: Money = ZERO
+    discount: Money = ZERO
+    payments: list[PaymentEntry] = []
+    refunded: Money = ZERO
+
+    @model_validator(mode="after")
+    def has_an_owner(self) -> Self:
+        if not self.customer and not self.email:
+            raise ValueError("an order needs a customer, or the email of a guest")
+        return self
+
+
+class CouponEntry(Entry):
+    code: Name
+    percent: int = Field(0, ge=0, le=100)
+    amount: Money = ZERO
+    minimum: Money = ZERO
+    expires_at: Moment | None = None
+
+
+class CheckoutEntry(Entry):
+    shipping: Money = ZERO
+    free_shipping_from: Money | None = None
+    tax_percent: Decimal = Field(ZERO, ge=0, lt=100, decimal_places=3)
+    return_address: Prose = ""
+
+
+class ArticleEntry(Entry):
+    slug: Name
+    title: Name
+    body: Prose
+
+
+class StoreFile(Entry):
+    currency: Annotated[str, AfterValidator(_known_currency)] | None = None
+    checkout: CheckoutEntry | None = None
+    products: list[ProductEntry] = []
+    customers: list[CustomerEntry] = []
+    orders: list[OrderEntry] = []
+    coupons: list[CouponEntry] = []
+    articles: list[ArticleEntry] = []
