@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+from django.utils.translation import gettext_lazy as _
+
+
+class ProjectConfig(AppConfig):
+    name = "config"
+    verbose_name = _("Access")
+
+    def ready(self) -> None:
+        from config import celery  # noqa: F401  (tasks are sent through the app that it makes)
+        from config.roles import sync_roles
+
+        post_migrate.connect(sync_roles, sender=self)

@@ -1,0 +1,25 @@
+import asyncio
+from typing import Any
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.sessions import SessionMiddlewareStack
+from django.core.asgi import get_asgi_application
+from django.urls import path
+
+from config.bodies import limit_bodies
+from escalations.sockets import InboxSocket
+from support import live
+from support.api.sockets import ConversationSocket
+
+sockets: list[Any] = [
+    path("ws/conversations/<uuid:conversation_id>/", ConversationSocket.as_asgi()),
+    path("ws/inbox/", SessionMiddlewareStack(InboxSocket.as_asgi())),
+]
+router = ProtocolTypeRouter(
+    {"http": limit_bodies(get_asgi_application()), "websocket": URLRouter(sockets)}
+)
+
+
+async def application(scope: Any, receive: Any, send: Any) -> None:
+    live.send_on(asyncio.get_running_loop())
+    await router(scope, receive, send)

@@ -1,0 +1,32 @@
+"""Kombu's in-memory broker, made to wake its consumer at once instead of polling."""
+
+import threading
+import time
+from queue import Empty
+from typing import Any
+
+from kombu.transport import memory
+
+_published = threading.Event()
+
+
+class Channel(memory.Channel):
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+        super()._put(queue, message, **kwargs)
+        _published.set()
+
+
+class Transport(memory.Transport):
+    Channel = Channel
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        give_up_at = time.monotonic() + (timeout or 1)
+        while True:
+            _published.clear()  # before looking, so that nothing published after the look is missed
+            try:
+                self.cycle.get(self._deliver, timeout=timeout)
+            except Empty:
+                if not _published.wait(give_up_at - time.monotonic()):
+                    raise TimeoutError from None
+            else:
+                return

@@ -1,0 +1,47 @@
+"""Every API error has one shape: a code, a category, whether to retry, and a message."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import Http404
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from orders.errors import Category, Refusal
+
+STATUS = {
+    Category.VALIDATION: 400,
+    Category.PERMISSION: 403,
+    Category.BUSINESS: 409,
+    Category.LIMIT: 429,
+    Category.ANOMALY: 502,
+    Category.TRANSIENT: 503,
+}
+
+
+def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Refusal):
+        status = 401 if error.code.startswith("IDENTITY_") else STATUS[error.category]
+        return Response(error.as_data(), status)
+    response = exception_handler(
+        Http404() if isinstance(error, ObjectDoesNotExist) else error, context
+    )
+    if response is not None:
+        category = (
+            Category.PERMISSION if response.status_code in (401, 403) else Category.VALIDATION
+        )
+        code = getattr(error, "default_code", "not_found").upper()
+        response.data = Refusal(code, " ".join(_sentences(response.data)), category).as_data()
+    return response
+
+
+def _sentences(data: Any, field: str = "") -> Iterator[str]:
+    if isinstance(data, dict):
+        for name, part in data.items():
+            yield from _sentences(part, field if name in ("detail", "non_field_errors") else name)
+    elif isinstance(data, list):
+        for part in data:
+            yield from _sentences(part, field)
+    else:
+        yield f"{field}: {data}" if field else str(data)

@@ -1,0 +1,100 @@
+"""Starts the web server and the Celery worker, apart or in one process."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import uvicorn
+from celery.beat import Scheduler, Service
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import OperationalError, connection
+from filelock import FileLock
+
+from config.celery import app
+from support.agent import claude
+from support.agent.readers import embedded_reader
+
+MAX_FRAME = 64 * 1024
+MIGRATION_LOCK = 0x436F756E
+
+
+def migrate() -> None:
+    """Processes that start together take turns."""
+    try:
+        with FileLock(settings.DATA_DIR / "migrate.lock"), _database_lock():
+            call_command("migrate", verbosity=0)
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be used: {error}") from error
+
+
+@contextmanager
+def _database_lock() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def load_readers() -> None:
+    """At start, so that the first customer does not wait for it."""
+    try:
+        embedded_reader()
+    except Exception as error:
+        raise CommandError(
+            f"The encoder {settings.ENCODER} could not be loaded ({error}). The first start downloads "
+            "it from huggingface.co; without a network, set COUNTERHAND_ENCODER to a folder."
+        ) from error
+    if settings.ANTHROPIC_API_KEY:
+        claude.client(settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL)
+
+
+def build_worker() -> Any:
+    """Also starts the clock for the periodic jobs, which are safe to run on every worker."""
+    load_readers()
+    clock = Service(app, max_interval=1, scheduler_cls=Scheduler)
+    threading.Thread(target=clock.start, name="clock", daemon=True).start()
+    return app.WorkController(
+        pool_cls="threads",
+        concurrency=settings.WORKER_THREADS,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """Returns the socket, and the address that the server can be reached at."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error}. Try --port.") from error
+    settings.PUBLIC_URL = settings.PUBLIC_URL or f"http://127.0.0.1:{listener.getsockname()[1]}"
+    return listener, settings.PUBLIC_URL
+
+
+def serve(listener: socket.socket, banner: str) -> None:
+    if not settings.REDIS_URL:
+        threading.Thread(target=build_worker().start, name="worker", daemon=True).start()
+    connection.close()
+    config = uvicorn.Config(
+        "config.asgi:application",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        ws_max_size=MAX_FRAME,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        timeout_graceful_shutdown=5,
+    )
+    config.load()
+    print(banner, flush=True)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,188 @@
+"""Everything that an operator sets comes from the environment: see docs/configuration.md."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from platformdirs import user_cache_path
+
+from config.folders import data_dir, stored_secret
+from config.navigation import UNFOLD  # noqa: F401
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA_DIR = data_dir()
+CACHE_DIR = user_cache_path("counterhand")
+PROFILE = env.str("COUNTERHAND_PROFILE", "")
+DEMO = PROFILE == "demo"
+
+# Secrets and addresses
+
+DEBUG = False
+SECRET_KEY = env.str("COUNTERHAND_SECRET_KEY", "") or stored_secret("secret-key")
+IDENTITY_SECRET = env.str("COUNTERHAND_IDENTITY_SECRET", "") or stored_secret("identity-secret")
+PUBLIC_URL = env.str("COUNTERHAND_URL", "").rstrip("/")
+PRODUCT_URL = "/products/{id}/" if DEMO else env.str("COUNTERHAND_PRODUCT_URL", "")
+hostname = urlsplit(PUBLIC_URL).hostname or "localhost"
+ALLOWED_HOSTS = [hostname, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+TRUSTED_PROXIES = env.list("COUNTERHAND_PROXIES", default=[])
+
+# The agent
+
+ANTHROPIC_API_KEY = env.str("ANTHROPIC_API_KEY", "")
+ANTHROPIC_BASE_URL = env.str("ANTHROPIC_BASE_URL", "") or "https://api.anthropic.com"
+MODEL = env.str("COUNTERHAND_MODEL", "") or "claude-sonnet-5-6"
+FAST_MODEL = env.str("COUNTERHAND_FAST_MODEL", "") or "claude-haiku-5-5"
+MODEL_TIMEOUT = env.float("COUNTERHAND_MODEL_TIMEOUT", 15)
+ENCODER = env.str("COUNTERHAND_ENCODER", "") or "Xenova/all-MiniLM-L6-v2"
+STORE = "orders.builtin.store.BuiltinStore"
+HOOKS = env.list("COUNTERHAND_HOOKS", default=[])
+MESSAGES_PER_MINUTE = env.int("COUNTERHAND_MESSAGES_PER_MINUTE", 30)
+CONVERSATIONS_PER_MINUTE = env.int("COUNTERHAND_CONVERSATIONS_PER_MINUTE", 60)
+WORKER_THREADS = env.int("COUNTERHAND_WORKER_THREADS", 16)
+
+# Database, broker and mail
+
+database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
+if env.str("DATABASE_URL", ""):
+    database = env.db_url("DATABASE_URL")
+if database["ENGINE"].endswith("sqlite3"):
+    # SQLite ignores select_for_update, so every transaction takes the write lock as it begins.
+    database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+else:
+    pool = {"min_size": 2, "max_size": WORKER_THREADS + 4, "timeout": 10}
+    database["OPTIONS"] = {
+        "pool": pool,
+        "options": "-c lock_timeout=20s",
+        **database.get("OPTIONS", {}),
+    }
+    database["CONN_HEALTH_CHECKS"] = True
+DATABASES = {"default": database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = env.str("REDIS_URL", "")
+layer: dict[str, Any] = {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+if REDIS_URL:
+    # Channel names ignore Redis's database number, so the prefix keeps two shops apart.
+    config = {"hosts": [REDIS_URL], "prefix": f"counterhand{urlsplit(REDIS_URL).path}"}
+    layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": config}
+CHANNEL_LAYERS = {"default": layer}
+
+CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0
+PERIODIC_JOBS = {
+    "support.sweep": 2,
+    "support.send_mail": 2,
+    "support.mail_unread": 20,
+    "escalations.sweep": 5,
+}  # seconds apart
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+    for task, seconds in PERIODIC_JOBS.items()
+}
+
+email_url = env.str("EMAIL_URL", "")
+MAIL_IS_SET_UP = bool(email_url or PROFILE)
+vars().update(env.email_url_config(email_url or "dummymail://"))
+if DEMO:
+    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+    EMAIL_FILE_PATH = DATA_DIR / "mail"
+EMAIL_TIMEOUT = 8
+DEFAULT_FROM_EMAIL = env.str("COUNTERHAND_FROM_EMAIL", "") or f"support@{hostname}"
+
+# Django
+
+INSTALLED_APPS = [
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "corsheaders",
+    "rest_framework",
+    "drf_spectacular",
+    "audit",
+    "orders",
+    "support",
+    "escalations",
+    "config",  # last, because its roles need the other apps' permissions
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ROOT / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+CORS_URLS_REGEX = r"^/(api/v1/(conversations|widget)/|widget\.js)"
+MEDIA_ROOT = DATA_DIR / "uploads"
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True  # served from the installed packages, with no collectstatic step
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English")]
+TIME_ZONE = env.str("COUNTERHAND_TIME_ZONE", "") or "UTC"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "config.tokens.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["orders.access.HasPermission"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "config.errors.explain_error",
+}
+SPECTACULAR_SETTINGS = {"TITLE": "Counterhand", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.contrib import admin
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+from config import views
+from orders.api import OrderView
+from orders.slips import return_slip
+
+urlpatterns = [
+    path("healthz", views.health),
+    path("setup/<str:signed>/", views.CreateOwner.as_view(), name="create-owner"),
+    path("returns/<str:signed>/", return_slip, name="return-slip"),
+    path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
+    path("api/v1/store/orders/<path:number>/", OrderView.as_view()),
+    path("", include("support.api.urls")),
+    path("", include("escalations.urls")),
+    path("admin/", admin.site.urls),
+]
+if settings.DEMO:
+    urlpatterns.append(path("", include("config.demo.urls")))

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class EscalationsConfig(AppConfig):
+    name = "escalations"
+    verbose_name = _("Inbox")
+
+    def ready(self) -> None:
+        from escalations import intake  # noqa: F401  (connects its receivers)

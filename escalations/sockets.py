@@ -1,0 +1,3 @@
+from support.api.sockets import ConversationSocket as InboxSocket
+
+__all__ = ["InboxSocket"]

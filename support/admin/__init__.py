@@ -1,0 +1,3 @@
+from support.admin import conversations, help, policy, widget
+
+__all__ = ["conversations", "help", "policy", "widget"]

@@ -1,0 +1,70 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext_lazy as _
+from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from audit.trail import Actor
+from support.models import Policy
+from support.policy import change_policy
+from support.tools.declaration import TOOLS
+
+
+class PolicyForm(forms.ModelForm[Policy]):
+    disabled_tools = forms.MultipleChoiceField(
+        label=_("Tools that are switched off"),
+        help_text=_("The agent offers a person instead."),
+        choices=lambda: [(name, name) for name in TOOLS],
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        required=False,
+    )
+
+
+@admin.register(Policy)
+class PolicyAdmin(ModelAdmin):
+    """Saving makes a new version. Earlier versions can be read, and never changed."""
+
+    form = PolicyForm
+    list_display = ["__str__", "mode", "saved_at", "saved_by"]
+    fieldsets = [
+        (None, {"fields": ["mode", "return_window_days", "proposal_minutes"]}),
+        (
+            _("The most that the agent may do without staff"),
+            {
+                "fields": [
+                    "refund_per_order",
+                    "refund_per_customer",
+                    "refund_per_day",
+                    "approval_above",
+                ]
+            },
+        ),
+        (_("Approval"), {"fields": ["agent_approves", "supervisor_approves"]}),
+        (_("Tools"), {"fields": ["disabled_tools"]}),
+    ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        Policy.current()  # a new shop has no row until someone asks
+        response: HttpResponse = super().changelist_view(request, extra_context)
+        return response
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Policy | None = None) -> bool:
+        return super().has_change_permission(request) and obj in (None, Policy.current())
+
+    def save_model(self, request: Any, obj: Policy, form: PolicyForm, change: bool) -> None:
+        changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        obj.id = change_policy(actor=Actor.staff(request.user), **changes).id
+
+    def response_change(self, request: HttpRequest, obj: Policy) -> HttpResponse:
+        self.message_user(request, _("%(policy)s is now in force.") % {"policy": obj})
+        return redirect("admin:support_policy_changelist")

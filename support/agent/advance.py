@@ -1,0 +1,127 @@
+"""Runs the waiting tasks, first to last, until one needs the customer."""
+
+from functools import partial
+
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from support import actions
+from support.agent.commands import Intent
+from support.agent.proof import ask_for_proof
+from support.agent.refusals import explain
+from support.agent.state import Task
+from support.agent.turn import Ask, Switch, Turn
+from support.handoff import Handoff, Trigger
+from support.models import Status
+from support.replies import Reply
+from support.tools import gate
+from support.workflows import WORKFLOWS
+
+MAX_MISSES = 3
+MAX_OPTIONS = 8
+WORTH_A_NEW_CARD = ("QUOTE_CHANGED", "replaced", *gate.NEEDS_PROOF)
+
+
+def forget_settled(turn: Turn) -> None:
+    """A task ends with its action, unless a fresh card could still get the customer what they asked."""
+    waiting = [task.action for task in turn.state.tasks if task.action]
+    if not waiting:
+        return
+    rows = turn.conversation.actions.in_bulk(waiting)
+    for task in list(turn.state.tasks):
+        action = rows.get(task.action) if task.action else None
+        if action is None or action == turn.card:
+            continue
+        if action.status == Status.VOID and action.rule in WORTH_A_NEW_CARD:
+            task.action = None
+        else:
+            turn.state.tasks.remove(task)
+            turn.state.buttons, turn.state.finished = {}, None
+
+
+def advance(turn: Turn) -> None:
+    while task := turn.state.task:
+        try:
+            waits = _run(turn, task)
+        except Ask as ask:
+            _put_question(turn, task, ask)
+            waits = True
+        except Switch as switch:
+            task.workflow = switch.workflow
+            continue
+        except Handoff:
+            turn.state.tasks.pop(0)  # or it would fire again after the hand-back
+            raise
+        task.stirred = False
+        if waits:
+            break
+        turn.state.finished = turn.state.tasks.pop(0)
+    _count_misses(turn)
+
+
+def _run(turn: Turn, task: Task) -> bool:
+    """Returns whether the task now waits for something."""
+    workflow = WORKFLOWS[task.workflow]
+    if task.set_aside:
+        turn.offer_pick(_("Yes, carry on"), "resume", "yes", on_yes=True)
+        turn.offer(_("No, leave it"), Intent.NEVER_MIND)
+        question = _("Earlier you wrote: “%(request)s”. Shall we carry on with that?")
+        turn.ask("resume", question % {"request": task.heard[0].text[:200]})
+    if turn.card and turn.card.id == task.action and not task.stirred:
+        return True
+    turn.tools = workflow.tool_names
+    try:
+        for tool in workflow.writes:
+            gate.require_switched_on(turn.caller, tool)
+        workflow.run(turn)
+    except Refusal as refusal:
+        if refusal.code in gate.NEEDS_PROOF:
+            ask_for_proof(turn)
+            return True
+        explain(turn, refusal)
+    finally:
+        _retire_card(turn, task)
+    if turn.plan:
+        task.step, task.action = "confirm", turn.plan.id
+    turn.progressed |= turn.miss is None
+    return task.action is not None
+
+
+def _retire_card(turn: Turn, task: Task) -> None:
+    """After a correction the old card must not stay live. If nothing changed, it is shown again."""
+    card, plan = turn.card, turn.plan
+    if card is None or card.id != task.action:
+        return
+    if plan and plan.write.model_dump(mode="json") == card.arguments and plan.quote == card.quoted:
+        turn.plan, turn.show_card_again = None, True
+        turn.miss = "the card is not what they want"
+    else:
+        task.action = turn.card = None
+        turn.effects.append(partial(actions.overrule, card, Status.VOID, "replaced"))
+
+
+def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
+    labels: list[str] = []
+    for option in ask.options[:MAX_OPTIONS]:
+        label = (
+            option.label if option.label not in labels else f"{option.label} ({len(labels) + 1})"
+        )
+        labels.append(label)
+        turn.offer_pick(label, ask.step, option.key)
+    asked = f"{ask.step} {labels}"
+    if task.stirred and asked == task.asked:
+        turn.miss = turn.miss or f"no usable answer to: {ask.question}"
+    elif task.stirred:
+        turn.progressed |= turn.miss is None
+    task.step, task.asked = ask.step, asked
+    turn.replies.append(Reply(lead=ask.question, options=labels, form=ask.form))
+
+
+def _count_misses(turn: Turn) -> None:
+    state = turn.state
+    if turn.progressed and turn.miss is None:
+        state.misses = []
+    elif turn.miss and turn.plan is None:
+        state.misses.append(turn.miss)
+    if len(state.misses) >= MAX_MISSES:
+        raise Handoff(Trigger.NO_PROGRESS, detail="; ".join(dict.fromkeys(state.misses)))

@@ -1,0 +1,56 @@
+"""Pauses a task until the customer has proved who they are."""
+
+import re
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from audit.trail import AGENT
+from orders.port import get_store
+from support import codes
+from support.agent.commands import Intent
+from support.agent.refusals import offer_person
+from support.agent.turn import Turn
+from support.conversations import add_message
+from support.models import Conversation
+
+EMAIL = re.compile(r"[A-Za-z0-9._%+'-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,4}")
+RESEND = "resend"
+
+
+def ask_for_proof(turn: Turn) -> None:
+    task, context = turn.task, turn.conversation.context
+    store = get_store()
+    customer = store.get_customer(context.customer) if context.customer else None
+    if not codes.can_send_codes() or (customer and not customer.email):
+        turn.say(_("I need to be sure it's you. Please sign in to the shop again, then ask me."))
+        offer_person(turn)
+        turn.miss = "could not prove who they are"
+        return
+    typed = [address for heard in task.heard for address in EMAIL.findall(heard.text)]
+    email = customer.email if customer else next(reversed(typed), "")
+    if not email:
+        question = _(
+            "I can help once I know it's you. What's the e-mail address on your order or account? "
+            "I'll send a code to it."
+        )
+        turn.ask("email", question, form="email")
+    last = task.heard[-1]
+    wants_another = task.stirred and (RESEND in last.picks or EMAIL.search(last.text))
+    awaited = turn.conversation.codes.filter(
+        sent_at__gt=timezone.now() - codes.LIFETIME, used=False
+    )
+    if task.step == "code" and awaited.exists() and not wants_another:
+        turn.offer_pick(_("Send a new code"), "code", RESEND)
+        turn.offer(_("I can't get the code"), Intent.NO_CODE)
+        turn.ask("code", _("Please type the 6-digit code from the e-mail."), form="code")
+    owner = customer or store.find_customer(email)
+
+    def send(conversation: Conversation) -> None:
+        if not conversation.context.customer:
+            conversation.context.email = email  # where staff could reach them, unverified
+            conversation.context.save()
+        add_message(conversation, AGENT, codes.send_code(conversation, email, owner))
+
+    task.step, turn.progressed = "code", True
+    turn.effects.append(send)

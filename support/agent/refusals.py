@@ -1,0 +1,60 @@
+"""What the agent says and offers when the gate says no."""
+
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from support.agent.commands import Intent
+from support.agent.turn import Turn
+from support.approvals import WAIVABLE
+from support.handoff import Handoff
+from support.tools import gate
+from support.tools.declaration import write_tool_named
+from support.tools.limits import Hold
+from support.workflows import WORKFLOWS
+
+EXCEPTIONS = (WAIVABLE, "ITEM_NOT_RETURNABLE")
+
+
+def offer_person(turn: Turn, *, on_yes: bool = False) -> None:
+    turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=on_yes)
+
+
+def explain(turn: Turn, refusal: Refusal) -> None:
+    if handoff := Handoff.over(refusal):
+        raise handoff
+    # A refusal of something else is a new request, and starts the count again.
+    if refusal.code != "ORDER_NOT_FOUND" and refusal.message not in turn.state.misses:
+        turn.state.misses = []
+    turn.miss = refusal.message
+    message, order = refusal.message, turn.state.focus
+    if refusal.code in gate.SWITCHED_OFF:
+        turn.say(f"{message} {_('Would you like me to bring in a person from our team?')}")
+        offer_person(turn, on_yes=True)
+    elif refusal.code in EXCEPTIONS:
+        turn.say(f"{message} {_('Would you like me to ask our team for an exception?')}")
+        turn.offer(_("Ask for an exception"), Intent.EXCEPTION, on_yes=True)
+    else:
+        status = refusal.details.get("status")
+        if refusal.code == "ORDER_ALREADY_SHIPPED":
+            message += " " + _("You can return items once they have been delivered.")
+        turn.say(message)
+        for name in {"paid": ["cancel"], "shipped": ["order_status"], "delivered": ["return"]}.get(
+            str(status), []
+        ):
+            turn.offer(str(WORKFLOWS[name].label), name, order=order)
+        offer_person(turn)
+
+
+def ask_for_exception(turn: Turn) -> None:
+    """If only the return window is in the way, the request is attached for a supervisor to approve."""
+    refused = turn.state.refused
+    if refused is None or refused.code != WAIVABLE:
+        return
+    caller = replace(turn.caller, tools=[refused.tool], waive_window=True)
+    try:
+        plan = gate.prepare(caller, write_tool_named(refused.tool), refused.arguments)
+    except Refusal:
+        return  # the trail has the refusal, and staff can still talk it over
+    turn.plan = replace(plan, hold=Hold(WAIVABLE, "", at_once=True))

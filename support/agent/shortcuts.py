@@ -1,0 +1,98 @@
+"""Messages that code can read by itself: buttons, forms, and a plain yes or no."""
+
+import re
+from functools import partial
+
+from django.utils.translation import gettext as _
+
+from orders.records import Address
+from support import actions
+from support.agent.commands import Intent
+from support.agent.proof import EMAIL, RESEND
+from support.agent.state import Heard
+from support.agent.turn import Turn
+from support.conversations import customer_of
+from support.models import Action, Consent, Conversation, Message, Status
+from support.tools.declaration import write_tool_named
+from support.workflows import WORKFLOWS
+
+# A yes is the whole message: these words, in any combination, and no others.
+AGREEING = (
+    r"y|ya|ye|yes+|yeah?|yep|yup|sure|ok(ay)?|confirm(ed)?|correct|proceed|go ahead|do it|please do"
+    r"|that'?s (right|correct)|sounds good|是的?|好的?|对的?|确认|确定|可以|行"
+)
+REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|不|不要|不用了?|不是|算了"
+POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢"
+YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
+NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
+
+
+def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | None:
+    """None if it takes a reader. `alone` is false when more messages came with it."""
+    state, text = turn.state, message.text
+    if address := message.extra.get("address"):
+        return [Heard(intent=Intent.ANSWER, text=text, address=Address(**address), pressed=True)]
+    plain = _plain(text)
+    for label, heard in (_standing_buttons() | state.buttons).items():
+        if _plain(label) == plain:
+            return [heard.model_copy()]
+    if state.task and state.task.step in ("email", "code") and EMAIL.fullmatch(text.strip(" .")):
+        return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
+    if plain.isdecimal() and len(plain) < 3 and (heard := press(turn, int(plain))):
+        return [heard]
+    if NO.fullmatch(plain):
+        return [Heard(intent=Intent.NEVER_MIND, text=text, pressed=True)]
+    if not YES.fullmatch(plain):
+        return None
+    if state.offered:
+        return [state.buttons[state.offered].model_copy()]
+    if turn.card:
+        _take_yes(turn, turn.card, message, alone=alone)
+        return []
+    if state.task:
+        return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
+    turn.say(_("Nothing is waiting for your confirmation. What else can I help with?"))
+    return []
+
+
+def press(turn: Turn, position: int) -> Heard | None:
+    """The listed option at this position, where -1 is the last."""
+    listed = turn.state.listed
+    if not listed or position == 0 or abs(position) > len(listed):
+        return None
+    return turn.state.buttons[listed[position - (position > 0)]].model_copy()
+
+
+def _take_yes(turn: Turn, card: Action, message: Message, *, alone: bool) -> None:
+    saw_it_last = alone and card.card_seq == message.seq - 1 == message.seen
+    if Consent.TYPED not in write_tool_named(card.tool).consents:
+        turn.say(_("For this one, please press Confirm on the card."))
+    elif not saw_it_last:
+        turn.say(_("Just to be sure, is this what you're saying yes to?"))
+    else:
+        turn.effects.append(partial(_confirm, card))
+        return
+    turn.show_card_again = True
+
+
+def _confirm(card: Action, conversation: Conversation) -> None:
+    card.refresh_from_db()
+    if card.status == Status.PROPOSED:
+        card.consent = Consent.TYPED
+        actions.move(conversation, card, Status.CONFIRMED, customer_of(conversation))
+
+
+def _standing_buttons() -> dict[str, Heard]:
+    """These work whenever they are pressed, however old the message that they are on."""
+    intents = {str(workflow.label): name for name, workflow in WORKFLOWS.items()}
+    intents |= {_("Talk to a person"): Intent.HUMAN, _("I can't get the code"): Intent.NO_CODE}
+    buttons = {
+        label: Heard(intent=name, text=label, pressed=True) for label, name in intents.items()
+    }
+    resend = Heard(intent=Intent.ANSWER, step="code", picks=[RESEND], pressed=True)
+    return buttons | {_("Send a new code"): resend}
+
+
+def _plain(text: str) -> str:
+    """A question mark is kept: "yes?" is not a yes."""
+    return " ".join(re.sub(r"[.,!。，！]", " ", text.casefold().replace("’", "'")).split())

@@ -1,0 +1,145 @@
+"""One turn's scratch pad: what a workflow can read, say, ask and propose.
+
+Nothing here is stored, said or done until `support.agent.worker` commits the turn under its lease.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NoReturn, TypeVar
+
+from audit.trail import AGENT
+from orders.errors import Refusal
+from support.agent.commands import Intent
+from support.agent.state import Heard, Refused, State, Task
+from support.handoff import Handoff
+from support.lease import Lease
+from support.models import Action, Conversation, Policy
+from support.replies import Card, Reply
+from support.tools import gate
+from support.tools.declaration import ReadTool, WriteTool
+
+R = TypeVar("R")
+T = TypeVar("T", covariant=True)
+
+
+@dataclass(frozen=True)
+class Option(Generic[T]):
+    key: str
+    label: str
+    value: T
+
+
+@dataclass
+class Ask(Exception):
+    """The workflow needs something from the customer. It starts again from the top once they answer."""
+
+    step: str
+    question: str
+    options: Sequence[Option[Any]] = ()
+    form: Any = None
+
+
+@dataclass
+class Switch(Exception):
+    """What the customer wants is another workflow's job."""
+
+    workflow: str
+
+
+@dataclass
+class Turn:
+    lease: Lease
+    policy: Policy
+    state: State
+    tools: Collection[str] = ()
+    replies: list[Reply] = field(default_factory=list)
+    buttons: dict[str, Heard] = field(default_factory=dict)
+    offered: str | None = None
+    plan: gate.Plan | None = None
+    handoff: Handoff | None = None
+    effects: list[Callable[[Conversation], object]] = field(default_factory=list)
+    card: Action | None = None  # the proposal that was waiting when the turn began
+    show_card_again: bool = False
+    miss: str | None = None
+    progressed: bool = False
+    reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
+    model_calls: int = 0
+    _results: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.lease.conversation
+
+    @property
+    def task(self) -> Task:
+        return self.state.tasks[0]
+
+    @property
+    def caller(self) -> gate.Caller:
+        return gate.Caller(self.conversation, AGENT, self.policy, self.tools)
+
+    def latest(self, value: str) -> Any:
+        """The last thing that the customer gave for one of a command's fields."""
+        given = (getattr(heard, value) for heard in reversed(self.task.heard))
+        return next((each for each in given if each not in (None, "")), None)
+
+    def picked(self, step: str) -> str | None:
+        pressed = [heard for heard in self.task.heard if heard.step == step and heard.picks]
+        return pressed[-1].picks[0] if pressed else None
+
+    def read(self, tool: ReadTool[Any, R], **arguments: Any) -> R:
+        key = f"{tool.name}{arguments}"
+        if key not in self._results or tool.name not in self.tools:
+            self._results[key] = gate.read(self.caller, tool, arguments)
+        result: R = self._results[key]
+        return result
+
+    def check(self, tool: WriteTool[Any], **arguments: Any) -> gate.Plan:
+        """Asks the gate about a write, without proposing it."""
+        try:
+            return gate.prepare(self.caller, tool, arguments)
+        except Refusal as refusal:
+            self.state.refused = Refused(tool=tool.name, arguments=arguments, code=refusal.code)
+            raise
+
+    def propose(self, tool: WriteTool[Any], **arguments: Any) -> None:
+        self.plan = self.check(tool, **arguments)
+
+    def say(self, lead: str = "", cards: Sequence[Card] = ()) -> None:
+        self.replies.append(Reply(lead=lead, cards=list(cards)))
+
+    def offer(self, label: str, intent: str, *, on_yes: bool = False, **values: Any) -> None:
+        """A button under this turn's last message."""
+        self.buttons[label] = Heard(intent=intent, text=label, pressed=True, **values)
+        if on_yes:
+            self.offered = label
+
+    def offer_pick(self, label: str, step: str, key: str, *, on_yes: bool = False) -> None:
+        self.offer(label, Intent.ANSWER, on_yes=on_yes, step=step, picks=[key])
+
+    def choose(
+        self,
+        step: str,
+        question: str,
+        options: Sequence[Option[R]],
+        *,
+        named: Callable[[Heard], Sequence[Option[R]]] = lambda _: (),
+        likely: Sequence[Option[R]] = (),
+    ) -> R:
+        """Each thing heard narrows the options, or corrects them if it cannot. One left is the answer."""
+        candidates: Sequence[Option[R]] = ()
+        for heard in self.task.heard:
+            pressed = [o for o in options if heard.step == step and o.key in heard.picks]
+            if meant := pressed or named(heard):
+                candidates = [option for option in candidates if option in meant] or meant
+        candidates = candidates or options
+        candidates = [option for option in candidates if option in likely] or candidates
+        if len(candidates) != 1:
+            self.ask(step, question, candidates)
+        self.task.values[step] = candidates[0].label
+        return candidates[0].value
+
+    def ask(
+        self, step: str, question: str, options: Sequence[Option[Any]] = (), form: Any = None
+    ) -> NoReturn:
+        raise Ask(step, question, options, form)

@@ -1,0 +1,133 @@
+"""What a worker does with a conversation: take its lease, and work until nothing is left."""
+
+import logging
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+from django.utils import translation
+
+from audit.trail import AGENT
+from support import actions
+from support.agent.advance import advance, forget_settled
+from support.agent.dialogue import apply_commands
+from support.agent.readers import read_messages
+from support.agent.state import State
+from support.agent.turn import Turn
+from support.conversations import add_message, customer_of, note, with_context
+from support.handoff import Handoff, Trigger, hand_off
+from support.lease import Lease, LeaseLost
+from support.models import Author, Consent, Conversation, Mode, Policy, Status
+from support.models.action import FOR_A_WORKER
+from support.replies import Reply
+from support.tools.running import MustWait, run_action
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 4
+
+
+def work_on(conversation_id: UUID) -> None:
+    """Safe to call at any time, any number of times: the database says what there is to do."""
+    lease = Lease.take(conversation_id)
+    try:
+        while lease and lease.held:
+            with translation.override(lease.conversation.language):
+                _step(lease)
+    except LeaseLost:
+        log.info("Conversation %s changed hands during a turn", conversation_id)
+    except MustWait:
+        assert lease is not None
+        lease.postpone()
+
+
+def _step(lease: Lease) -> None:
+    conversation = lease.conversation
+    action = conversation.actions.filter(status__in=FOR_A_WORKER).first()
+    if conversation.attempts > MAX_ATTEMPTS:
+        _give_up(lease, "It stopped a worker each time it was tried.")
+        return
+    try:
+        if action:
+            run_action(lease, action)
+            lease.conversation = with_context().get(pk=conversation.id)
+        else:
+            _take_turn(lease)
+    except (LeaseLost, MustWait, OperationalError, InterfaceError):
+        raise  # with the database away, the sweeper's next try is the best hope
+    except Exception as error:
+        log.exception("A turn failed in conversation %s", conversation.id)
+        _give_up(lease, f"The agent failed with {type(error).__name__}. The log has the details.")
+
+
+def _give_up(lease: Lease, detail: str) -> None:
+    with lease.changing() as conversation:
+        hand_off(conversation, Handoff(Trigger.TOOL_FAILURE, "internal_error", detail))
+        for action in conversation.actions.filter(status__in=FOR_A_WORKER):
+            status = Status.UNKNOWN if action.status == Status.RUNNING else Status.VOID
+            actions.move(conversation, action, status, AGENT, rule="internal_error")
+
+
+def _take_turn(lease: Lease) -> None:
+    before = lease.conversation
+    if not before.agent_has_work:
+        with lease.changing():  # which lets the lease go
+            return
+    unread = before.messages.filter(
+        recipient=Author.AGENT, seq__gt=before.read_seq, seq__lte=before.heard_seq
+    )
+    turn = Turn(lease, Policy.current(), State.load(before), card=actions.pending_card(before))
+    try:
+        forget_settled(turn)
+        if messages := list(unread):
+            if turn.policy.mode == Mode.OFF:
+                raise Handoff(Trigger.AGENT_OFF)
+            if commands := read_messages(turn, messages):
+                apply_commands(turn, commands)
+        advance(turn)
+    except Handoff as handoff:
+        turn.handoff, turn.replies = handoff, [reply for reply in turn.replies if reply.cards]
+    with lease.changing() as conversation:
+        conversation.read_seq = before.heard_seq
+        # If something else changed meanwhile, it may be what a task is waiting for.
+        conversation.resume &= conversation.revision != before.revision
+        _commit(conversation, turn)
+
+
+def _commit(conversation: Conversation, turn: Turn) -> None:
+    state, plan, handoff = turn.state, turn.plan, turn.handoff
+    if turn.reading:
+        note("message.read", conversation, AGENT, model_calls=turn.model_calls, **turn.reading)
+    last = turn.replies.pop() if turn.replies else Reply()
+    last.choices = [label for label in turn.buttons if label not in last.options and not handoff]
+    if turn.buttons:
+        state.buttons, state.listed = turn.buttons, last.options
+    if last.text or plan:
+        state.offered = turn.offered
+    state.save(conversation)
+    for reply in turn.replies:
+        add_message(conversation, AGENT, reply)
+    card = turn.card if turn.show_card_again and not handoff else None
+    if plan and plan.hold and plan.hold.at_once:
+        handoff = handoff or Handoff(Trigger.POLICY_LIMIT, plan.hold.rule, plan.hold.detail)
+        actions.propose(
+            conversation,
+            plan,
+            AGENT,
+            Status.SUSPENDED,
+            consent=Consent.REQUEST,
+            rule=plan.hold.rule,
+        )
+    elif plan and Consent.REQUEST in plan.tool.consents:
+        actions.propose(
+            conversation, plan, customer_of(conversation), Status.CONFIRMED, consent=Consent.REQUEST
+        )
+    elif plan:
+        card = actions.propose(conversation, plan, AGENT)
+    if card:
+        actions.show_card(conversation, card, AGENT, last)
+    elif last.text:
+        add_message(conversation, AGENT, last)
+    for effect in turn.effects:
+        effect(conversation)
+    if handoff:
+        hand_off(conversation, handoff)

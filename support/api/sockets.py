@@ -1,0 +1,115 @@
+"""Sockets that read the database whenever they are nudged, so nothing depends on a nudge arriving."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from channels.db import DatabaseSyncToAsync
+from channels.generic.websocket import AsyncWebsocketConsumer
+
+from support import live
+from support.api.origins import may_show_chat
+from support.customer import find_conversation
+from support.transcript import read_transcript
+
+T = TypeVar("T")
+
+HEARTBEAT_SECONDS = 15
+BAD_FRAME, FORBIDDEN = 4400, 4403
+
+
+async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
+    result: T = await DatabaseSyncToAsync(function, thread_sensitive=False)(*arguments)
+    return result
+
+
+class LiveSocket(AsyncWebsocketConsumer, ABC):
+    """Checks its authority again before every frame, so it cannot outlive a sign-out."""
+
+    heartbeat: asyncio.Task[None] | None = None
+
+    @abstractmethod
+    def admits(self) -> bool: ...
+
+    @abstractmethod
+    def read(self) -> str | None:
+        """The next frame, or None if the client may no longer listen."""
+
+    @abstractmethod
+    async def hear(self, frame: dict[str, Any]) -> None:
+        """A frame from the client. Raise ValueError, TypeError or KeyError if it is malformed."""
+
+    def header(self, name: str) -> str | None:
+        value: bytes | None = dict(self.scope["headers"]).get(name.encode())
+        return None if value is None else value.decode("latin-1")
+
+    async def connect(self) -> None:
+        self.sending = asyncio.Lock()
+        self.groups = []
+        if await in_thread(self.admits):
+            await self.accept()
+            self.heartbeat = asyncio.create_task(self._beat())
+        else:
+            await self.close(FORBIDDEN)
+
+    async def join(self, group: str) -> None:
+        if group not in self.groups:
+            self.groups.append(group)  # Channels leaves these on disconnect
+            await self.channel_layer.group_add(group, self.channel_name)
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            await self.hear(dict(json.loads(text_data or "")))
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+            await self.close(BAD_FRAME, "The frame is not JSON of the expected shape.")
+
+    async def nudge(self, event: object = None) -> None:
+        async with self.sending:
+            frame = await in_thread(self.read)
+            await (self.close(FORBIDDEN) if frame is None else self.send(frame))
+
+    async def disconnect(self, code: int) -> None:
+        if self.heartbeat:
+            self.heartbeat.cancel()
+
+    async def _beat(self) -> None:
+        try:
+            while True:
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+                await self.nudge()
+        except Exception:
+            await self.close()  # the client reconnects, which beats listening to nothing
+
+
+class ConversationSocket(LiveSocket):
+    """The client's first frame is `{"token", "after"}`. Each of ours is a `Transcript`."""
+
+    token = ""
+    after = 0
+    locked = False
+
+    def admits(self) -> bool:
+        return may_show_chat(self.header("origin"), self.header("host") or "")
+
+    async def hear(self, frame: dict[str, Any]) -> None:
+        if not self.token:
+            self.token, self.after = (
+                str(frame["token"]),
+                min(abs(int(frame.get("after", 0))), 2**31),
+            )
+            await self.join(live.group_of(self.scope["url_route"]["kwargs"]["conversation_id"]))
+            await self.nudge()
+
+    def read(self) -> str | None:
+        conversation = find_conversation(
+            self.scope["url_route"]["kwargs"]["conversation_id"], self.token
+        )
+        if conversation is None:
+            return None
+        # Proving who they are again brings back what was hidden.
+        unlocked = self.locked and not conversation.context.lapsed
+        transcript = read_transcript(conversation, 0 if unlocked else self.after)
+        self.after, self.locked = conversation.last_seq, transcript.locked
+        return transcript.model_dump_json()

@@ -1,0 +1,98 @@
+"""What staff can do with an action. Every function needs the conversation locked."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.utils.translation import gettext as _
+
+from audit.trail import SYSTEM, Actor
+from orders.errors import Category, Refusal
+from orders.money import write_money
+from orders.writes import Receipt
+from support import actions
+from support.conversations import add_message
+from support.handoff import take_over
+from support.models import Action, Author, Conversation, Status
+from support.tools.cards import describe
+from support.tools.gate import Plan
+from support.tools.running import finish
+
+WAIVABLE = "RETURN_WINDOW_EXPIRED"
+
+
+@dataclass(frozen=True)
+class Approver:
+    actor: Actor
+    limit: Decimal
+    may_waive: bool
+
+
+def approve(
+    conversation: Conversation, action: Action, approver: Approver, *, seen: int, waiver: str = ""
+) -> None:
+    """A worker then checks the rules again and runs it. `waiver` is the reason for waiving."""
+    if conversation.messages.filter(author=Author.CUSTOMER, seq__gt=seen).exists():
+        message = _("The customer has written since you last looked. Please read that first.")
+        raise Refusal("CUSTOMER_WROTE", message)
+    if action.amount > approver.limit:
+        message = _("You can approve up to %(limit)s. This needs a supervisor.")
+        message %= {"limit": write_money(approver.limit, action.quoted.currency)}
+        raise Refusal("APPROVAL_LIMIT", message, Category.PERMISSION, limit=approver.limit)
+    if waiver or action.rule == WAIVABLE:
+        if not approver.may_waive:
+            message = _("Only a supervisor can waive the return window.")
+            raise Refusal("SUPERVISOR_NEEDED", message, Category.PERMISSION)
+        if not waiver:
+            message = _("Give a reason for waiving the return window.")
+            raise Refusal("REASON_NEEDED", message, Category.VALIDATION)
+    take_over(conversation, approver.actor)
+    action.approver, action.waived = approver.actor.id, bool(waiver)
+    personal = {"text": waiver} if waiver else None
+    actions.move(conversation, action, Status.APPROVED, approver.actor, personal=personal)
+
+
+def act_as_staff(
+    conversation: Conversation,
+    plan: Plan,
+    approver: Approver,
+    *,
+    seen: int,
+    waiver: str = "",
+    instead_of: Action | None = None,
+) -> Action:
+    """A write that staff prepared at the gate themselves, such as a lower refund."""
+    take_over(conversation, approver.actor)
+    if instead_of:
+        actions.move(conversation, instead_of, Status.VOID, approver.actor, rule="replaced")
+    action = actions.propose(conversation, plan, approver.actor, Status.SUSPENDED)
+    approve(conversation, action, approver, seen=seen, waiver=waiver)
+    return action
+
+
+def reject(conversation: Conversation, action: Action, staff: Actor) -> None:
+    take_over(conversation, staff)
+    actions.move(conversation, action, Status.REJECTED, staff)
+    text = _("This request wasn't approved: %(action)s.") % {"action": describe(action)}
+    add_message(conversation, SYSTEM, text, private=True)
+
+
+def settle(conversation: Conversation, action: Action, staff: Actor, *, happened: bool) -> None:
+    """Staff have found out what became of an action whose outcome was unknown."""
+    if action.status != Status.UNKNOWN:
+        raise Refusal("ACTION_CLOSED", _("This action's outcome is already known."))
+    if happened:
+        finish(conversation, action, Receipt(order=action.order), staff)
+        return
+    actions.move(conversation, action, Status.FAILED, staff)
+    text = _("This didn't go through, and nothing was changed: %(action)s.")
+    add_message(conversation, SYSTEM, text % {"action": describe(action)}, private=True)
+
+
+def complete(conversation: Conversation, action: Action, staff: Actor) -> None:
+    """Staff have paid out a refund that could only be requested here."""
+    actions.move(conversation, action, Status.DONE, staff)
+    text = _("Our team has paid your refund of %(amount)s for order %(order)s.") % {
+        "amount": write_money(action.quoted.refunded, action.quoted.currency),
+        "order": action.order,
+    }
+    add_message(conversation, SYSTEM, text, private=True)

@@ -1,0 +1,154 @@
+"""What a customer can do. The HTTP API and `simulate` both come through here."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.translation import gettext as _
+
+from audit.trail import SYSTEM
+from orders.errors import Category, Refusal
+from orders.port import get_store
+from orders.records import Address
+from support import actions, codes
+from support.conversations import add_message, changing, customer_of, note, with_context
+from support.handoff import Handoff, Trigger, hand_off
+from support.identity import Identity, bind_identity
+from support.masking import mask_cards
+from support.models import (
+    Action,
+    Author,
+    Consent,
+    Control,
+    Conversation,
+    CustomerContext,
+    Message,
+    TaskState,
+)
+
+MAX_MESSAGE_LENGTH = 4000
+MINUTE = timedelta(minutes=1)
+
+
+def start_conversation(
+    *, identity: Identity | None, client_address: str, language: str = "en"
+) -> tuple[Conversation, str]:
+    """Returns the conversation with its token, which is not stored."""
+    client = salted_hmac("support.client", client_address, algorithm="sha256").hexdigest()[:32]
+    token = secrets.token_urlsafe(32)
+    with transaction.atomic():
+        recent = Conversation.objects.filter(client=client, started_at__gt=timezone.now() - MINUTE)
+        if recent.count() >= settings.CONVERSATIONS_PER_MINUTE:
+            message = _("Too many new conversations from your address. Please wait a minute.")
+            raise Refusal("TOO_MANY_CONVERSATIONS", message, Category.LIMIT)
+        conversation = Conversation.objects.create(
+            token_hash=_hash(token), client=client, language=language
+        )
+        CustomerContext.objects.create(conversation=conversation)
+        TaskState.objects.create(conversation=conversation)
+        note("conversation.started", conversation, customer_of(conversation))
+        if identity:
+            bind_identity(conversation, identity)
+    return conversation, token
+
+
+def find_conversation(conversation_id: UUID, token: str) -> Conversation | None:
+    """A wrong token and a wrong id look the same."""
+    conversation = with_context().filter(pk=conversation_id).first()
+    if conversation and constant_time_compare(conversation.token_hash, _hash(token)):
+        return conversation
+    return None
+
+
+def sign_in(*, conversation_id: UUID, identity: Identity) -> None:
+    with changing(conversation_id) as conversation:
+        conversation.resume |= not conversation.context.verified
+        bind_identity(conversation, identity)
+
+
+def request_code(*, conversation_id: UUID) -> None:
+    """For a customer whose identity has lapsed, also while the agent is frozen."""
+    owner = CustomerContext.objects.get(pk=conversation_id).customer
+    customer = get_store().get_customer(owner) if owner else None
+    if not customer or not customer.email or not codes.can_send_codes():
+        raise Refusal("NO_ADDRESS", _("There is no e-mail address that a code could go to."))
+    with changing(conversation_id) as conversation:
+        add_message(conversation, SYSTEM, codes.send_code(conversation, customer.email, customer))
+
+
+def post_message(
+    *,
+    conversation_id: UUID,
+    client_id: UUID,
+    text: str,
+    seen: int | None,
+    address: Address | None = None,
+) -> Message:
+    with changing(conversation_id) as conversation:
+        if stored := conversation.messages.filter(client_id=client_id).first():
+            return stored
+        recent = conversation.messages.filter(
+            author=Author.CUSTOMER, at__gt=timezone.now() - MINUTE
+        )
+        if recent.count() >= settings.MESSAGES_PER_MINUTE:
+            message = _("That's too many messages in a minute. Please wait a moment.")
+            raise Refusal("TOO_MANY_MESSAGES", message, Category.LIMIT)
+        _reopen(conversation)
+        codes.keep_alive(conversation)
+        masked = mask_cards(text)
+        text, code = (masked, None) if address else codes.take_code(conversation, masked)
+        recipient = Author.STAFF if conversation.frozen else Author.AGENT
+        stored = add_message(
+            conversation,
+            customer_of(conversation),
+            text,
+            client_id=client_id,
+            seen=seen,
+            recipient=Author.SYSTEM if code else recipient,
+            extra={"address": address.model_dump()} if address else {},
+        )
+        if code:
+            codes.check_code(conversation, code)
+        elif recipient is Author.AGENT:
+            conversation.heard_seq = stored.seq
+    return stored
+
+
+def confirm_action(*, conversation_id: UUID, action_id: UUID) -> None:
+    with changing(conversation_id) as conversation:
+        actions.confirm(conversation, _own_action(conversation, action_id), Consent.BUTTON)
+
+
+def decline_action(*, conversation_id: UUID, action_id: UUID) -> None:
+    with changing(conversation_id) as conversation:
+        actions.decline(conversation, _own_action(conversation, action_id))
+
+
+def ask_for_person(*, conversation_id: UUID) -> None:
+    """The button needs no worker, so it never waits behind a slow turn."""
+    with changing(conversation_id) as conversation:
+        _reopen(conversation)
+        handoff = Handoff(Trigger.CUSTOMER_REQUEST, "button")
+        hand_off(conversation, handoff, customer_of(conversation))
+
+
+def _own_action(conversation: Conversation, action_id: UUID) -> Action:
+    if not conversation.context.verified:
+        raise Refusal("SIGN_IN_REQUIRED", _("Please sign in again first."), Category.PERMISSION)
+    codes.keep_alive(conversation)
+    return conversation.actions.get(pk=action_id)
+
+
+def _reopen(conversation: Conversation) -> None:
+    if conversation.control == Control.CLOSED:
+        conversation.control = Control.AGENT
+        note("conversation.reopened", conversation, customer_of(conversation))
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,77 @@
+"""The right to work on a conversation. One worker holds it at a time, and a person can end it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from support.conversations import changing, with_context
+from support.models import Conversation
+
+TERM = timedelta(seconds=10)
+
+
+class LeaseLost(Exception):
+    """Someone else has the conversation now. Whatever was about to be said or done is dropped."""
+
+
+def unattended() -> QuerySet[Conversation]:
+    free = Q(lease_until=None) | Q(lease_until__lt=timezone.now())
+    return Conversation.objects.filter(free, due_at__isnull=False)
+
+
+def revoke_lease(conversation: Conversation) -> None:
+    conversation.lease_version += 1
+    conversation.lease_until = None
+
+
+@dataclass
+class Lease:
+    conversation: Conversation  # as it was last seen
+    version: int
+
+    @classmethod
+    @transaction.atomic
+    def take(cls, conversation_id: UUID) -> "Lease | None":
+        """None if there is nothing to do, or another worker is doing it."""
+        row = unattended().filter(pk=conversation_id)
+        if not row.update(
+            lease_version=F("lease_version") + 1,
+            lease_until=timezone.now() + TERM,
+            attempts=F("attempts") + 1,
+        ):
+            return None
+        conversation = with_context().get(pk=conversation_id)
+        return cls(conversation, conversation.lease_version)
+
+    @property
+    def held(self) -> bool:
+        """It ends by itself when the work does."""
+        return self.conversation.lease_version == self.version and bool(self.conversation.due_at)
+
+    @contextmanager
+    def changing(self) -> Iterator[Conversation]:
+        """Every reply and every intent to write commits through here."""
+        with changing(self.conversation.id) as conversation:
+            if conversation.lease_version != self.version:
+                raise LeaseLost
+            conversation.lease_until, conversation.attempts = timezone.now() + TERM, 0
+            yield conversation
+        self.conversation = conversation
+
+    def extend(self, seconds: float) -> None:
+        """Call this before anything that may take longer than the lease's term."""
+        if not self._row().update(lease_until=timezone.now() + TERM + timedelta(seconds=seconds)):
+            raise LeaseLost
+
+    def postpone(self) -> None:
+        """The work has to wait for something else. The sweeper brings it back."""
+        self._row().update(lease_until=timezone.now(), attempts=0)
+
+    def _row(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(pk=self.conversation.id, lease_version=self.version)

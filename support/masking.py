@@ -1,0 +1,32 @@
+"""Removes card numbers from what a customer typed, before it is stored or read."""
+
+import re
+
+DIGIT_RUN = re.compile(r"(?<![A-Za-z\d])\d+(?:[ .-]\d+)*")
+SECURITY_CODE = re.compile(r"\b(cvv2?|cvc2?|security code)(\W{0,3}(?:is\s)?)\d{3,4}\b", re.I)
+
+
+def mask_cards(text: str) -> str:
+    return SECURITY_CODE.sub(r"\1\2•••", DIGIT_RUN.sub(_mask_run, text))
+
+
+def _mask_run(run: re.Match[str]) -> str:
+    """A card may have other numbers right beside it, such as its expiry date."""
+    groups = list(re.finditer(r"\d+", run[0]))
+    text = list(run[0])
+    for first in range(len(groups)):
+        digits = ""
+        for group in groups[first : first + 6]:
+            digits += group[0]
+            if _is_card(digits):
+                for index in range(groups[first].start(), group.end() - 4):
+                    text[index] = "•" if run[0][index].isdigit() else text[index]
+    return "".join(text)
+
+
+def _is_card(digits: str) -> bool:
+    # No card network starts with 0 or 1, but lists of order numbers often do.
+    if not 13 <= len(digits) <= 19 or digits[0] in "01":
+        return False
+    luhn = (sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in enumerate(reversed(digits)))
+    return sum(luhn) % 10 == 0

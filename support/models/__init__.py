@@ -1,0 +1,34 @@
+from support.models.action import Action, Consent, Status
+from support.models.conversation import (
+    Author,
+    Code,
+    Control,
+    Conversation,
+    CustomerContext,
+    Message,
+    Proof,
+    TaskState,
+)
+from support.models.help import Article
+from support.models.mail import Mail
+from support.models.policy import Mode, Policy
+from support.models.widget import WidgetSettings
+
+__all__ = [
+    "Action",
+    "Article",
+    "Author",
+    "Code",
+    "Consent",
+    "Control",
+    "Conversation",
+    "CustomerContext",
+    "Mail",
+    "Message",
+    "Mode",
+    "Policy",
+    "Proof",
+    "Status",
+    "TaskState",
+    "WidgetSettings",
+]

@@ -1,0 +1,49 @@
+"""Tells a customer about something that happened to their account or their return."""
+
+from typing import Any
+
+from django.dispatch import receiver
+from django.utils.translation import gettext as _
+
+from audit.trail import SYSTEM
+from orders.builtin.fulfilment import return_received
+from orders.models import Return
+from orders.writes import Quote
+from support import signals
+from support.conversations import add_message, changing
+from support.mail import queue_mail
+from support.models import Action, Conversation
+from support.tools.cards import draw_card, money_sentences
+
+
+def tell_of_account_change(conversation: Conversation, action: Action) -> None:
+    """If someone else got into the account, this is how its owner finds out."""
+    if action.tool != "update_account":
+        return
+    context = conversation.context
+    queue_mail(context.email, "account_changed", changes=draw_card(action).rows)
+    context.name = action.arguments["name"] or context.name
+    context.address = action.arguments["address"] or context.address
+    context.save()
+
+
+@receiver(return_received)
+def tell_of_return(goods: Return, quote: Quote, **_rest: Any) -> None:
+    action = Action.objects.get(order=goods.order_id, receipt__return_code=goods.code)
+    with changing(action.conversation_id) as conversation:
+        sentences = [_("We've received your return %(code)s.") % {"code": goods.code}]
+        if goods.exchange:
+            sentences.append(_("Your replacement is being prepared."))
+        text = " ".join([*sentences, *money_sentences(quote)])
+        add_message(conversation, SYSTEM, text, private=True)
+        queue_mail(conversation.context.email, "return_received", text=text)
+        if any(refund.by_staff for refund in quote.refunds):
+            signals.staff_task_needed.send(
+                Conversation,
+                conversation=conversation,
+                kind="pay_refund",
+                order=goods.order_id,
+                details=text,
+                action=None,
+                key=goods.code,
+            )

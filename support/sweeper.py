@@ -1,0 +1,38 @@
+"""Finds the work that a lost wake-up, a dead worker or the passing of time has left behind."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from audit.trail import SYSTEM
+from support import actions
+from support.conversations import changing, wake_worker
+from support.handoff import close
+from support.lease import unattended
+from support.models import Action, Control, Conversation, Status
+from support.tools.running import look_up
+
+SILENCE = timedelta(days=1)
+HEAD_START = timedelta(seconds=1)  # for the wake-up that was sent when the work arrived
+BATCH = 200
+
+
+def sweep() -> None:
+    now = timezone.now()
+    overdue = unattended().filter(due_at__lt=now - HEAD_START).order_by("due_at")
+    for conversation_id in overdue.values_list("id", flat=True)[:BATCH]:
+        wake_worker(conversation_id)
+    for action in Action.objects.filter(status=Status.PROPOSED, expires_at__lte=now)[:BATCH]:
+        with changing(action.conversation_id) as conversation:
+            action.refresh_from_db()
+            if action.status == Status.PROPOSED:
+                actions.move(conversation, action, Status.EXPIRED, SYSTEM)
+    for action in Action.objects.filter(status=Status.UNKNOWN)[:BATCH]:
+        look_up(action)
+    silent = Conversation.objects.filter(
+        control=Control.AGENT, active_at__lt=now - SILENCE, due_at=None
+    ).exclude(actions__status__in=[Status.PROPOSED, Status.REQUESTED, Status.UNKNOWN])
+    for conversation_id in silent.values_list("id", flat=True)[:BATCH]:
+        with changing(conversation_id) as conversation:
+            if silent.filter(pk=conversation_id).exists():
+                close(conversation)

@@ -1,0 +1,26 @@
+from uuid import UUID
+
+from celery import shared_task
+
+from support import mail, sweeper, unread
+from support.agent.worker import work_on
+
+
+@shared_task(name="support.take_turn")
+def take_turn(conversation_id: str) -> None:
+    work_on(UUID(conversation_id))
+
+
+@shared_task(name="support.sweep")
+def sweep() -> None:
+    sweeper.sweep()
+
+
+@shared_task(name="support.send_mail")
+def send_mail() -> None:
+    mail.send_queued()
+
+
+@shared_task(name="support.mail_unread")
+def mail_unread() -> None:
+    unread.mail_unread()

@@ -1,0 +1,122 @@
+"""An action in words: its confirmation card and its receipt, both drawn from its row alone."""
+
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from orders.money import ZERO, write_money
+from orders.records import Reason
+from orders.slips import slip_url
+from orders.wording import LABELS
+from orders.writes import Quote, Receipt, Totals
+from support.models import Action
+from support.replies import Card, Link, Reply
+from support.tools.declaration import write_tool_named
+
+Row = tuple[str, str]
+
+
+def counted(quantity: int, label: str) -> str:
+    return f"{quantity} × {label}"
+
+
+def names_for(action: Action) -> dict[str, str]:
+    quote, receipt = action.quoted, Receipt(**action.receipt or {})
+    return {
+        "order": receipt.order or quote.order,
+        "item": quote.items[0].label if quote.items else "",
+        "items": ", ".join(counted(item.quantity, item.label) for item in quote.items),
+        "new_items": ", ".join(counted(item.quantity, item.new_label) for item in quote.items),
+        "amount": write_money(quote.amount, quote.currency),
+        "total": write_money(quote.totals.total if quote.totals else ZERO, quote.currency),
+        "address": str(quote.address or ""),
+        "code": receipt.return_code or action.arguments.get("code", "").upper(),
+    }
+
+
+def describe(action: Action) -> str:
+    return write_tool_named(action.tool).title % names_for(action)
+
+
+def draw_card(action: Action) -> Card:
+    return Card(
+        kind="confirm",
+        title=_("%(action)s?") % {"action": describe(action)},
+        rows=list(_rows(action.quoted, action.arguments)),
+        action=str(action.id),
+    )
+
+
+def write_receipt(action: Action) -> Reply:
+    tool, quote = write_tool_named(action.tool), action.quoted
+    sentences = [tool.done % names_for(action), *money_sentences(quote)]
+    reply = Reply(choices=[_("Undo")] if tool.undo else [])
+    if code := Receipt(**action.receipt or {}).return_code:
+        link = Link(label=_("Print the return slip"), url=slip_url(code))
+        title = _("Return %(code)s") % {"code": code}
+        reply.cards = [
+            Card(kind="receipt", title=title, rows=[_handover(action.arguments)], link=link)
+        ]
+    reply.lead = " ".join(sentences)
+    return reply
+
+
+def total_rows(totals: Totals, currency: str) -> Iterator[Row]:
+    parts = {_("Discount"): -totals.discount, _("Tax"): totals.tax, _("Shipping"): totals.shipping}
+    yield from ((name, write_money(part, currency)) for name, part in parts.items() if part)
+    yield _("Total"), write_money(totals.total, currency)
+
+
+def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
+    def money(amount: Decimal) -> str:
+        return write_money(amount, quote.currency)
+
+    for item in quote.items:
+        yield str(item), money(item.new_value if item.new_sku else item.value)
+    if quote.totals:
+        yield from total_rows(quote.totals, quote.currency)
+    if reason := arguments.get("reason"):
+        yield _("Reason"), str(LABELS[Reason(reason)])
+    for field, label in [("name", _("Name")), ("phone", _("Phone"))]:
+        if arguments.get(field):
+            yield label, arguments[field]
+    if arguments.get("address"):
+        yield _("Address"), str(quote.address)
+    for charge in quote.charges:
+        yield _("Charge to %(method)s") % {"method": charge.label}, money(charge.amount)
+    for refund in quote.refunds:
+        yield _("Refund to %(method)s") % {"method": refund.label}, money(refund.amount)
+    if quote.when == "on_receipt":
+        yield _handover(arguments)
+        if quote.amount:
+            yield _("Paid"), _("When the parcel reaches us")
+
+
+def _handover(arguments: dict[str, Any]) -> Row:
+    if pickup := arguments.get("pickup"):
+        return _("Pickup"), date_format(date.fromisoformat(pickup), "DATE_FORMAT")
+    return _("Sending it back"), _("Drop it off with the return slip")
+
+
+def money_sentences(quote: Quote) -> Iterator[str]:
+    later = quote.when == "on_receipt"
+    for movement in [*quote.charges, *quote.refunds]:
+        if movement.payment is None and later:
+            sentence = _("We'll charge %(amount)s to %(method)s when we receive it.")
+        elif movement.payment is None:
+            sentence = _("%(amount)s was charged to %(method)s.")
+        elif later:
+            sentence = _("We'll refund %(amount)s to %(method)s when we receive it.")
+        elif movement.by_staff:
+            sentence = _(
+                "I've requested a refund of %(amount)s to %(method)s. "
+                "Our team will pay it and let you know here."
+            )
+        else:
+            sentence = _("%(amount)s has been refunded to %(method)s.")
+        amount = write_money(movement.amount, quote.currency)
+        yield sentence % {"amount": amount, "method": movement.label}

@@ -1,0 +1,78 @@
+"""What the agent may do without staff. Limits belong to the order, the customer and the shop."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Q, Sum
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from orders.money import ZERO
+from orders.records import Address
+from orders.writes import Quote
+from support.models import Action, Mode, Policy
+from support.models.action import RESERVING
+from support.tools.declaration import Level, WriteTool
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why a write needs approval."""
+
+    rule: str
+    detail: str
+    at_once: bool = False  # no card first: staff decide on the request as it was made
+
+
+def address_key(address: Address | None) -> str:
+    if address is None:
+        return ""
+    spelled = re.sub(r"\W", "", f"{address.line1}{address.line2}{address.postcode}".casefold())
+    return salted_hmac("support.address", spelled, algorithm="sha256").hexdigest()
+
+
+def find_hold(tool: WriteTool[Any], customer: str, quote: Quote, policy: Policy) -> Hold | None:
+    """To be binding, this has to run under `Policy.lock` in the transaction that reserves."""
+    if tool.refund_limits:
+        if hold := _refund_hold(tool.name, customer, quote, policy):
+            return hold
+    elif quote.amount > policy.approval_above:
+        return Hold(
+            "approval_above", f"{quote.amount} is over the limit of {policy.approval_above}."
+        )
+    if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:
+        return Hold("approve_mode", "The shop is in approve mode.")
+    return None
+
+
+def _refund_hold(tool: str, customer: str, quote: Quote, policy: Policy) -> Hold | None:
+    def reserved(*conditions: Q, days: int | None = None) -> Decimal:
+        rows = Action.objects.filter(*conditions, tool=tool, status__in=RESERVING)
+        if days:
+            rows = rows.filter(started_at__gt=timezone.now() - timedelta(days=days))
+        total: Decimal = rows.aggregate(total=Sum("amount", default=ZERO))["total"]
+        return total.quantize(ZERO)
+
+    key = address_key(quote.address)
+    so_far = {
+        "refund_per_order": max(reserved(Q(order=quote.order)), quote.compensated),
+        "refund_per_customer": max(
+            reserved(Q(customer=customer), days=30),
+            reserved(Q(address_key=key), days=30) if key else ZERO,
+        ),
+        # One large refund that staff approved should not stop the agent for everyone else.
+        "refund_per_day": reserved(Q(approver=""), days=1),
+    }
+    for rule, earlier in so_far.items():
+        if earlier + quote.amount > (limit := getattr(policy, rule)):
+            scope = policy._meta.get_field(rule).verbose_name  # type: ignore[union-attr]
+            detail = (
+                f"{quote.amount} on top of {earlier} is over the limit of {limit:.2f} for {scope}."
+            )
+            return Hold(rule, detail, at_once=True)
+    if not quote.items:
+        return Hold("refund_without_item", "The refund names no item.", at_once=True)
+    return None

@@ -1,0 +1,116 @@
+"""Level 0: tools that look things up, and run at once."""
+
+from pydantic import Field
+
+from orders.money import Money
+from orders.records import Cart, Customer, Name, Order, Product, Record
+from support.help import Passage, find_passages
+from support.tools.declaration import Scope, read_tool
+
+
+class Nothing(Record):
+    pass
+
+
+class Question(Record):
+    query: str = Field(min_length=1, max_length=4000)
+
+
+class Search(Question):
+    max_price: Money | None = None
+    in_stock: bool = True
+
+
+class ProductId(Record):
+    product: Name
+
+
+class OrderNumber(Record):
+    order: Name
+
+
+class Recent(Record):
+    limit: int = Field(20, ge=1, le=50)
+
+
+class ReturnPolicy(Record):
+    window_days: int = Field(ge=0)
+
+
+@read_tool(
+    use="Find products by a few words, such as 'mechanical keyboard', optionally under a price.",
+    avoid="Not for a product whose id is known, or for what the customer has already ordered.",
+    needs_sign_in=False,
+)
+def search_products(scope: Scope, search: Search) -> list[Product]:
+    """Price and stock are enforced here, variant by variant, whatever the store returned."""
+    found = []
+    for product in scope.store.search_products(search.query, search.max_price, limit=12):
+        fitting = [
+            variant
+            for variant in product.variants
+            if (search.max_price is None or variant.price <= search.max_price)
+            and (variant.covers(1) or not search.in_stock)
+        ]
+        if fitting:
+            found.append(product.model_copy(update={"variants": fitting}))
+    return found[:6]
+
+
+@read_tool(
+    use="Read one product's specifications, reviews, variants, prices and stock.",
+    avoid="Not for finding products: it needs an id from a search or an order.",
+    needs_sign_in=False,
+)
+def get_product_detail(scope: Scope, wanted: ProductId) -> Product:
+    return scope.store.get_product(wanted.product)
+
+
+@read_tool(
+    use="Find the passages of the shop's help articles that answer a general question.",
+    avoid="Not for one customer's order, or for the return window.",
+    needs_sign_in=False,
+)
+def search_help(scope: Scope, question: Question) -> list[Passage]:
+    return find_passages(question.query)
+
+
+@read_tool(
+    use="Read the return window from the live policy.",
+    avoid="Not for deciding whether one item can be returned: the return itself checks that.",
+    needs_sign_in=False,
+)
+def get_return_policy(scope: Scope, _: Nothing) -> ReturnPolicy:
+    return ReturnPolicy(window_days=scope.policy.return_window_days)
+
+
+@read_tool(
+    use="List the customer's most recent orders, newest first.",
+    avoid="Not when they have given an order number.",
+)
+def list_orders(scope: Scope, recent: Recent) -> list[Order]:
+    return scope.store.list_orders(scope.customer, recent.limit)
+
+
+@read_tool(
+    use="Read one of the customer's orders: items, parcels, payments, refunds and returns.",
+    avoid="Not for guessing numbers: list the orders instead.",
+)
+def get_order(scope: Scope, wanted: OrderNumber) -> Order:
+    return scope.store.get_order(scope.customer, wanted.order)
+
+
+@read_tool(
+    use="Read the customer's cart, its coupon and their wishlist.",
+    avoid="Not for orders that have been placed.",
+)
+def get_cart(scope: Scope, _: Nothing) -> Cart:
+    return scope.store.get_cart(scope.customer)
+
+
+@read_tool(
+    use="Read the customer's name, phone, default address and saved payment methods.",
+    avoid="Not for the address that one order is going to.",
+)
+def get_account(scope: Scope, _: Nothing) -> Customer:
+    return scope.store.get_customer(scope.customer)

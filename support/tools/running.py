@@ -1,0 +1,178 @@
+"""Performs an action that has its authority: commit the intent, call out, record the outcome."""
+
+import logging
+from dataclasses import replace
+from datetime import timedelta
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from audit.models import ActorKind
+from audit.trail import AGENT, SYSTEM, Actor
+from orders.errors import Category, Refusal
+from orders.port import get_store
+from orders.writes import Receipt
+from support import actions, signals
+from support.conversations import add_message, changing
+from support.handoff import Handoff, Trigger, hand_off
+from support.lease import Lease
+from support.models import Action, Conversation, Policy, Status
+from support.models.action import UNFINISHED
+from support.notices import tell_of_account_change
+from support.replies import Reply
+from support.tools import gate
+from support.tools.cards import describe, write_receipt
+from support.tools.checks import check_result
+from support.tools.declaration import write_tool_named
+from support.tools.hooks import Call, installed_hooks
+from support.tools.limits import find_hold
+
+log = logging.getLogger(__name__)
+
+GRACE = timedelta(seconds=5)
+
+
+class MustWait(Exception):
+    """Another write is under way."""
+
+
+def run_action(lease: Lease, action: Action) -> None:
+    if action.status == Status.RUNNING:
+        _recover(action)
+        return
+    tool = write_tool_named(action.tool)
+    actor = Actor(ActorKind.STAFF, action.approver) if action.approver else AGENT
+    caller = gate.Caller(lease.conversation, actor, Policy.current(), [tool.name], action.waived)
+    try:
+        plan = gate.prepare(caller, tool, action.arguments)
+        if not plan.quote.same_effect(action.quoted):
+            raise Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
+        call = replace(caller.call("perform", tool, plan.write), quote=plan.quote)
+        if not _commit_intent(lease, action, caller, call):
+            return
+    except Refusal as refusal:
+        with lease.changing() as conversation:
+            _stop(conversation, action, Status.VOID, refusal)
+        return
+    scope = caller.scope
+    try:
+        with scope.store.deadline(tool.timeout):
+            answer = tool.perform(scope, plan.write, plan.quote, str(action.id))
+        receipt = check_result(tool, call, answer)
+    except Exception as error:
+        if isinstance(error, Refusal) and not error.is_fault:
+            with changing(action.conversation_id) as conversation:
+                _stop(conversation, action, Status.FAILED, error)
+        else:
+            log.exception("Action %s got no usable answer", action.id)
+            look_up(action)
+        return
+    # Not through the lease: what has happened is recorded even if a person took over meanwhile.
+    with changing(action.conversation_id) as conversation:
+        finish(conversation, action, receipt, actor)
+        try:
+            for hook in installed_hooks():
+                hook.after(call, receipt)
+        except Exception as veto:
+            hand_off(conversation, Handoff(Trigger.ANOMALY, "hook", str(veto)))
+
+
+def look_up(action: Action) -> None:
+    """Settles a write whose answer was lost, by its key. It is never sent again."""
+    try:
+        receipt = get_store().find_receipt(str(action.id))
+    except Refusal:
+        receipt = None
+    if receipt is None and action.status == Status.UNKNOWN:
+        return
+    with changing(action.conversation_id) as conversation:
+        action.refresh_from_db()
+        if receipt:
+            finish(conversation, action, receipt, SYSTEM)
+        elif action.status == Status.RUNNING:
+            actions.move(conversation, action, Status.UNKNOWN, SYSTEM, rule="outcome_unknown")
+            detail = f"It is not known whether this happened: {describe(action)}."
+            hand_off(conversation, Handoff(Trigger.TOOL_FAILURE, "outcome_unknown", detail))
+
+
+def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: Actor) -> None:
+    action.refresh_from_db()
+    if action.status not in UNFINISHED:
+        return
+    action.receipt = receipt.model_dump(mode="json", exclude_defaults=True)
+    action.order = receipt.order or action.order
+    status = Status.REQUESTED if receipt.by_staff else Status.DONE
+    actions.move(conversation, action, status, actor, personal={"result": receipt})
+    _tell(conversation, write_receipt(action))
+    if receipt.by_staff:
+        signals.staff_task_needed.send(
+            Conversation,
+            conversation=conversation,
+            kind="pay_refund",
+            order=action.order,
+            details=describe(action),
+            action=action,
+            key=str(action.id),
+        )
+    tell_of_account_change(conversation, action)
+
+
+def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call) -> bool:
+    """Checks the limits and reserves the amount in one transaction. False if it must not run."""
+    tool = write_tool_named(action.tool)
+    with lease.changing() as conversation:
+        action.refresh_from_db()
+        if action.status not in (Status.CONFIRMED, Status.APPROVED):
+            return False
+        action.policy = Policy.lock()
+        gate.require_switched_on(replace(caller, policy=action.policy), tool)
+        _require_order_free(action)
+        if not action.approver:
+            if action.consent not in tool.consents:
+                raise Refusal("NOT_CONFIRMED", _("It wasn't confirmed."), Category.PERMISSION)
+            assert call.quote is not None
+            if hold := find_hold(tool, action.customer, call.quote, action.policy):
+                actions.move(conversation, action, Status.SUSPENDED, AGENT, rule=hold.rule)
+                hand_off(conversation, Handoff(Trigger.POLICY_LIMIT, hold.rule, hold.detail))
+                return False
+        for hook in installed_hooks():
+            hook.before(call)
+        action.started_at = timezone.now()
+        conversation.lease_until = action.started_at + timedelta(seconds=tool.timeout) + GRACE
+        actions.move(conversation, action, Status.RUNNING, caller.actor)
+    return True
+
+
+def _require_order_free(action: Action) -> None:
+    others = Action.objects.filter(order=action.order, status__in=UNFINISHED).exclude(order="")
+    if other := others.first():
+        if other.status == Status.RUNNING:
+            raise MustWait
+        raise Refusal(
+            "ORDER_BUSY", _("Our team is still checking an earlier change to this order.")
+        )
+
+
+def _recover(action: Action) -> None:
+    """Another worker began it, and may still be waiting for the answer."""
+    assert action.started_at is not None
+    timeout = timedelta(seconds=write_tool_named(action.tool).timeout)
+    if timezone.now() < action.started_at + timeout + GRACE:
+        raise MustWait
+    look_up(action)
+
+
+def _stop(conversation: Conversation, action: Action, status: Status, refusal: Refusal) -> None:
+    action.refresh_from_db()
+    personal = {"error": refusal.as_data(), "text": refusal.message}
+    actions.move(conversation, action, status, SYSTEM, rule=refusal.code, personal=personal)
+    lead = _("That didn't go through, and nothing was changed.")
+    _tell(conversation, Reply(lead=lead if refusal.is_fault else f"{lead} {refusal.message}"))
+    if handoff := Handoff.over(refusal):
+        hand_off(conversation, handoff)
+
+
+def _tell(conversation: Conversation, reply: Reply) -> None:
+    """A frozen agent is silent, but an outcome is always shown."""
+    add_message(conversation, SYSTEM if conversation.frozen else AGENT, reply, private=True)
+    conversation.resume = not conversation.frozen

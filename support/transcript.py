@@ -1,0 +1,70 @@
+"""A conversation as clients are shown it: the same over HTTP and over a socket."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import BaseModel
+
+from support.models import Author, Control, Conversation, Message, Status
+
+
+class MessageView(BaseModel):
+    seq: int
+    author: Author
+    text: str
+    at: datetime
+    name: str
+    recipient: str
+    client_id: UUID | None
+    extra: dict[str, Any]
+
+    @classmethod
+    def of(cls, message: Message) -> "MessageView":
+        return cls.model_validate(message, from_attributes=True)
+
+
+class ProposalView(BaseModel):
+    id: UUID
+    tool: str
+
+
+class Transcript(BaseModel):
+    revision: int
+    control: Control
+    busy: bool
+    verified: bool
+    locked: bool
+    messages: list[MessageView]
+    proposal: ProposalView | None
+    cards: dict[UUID, Status]
+
+
+def read_transcript(
+    conversation: Conversation, after: int = 0, *, staff: bool = False
+) -> Transcript:
+    """The messages since `after`, with all the state that a client may have missed."""
+    locked = conversation.context.lapsed and not staff
+    # The upper bound keeps the messages in step with the row that `busy` was read from.
+    messages = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
+    cards, proposal, now = {}, None, timezone.now()
+    for action in (
+        [] if locked else conversation.actions.only("status", "tool", "expires_at", "conversation")
+    ):
+        waiting = action.status == Status.PROPOSED
+        cards[action.id] = Status.EXPIRED if waiting and action.expires_at <= now else action.status
+        if cards[action.id] == Status.PROPOSED:
+            proposal = ProposalView(id=action.id, tool=action.tool)
+    return Transcript(
+        revision=conversation.revision,
+        control=conversation.control,
+        busy=conversation.due_at is not None,
+        verified=conversation.context.verified,
+        locked=locked,
+        messages=[
+            MessageView.of(m) for m in (messages.filter(private=False) if locked else messages)
+        ],
+        proposal=proposal,
+        cards=cards,
+    )

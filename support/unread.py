@@ -1,0 +1,2 @@
+def mail_unread() -> None:
+    pass

@@ -1,0 +1,69 @@
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.records import Customer
+from support.agent.commands import Intent
+from support.agent.turn import Turn
+from support.replies import Card
+from support.tools.reads import get_account
+from support.tools.writes import update_account
+from support.workflows.declaration import Workflow
+from support.workflows.steps import pick_address
+
+
+@Workflow(
+    name="account",
+    topic="account",
+    label=gettext_lazy("My account details"),
+    about="see or change their name, phone, e-mail or default address",
+    tools=[get_account, update_account],
+)
+def account(turn: Turn) -> None:
+    customer = turn.read(get_account)
+    changes = {name: turn.latest(name) for name in ("name", "phone") if turn.latest(name)}
+    field = turn.latest("field")
+    if field == "email" and not changes:
+        account_help(turn)
+        return
+    if field == "address" or turn.latest("address"):
+        changes["address"] = pick_address(turn, _("What's your new address?"), customer.address)
+    if field == "name" and field not in changes:
+        turn.ask(field, _("What name should be on your account?"))
+    if field == "phone" and field not in changes:
+        turn.ask(field, _("What's your new phone number?"))
+    if changes:
+        turn.propose(update_account, **changes)
+    else:
+        _show(turn, customer)
+
+
+@Workflow(
+    name="account_help",
+    topic="account",
+    label=gettext_lazy("Help with signing in"),
+    about="a password, trouble signing in, or deleting their account or data",
+    tools=[],
+)
+def account_help(turn: Turn) -> None:
+    turn.say(
+        _(
+            "For your safety I can't change e-mail addresses or passwords, or delete an account. "
+            "Would you like a person from our team to help?"
+        )
+    )
+    turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
+
+
+def _show(turn: Turn, customer: Customer) -> None:
+    details = {
+        _("Name"): customer.name,
+        _("E-mail"): customer.email,
+        _("Phone"): customer.phone,
+        _("Address"): str(customer.address or ""),
+        _("Payment methods"): ", ".join(method.label for method in customer.payment_methods),
+    }
+    rows = [(label, value) for label, value in details.items() if value]
+    turn.say(_("Here's what we have."), [Card(kind="details", title=_("Your account"), rows=rows)])
+    turn.offer(_("Change my name"), "account", field="name")
+    turn.offer(_("Change my phone number"), "account", field="phone")
+    turn.offer(_("Change my default address"), "account", field="address")

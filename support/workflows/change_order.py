@@ -1,0 +1,80 @@
+"""Changing an order before it ships: its items, its payment or its address."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.records import Order, OrderStatus
+from orders.rules.payments import methods_in_use
+from orders.rules.unshipped import require_unshipped
+from support.agent.turn import Switch, Turn
+from support.tools.reads import get_account, list_orders
+from support.tools.writes import change_order_items, change_payment_method, change_shipping_address
+from support.workflows.declaration import Workflow
+from support.workflows.steps import ORDER_TOOLS, is_unshipped, pick_address, pick_order, pick_units
+from support.workflows.swaps import (
+    SWAP_TOOLS,
+    method_options,
+    pick_method,
+    pick_swaps,
+    propose_swap,
+)
+
+
+@Workflow(
+    name="change_items",
+    topic="change_order",
+    label=gettext_lazy("Change an item in an order"),
+    about="another size, colour or variant in an order that has not shipped",
+    tools=[*ORDER_TOOLS, *SWAP_TOOLS, change_order_items],
+    family="unshipped",
+)
+def change_items(turn: Turn) -> None:
+    order = pick_order(turn, is_unshipped)
+    if order.status is OrderStatus.DELIVERED:
+        raise Switch("exchange")
+    require_unshipped(order)
+    items = pick_swaps(turn, pick_units(turn, order, swapping=True), same_too=False)
+    propose_swap(turn, change_order_items, order, items=items)
+
+
+@Workflow(
+    name="change_payment",
+    topic="change_order",
+    label=gettext_lazy("Change how an order is paid"),
+    about="pay for an order with another saved method",
+    tools=[*ORDER_TOOLS, get_account, change_payment_method],
+    family="unshipped",
+)
+def change_payment(turn: Turn) -> None:
+    order = _pick_unshipped(turn)
+    options = method_options(turn)
+    others = [option for option in options if option.key not in methods_in_use(order)]
+    method = pick_method(turn, options, others)
+    turn.propose(change_payment_method, order=order.number, payment_method=method.id)
+
+
+@Workflow(
+    name="shipping_address",
+    topic="address",
+    label=gettext_lazy("Change a delivery address"),
+    about="send an order to another address",
+    tools=[*ORDER_TOOLS, change_shipping_address],
+    family="unshipped",
+)
+def shipping_address(turn: Turn) -> None:
+    about_an_order = turn.latest("order") or turn.latest("which_order")
+    if not about_an_order and not any(map(is_unshipped, turn.read(list_orders))):
+        turn.say(_("None of your orders is waiting to ship, so this is for your default address."))
+        turn.task.heard[-1].field = "address"
+        raise Switch("account")
+    order = _pick_unshipped(turn)
+    question = _("Where should order %(order)s go?") % {"order": order.number}
+    address = pick_address(turn, question, order.address)
+    turn.propose(change_shipping_address, order=order.number, address=address)
+
+
+def _pick_unshipped(turn: Turn) -> Order:
+    """Refuses early, before the customer has typed an address for nothing."""
+    order = pick_order(turn, is_unshipped)
+    require_unshipped(order)
+    return order

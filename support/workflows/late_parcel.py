@@ -1,0 +1,74 @@
+from datetime import datetime
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.records import Order, OrderStatus, Parcel
+from orders.rules.delivered import ASSUMED_TRANSIT
+from orders.rules.unshipped import require_live
+from support import signals
+from support.agent.turn import Turn
+from support.models import Conversation
+from support.workflows.declaration import Workflow
+from support.workflows.showing import day, order_card
+from support.workflows.steps import ORDER_TOOLS, pick_order
+
+
+def overdue_since(order: Order) -> datetime | None:
+    if order.status not in (OrderStatus.PAID, OrderStatus.SHIPPED):
+        return None
+    journeys: list[Order | Parcel] = [*order.parcels] or [order]
+    promises = [
+        journey.promised_at
+        or order.promised_at
+        or (journey.shipped_at or order.placed_at) + ASSUMED_TRANSIT
+        for journey in journeys
+        if not journey.delivered_at
+    ]
+    return min((p for p in promises if timezone.localdate(p) < timezone.localdate()), default=None)
+
+
+@Workflow(
+    name="late_parcel",
+    topic="order_status",
+    label=gettext_lazy("Report a late or lost parcel"),
+    about="a parcel is late, lost, or marked delivered but not received",
+    tools=ORDER_TOOLS,
+)
+def late_parcel(turn: Turn) -> None:
+    order = pick_order(turn, lambda order: order.status is not OrderStatus.CANCELLED)
+    require_live(order)
+    names = {"order": order.number, "address": order.address or _("the address you gave")}
+    due = overdue_since(order)
+    if due:
+        finding = _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
+    elif order.status is OrderStatus.DELIVERED:
+        finding = _("The carrier says that order %(order)s was delivered.")
+    else:
+        turn.say(_("Order %(order)s isn't overdue yet.") % names, [order_card(order)])
+        return
+    finding %= {**names, "date": day(due) if due else ""}
+    step = f"destination:{order.number}"
+    answer = turn.picked(step)
+    if answer is None:
+        if turn.task.step != step:
+            turn.say(finding, [order_card(order)])
+        turn.offer_pick(_("Yes, that's right"), step, "right", on_yes=True)
+        turn.offer_pick(_("No"), step, "wrong")
+        turn.ask(step, _("It was addressed to %(address)s. Is that right?") % names)
+    details = f"{finding} The customer says that the address is {answer}: {names['address']}."
+
+    def open_task(conversation: Conversation) -> None:
+        signals.staff_task_needed.send(
+            Conversation,
+            conversation=conversation,
+            kind="find_parcel",
+            order=order.number,
+            details=details,
+            action=None,
+            key=f"parcel:{order.number}",
+        )
+
+    turn.effects.append(open_task)
+    turn.say(_("I've asked our team to trace order %(order)s. They'll write to you here.") % names)

@@ -1,0 +1,33 @@
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.records import Order, OrderStatus
+from support.agent.turn import Turn
+from support.workflows.declaration import Workflow
+from support.workflows.late_parcel import overdue_since
+from support.workflows.showing import order_card
+from support.workflows.steps import ORDER_TOOLS, pick_order
+
+
+def is_open(order: Order) -> bool:
+    return order.status in (OrderStatus.PAID, OrderStatus.SHIPPED)
+
+
+@Workflow(
+    name="order_status",
+    topic="order_status",
+    label=gettext_lazy("Track an order"),
+    about="where an order is, its tracking, or which orders they have",
+    tools=ORDER_TOOLS,
+)
+def order_status(turn: Turn) -> None:
+    order = pick_order(turn, is_open)
+    lead = {
+        OrderStatus.PAID: _("Order %(order)s is paid for and hasn't shipped yet."),
+        OrderStatus.SHIPPED: _("Order %(order)s has shipped and is on its way."),
+        OrderStatus.DELIVERED: _("Order %(order)s has been delivered."),
+        OrderStatus.CANCELLED: _("Order %(order)s was cancelled."),
+    }[order.status]
+    turn.say(lead % {"order": order.number}, [order_card(order)])
+    if overdue_since(order):
+        turn.offer(_("It's late: look into it"), "late_parcel", order=order.number)

@@ -1,0 +1,74 @@
+"""Money back for a faulty item, without sending it back."""
+
+from decimal import Decimal
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.money import ZERO
+from orders.records import Order, Reason
+from orders.rules.delivered import REFUND_GROUNDS
+from orders.rules.payments import paid_for
+from orders.writes import Units
+from support.agent.turn import Switch, Turn
+from support.tools.writes import issue_refund
+from support.workflows.declaration import Workflow
+from support.workflows.steps import (
+    ORDER_TOOLS,
+    has_arrived,
+    is_unshipped,
+    known_reason,
+    named_lines,
+    pick_order,
+    pick_reason,
+    pick_units,
+)
+
+
+@Workflow(
+    name="refund",
+    topic="refund",
+    label=gettext_lazy("Ask for a refund"),
+    about="wants money back",
+    hints={"faulty_item": "reports a damaged, defective, wrong or missing item, and asks nothing"},
+    tools=[*ORDER_TOOLS, issue_refund],
+    family="delivered",
+)
+def refund(turn: Turn) -> None:
+    order = pick_order(turn, has_arrived)
+    if is_unshipped(order) and known_reason(turn) not in REFUND_GROUNDS:
+        turn.say(_("That order hasn't shipped, so the way to get your money back is to cancel it."))
+        raise Switch("cancel")
+    amount: Decimal | None = turn.latest("amount") or None
+    items = _units_worth(turn, order, amount) if amount else None
+    if items is None:
+        items = [units for _line, units in pick_units(turn, order)]
+    if known_reason(turn) is None:
+        # Nobody should have to explain themselves only to hear that it is too late.
+        turn.check(issue_refund, order=order.number, items=items, reason=Reason.DAMAGED)
+    reason = pick_reason(turn)
+    if reason not in REFUND_GROUNDS:
+        turn.say(_("As there's nothing wrong with it, we refund it once it has been returned."))
+        raise Switch("return")
+    turn.propose(issue_refund, order=order.number, items=items, reason=reason, amount=amount)
+    if reason is not Reason.MISSING:
+        turn.offer(_("Replace it instead"), "exchange", wanted="same")
+
+
+def _units_worth(turn: Turn, order: Order, amount: Decimal) -> list[Units] | None:
+    """The items that an amount points to, if it does so by itself."""
+    named = [line for group in named_lines(turn, order) for line in group]
+    lines = [line for line in named or order.lines if line.unclaimed]
+    matches = [
+        [Units(line=line.id, quantity=int(count))]
+        for line in lines
+        if (each := paid_for(order, line) / line.quantity)
+        and (count := amount / each) == int(count) <= line.unclaimed
+    ]
+    if len(matches) == 1 and len(named) < 2 and not turn.latest("quantity"):
+        return matches[0]
+    whole = sum((paid_for(order, line) for line in lines), ZERO)
+    if lines and not named and amount in (whole, whole + order.shipping):
+        return [Units(line=line.id, quantity=line.unclaimed) for line in lines]
+    # Staff decide an amount over the limit anyway, so the customer is asked nothing more.
+    return [] if not named and amount > turn.policy.refund_per_order and len(lines) != 1 else None

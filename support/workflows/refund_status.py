@@ -1,0 +1,59 @@
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.money import write_money
+from orders.records import Order, Refund, ReturnStatus
+from orders.slips import slip_url
+from orders.wording import LABELS
+from support.agent.turn import Turn
+from support.replies import Card, Link
+from support.workflows.declaration import Workflow
+from support.workflows.showing import day
+from support.workflows.steps import ORDER_TOOLS, pick_order
+
+
+@Workflow(
+    name="refund_status",
+    topic="refund",
+    label=gettext_lazy("Check on a refund"),
+    about="how a refund or return that was already arranged is going",
+    tools=ORDER_TOOLS,
+)
+def refund_status(turn: Turn) -> None:
+    order = pick_order(turn, lambda order: bool(order.refunds or order.returns))
+    names = {"order": order.number}
+    if not order.refunds and not order.returns:
+        turn.say(_("There's no refund or return on order %(order)s.") % names)
+        turn.offer(_("Ask for a refund"), "refund", order=order.number)
+        return
+    cards = [
+        Card(
+            kind="details",
+            title=_("Return %(code)s") % {"code": goods.code},
+            badge=str(LABELS[goods.status]),
+            rows=[(_("Items"), ", ".join(goods.items))],
+            link=Link(label=_("Print the return slip"), url=slip_url(goods.code))
+            if goods.status is ReturnStatus.REQUESTED
+            else None,
+        )
+        for goods in order.returns
+    ]
+    sentences = [_describe(order, refund) for refund in order.refunds]
+    turn.say(
+        " ".join(sentences) or _("Nothing has been refunded on order %(order)s yet.") % names, cards
+    )
+
+
+def _describe(order: Order, refund: Refund) -> str:
+    if refund.pending:
+        sentence = _("A refund of %(amount)s on order %(order)s is requested, but not paid yet.")
+    elif refund.at:
+        sentence = _("%(amount)s on order %(order)s was refunded to %(method)s on %(date)s.")
+    else:
+        sentence = _("%(amount)s on order %(order)s has been refunded.")
+    return sentence % {
+        "amount": write_money(refund.amount, order.currency),
+        "order": order.number,
+        "method": refund.to,
+        "date": day(refund.at) if refund.at else "",
+    }

@@ -1,0 +1,193 @@
+"""The steps that order workflows share. Each returns what is known, or asks."""
+
+from collections.abc import Callable, Sequence
+
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from orders.records import Address, Line, Order, OrderStatus, Reason
+from orders.rules.delivered import arrived_at
+from orders.wording import LABELS
+from orders.writes import Units
+from support.agent.commands import Intent
+from support.agent.state import Heard
+from support.agent.turn import Option, Turn
+from support.tools.reads import get_order, list_orders
+from support.workflows.matching import is_plural, named_goods
+
+ORDER_TOOLS = [list_orders, get_order]
+EVERYTHING = "all"
+
+
+def is_unshipped(order: Order) -> bool:
+    return order.status is OrderStatus.PAID
+
+
+def has_arrived(order: Order) -> bool:
+    return any(line.unclaimed and arrived_at(order, line) for line in order.lines)
+
+
+def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
+    """`fits` says which orders are worth offering. One that the customer names is always taken."""
+    orders = list(turn.read(list_orders))
+    if number := _unlisted_number(turn, orders):
+        orders.append(turn.read(get_order, order=number))
+    if not orders:
+        raise Refusal("NO_ORDERS", _("I can't see any orders on your account."))
+    options = [Option(order.number, _order_label(order), order) for order in orders]
+    likely = [option for option in options if fits(option.value)]
+    first = turn.task.heard[0]
+    said_nothing = not any(
+        _named_orders(options, heard) or heard.picks for heard in turn.task.heard
+    )
+    in_focus = [option for option in likely if option.key == first.focus]
+    if said_nothing and in_focus and not first.pressed and not first.everything:
+        likely = in_focus
+    order = turn.choose(
+        "order",
+        _("Which order is this about?"),
+        options,
+        named=lambda heard: _named_orders(options, heard),
+        likely=likely,
+    )
+    turn.state.focus = order.number
+    return order
+
+
+def _same_number(typed: str | None, order: Order) -> bool:
+    return typed is not None and typed.lstrip("#").upper() == order.number.lstrip("#").upper()
+
+
+def _unlisted_number(turn: Turn, orders: Sequence[Order]) -> str | None:
+    """The number that they typed, unless it is a recent order's or they have named another since."""
+    options = [Option(order.number, "", order) for order in orders]
+    for heard in reversed(turn.task.heard):
+        if heard.order:
+            return None if any(_same_number(heard.order, o) for o in orders) else heard.order
+        if heard.step in (None, "order") and (heard.picks or _named_orders(options, heard)):
+            break
+    return None
+
+
+def _named_orders(options: Sequence[Option[Order]], heard: Heard) -> Sequence[Option[Order]]:
+    if heard.order:
+        return [option for option in options if _same_number(heard.order, option.value)]
+    groups = named_goods([line for o in options for line in o.value.lines], heard.item)
+    meant = [id(line) for group in groups for line in group]
+    holding = [o for o in options if any(id(line) in meant for line in o.value.lines)]
+    pool = holding or options
+    match heard.which_order:
+        case "latest":
+            return pool[:1]
+        case "oldest":
+            return pool[-1:]
+        case "other" if heard.step in (None, "order", "confirm"):
+            return [option for option in pool if option.key != heard.focus]
+        case "same" if heard.step is None:
+            return [option for option in pool if option.key == heard.focus] or holding
+    return holding if heard.step in (None, "order", "item", "confirm") else ()
+
+
+def _order_label(order: Order) -> str:
+    titles = list(dict.fromkeys(line.title for line in order.lines))
+    items = ", ".join(titles[:2]) + ("…" if titles[2:] else "")
+    placed = date_format(order.placed_at, "MONTH_DAY_FORMAT")
+    return f"{order.number} · {items} · {placed} · {LABELS[order.status]}"
+
+
+def named_lines(turn: Turn, order: Order, *, swapping: bool = False) -> list[list[Line]]:
+    """The lines that the customer has named, as groups. A group of several is still ambiguous."""
+    chosen: list[list[Line]] = []
+    for heard in turn.task.heard:
+        if heard.step == "item" and heard.picks:
+            keys = (f"{order.number}:{line.id}" for line in order.lines)
+            pressed = [
+                line for key, line in zip(keys, order.lines, strict=True) if key in heard.picks
+            ]
+            everything = f"{order.number}:{EVERYTHING}" in heard.picks
+            groups = [[line] for line in (_open_lines(order) if everything else pressed)]
+        elif heard.step in (None, "order", "item", "confirm"):
+            # While a swap is being confirmed, "the blue one" is the variant that they want.
+            by_option = heard.step == "item" or not swapping
+            groups = named_goods(order.lines, heard.item, by_option=by_option)
+            if heard.everything:
+                groups = [[line] for line in [ln for g in groups for ln in g] or _open_lines(order)]
+        else:
+            continue
+        if not groups:
+            continue
+        named = [line for group in groups for line in group]
+        settled = [group for group in chosen if len(group) == 1 and group[0] not in named]
+        clarifies = heard.step == "item" and len(settled) < len(chosen)
+        chosen = [*settled, *groups] if heard.additional or clarifies else groups
+    return [[line for line in group if line.unclaimed] or group[:1] for group in chosen]
+
+
+def pick_units(turn: Turn, order: Order, *, swapping: bool = False) -> list[tuple[Line, Units]]:
+    groups = named_lines(turn, order, swapping=swapping) or [_open_lines(order)]
+    lines = []
+    for group in groups:
+        if len({line.label for line in group}) > 1:
+            options = [Option(f"{order.number}:{line.id}", line.label, line) for line in group]
+            if not swapping:
+                options.append(Option(f"{order.number}:{EVERYTHING}", _("All of them"), group[0]))
+            turn.ask("item", _("Which item in order %(order)s?") % {"order": order.number}, options)
+        lines.append(group[0])
+    picked = [(line, Units(line=line.id, quantity=_quantity(turn, line, lines))) for line in lines]
+    turn.task.values["item"] = ", ".join(f"{u.quantity} × {line.label}" for line, u in picked)
+    return picked
+
+
+def _open_lines(order: Order) -> list[Line]:
+    """If every line is taken, any will do: the rule then says so."""
+    return [line for line in order.lines if line.unclaimed] or order.lines[:1]
+
+
+def _quantity(turn: Turn, line: Line, lines: Sequence[Line]) -> int:
+    step = f"quantity:{line.sku}"
+    quantity = None
+    for heard in turn.task.heard:
+        named = named_goods(lines, heard.item, by_option=True)
+        about_it = heard.step == step or len(lines) == 1 or named == [[line]]
+        if heard.step == step and heard.picks:
+            quantity = int(heard.picks[0])
+        elif heard.quantity and about_it and heard.intent != Intent.OTHER:
+            quantity = heard.quantity
+        elif heard.everything or any(pick.endswith(EVERYTHING) for pick in heard.picks):
+            quantity = line.unclaimed
+        elif quantity is None and [line] in named and not is_plural(line.title, heard.item):
+            quantity = 1
+    if quantity is None and line.unclaimed > 1:
+        options = [Option(str(n), str(n), n) for n in range(1, min(line.unclaimed, 8) + 1)]
+        question = _("How many of %(item)s? You have %(count)s.")
+        turn.ask(step, question % {"item": line.label, "count": line.unclaimed}, options)
+    return quantity or 1
+
+
+def known_reason(turn: Turn) -> Reason | None:
+    for heard in reversed(turn.task.heard):
+        if heard.step == "reason" and heard.picks:
+            return Reason(heard.picks[0])
+        if heard.reason:
+            return heard.reason
+    return None
+
+
+def pick_reason(turn: Turn, reasons: Sequence[Reason] = tuple(Reason)) -> Reason:
+    reason = known_reason(turn)
+    if reason is None:
+        options = [Option(each.value, str(LABELS[each]), each) for each in reasons]
+        turn.ask("reason", _("What's the reason?"), options)
+    turn.task.values["reason"] = str(LABELS[reason])
+    return reason
+
+
+def pick_address(turn: Turn, question: str, old: Address | None) -> Address:
+    address: Address | None = turn.latest("address")
+    if address is None:
+        turn.ask("address", question, form="address")
+    if old and not address.country:
+        address = address.model_copy(update={"country": old.country})
+    turn.task.values["address"] = str(address)
+    return address
