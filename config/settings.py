@@ -71,16 +71,17 @@ DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
+redis_prefix = env.str("COUNTERHAND_REDIS_PREFIX", "") or "counterhand"
 layer: dict[str, Any] = {"BACKEND": "channels.layers.InMemoryChannelLayer"}
 if REDIS_URL:
-    # Channel names ignore Redis's database number, so the prefix keeps two shops apart.
-    config = {"hosts": [REDIS_URL], "prefix": f"counterhand{urlsplit(REDIS_URL).path}"}
+    config = {"hosts": [REDIS_URL], "prefix": redis_prefix}
     layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": config}
 CHANNEL_LAYERS = {"default": layer}
 
 CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = redis_prefix
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0

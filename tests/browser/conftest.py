@@ -1,0 +1,66 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.servers import PASSWORD
+
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Per file, because Playwright's event loop must be gone before other tests use the ORM."""
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if path is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each page is another person, in a browser context of their own. A script error fails the test."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
+        contexts.append(context)
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def staff_page(new_page):
+    def sign_in(server, name, password=PASSWORD, **options):
+        page = new_page(**options)
+        page.goto(f"{server.url}/admin/")
+        page.locator("[name=username]").fill(name)
+        page.locator("[name=password]").fill(password)
+        page.locator("[name=password]").press("Enter")
+        page.wait_for_url(lambda url: "/login/" not in url)
+        return page
+
+    return sign_in
+
+
+@pytest.fixture
+def screenshot():
+    """Saves a picture when COUNTERHAND_TEST_SCREENSHOTS names a folder."""
+
+    def take(page, name):
+        if folder := os.environ.get("COUNTERHAND_TEST_SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}.png", animations="disabled")
+
+    return take

@@ -1,0 +1,172 @@
+"""A stand-in for the Messages API on loopback. It rejects what the real API is documented to reject.
+
+Queue its answers with `report`, `text`, `calls` or `fail`. A request that it did not expect, and an
+answer that nobody asked for, both fail the test. It says nothing about how Claude itself behaves.
+"""
+
+import json
+import re
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
+
+MODELS = {"claude-sonnet-5-6", "claude-haiku-5-5"}
+REQUIRED = {"model", "max_tokens", "messages"}
+OPTIONAL = {
+    "system",
+    "tools",
+    "tool_choice",
+    "cache_control",
+    "output_config",
+    "thinking",
+    "metadata",
+}
+UNSUPPORTED_KEYWORDS = {
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "maxItems",
+    "pattern",
+    "oneOf",
+}
+
+
+class Rejected(Exception):
+    pass
+
+
+def require(condition, message):
+    if not condition:
+        raise Rejected(message)
+
+
+def blocks(message):
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def check_schema(schema):
+    require(not UNSUPPORTED_KEYWORDS & schema.keys(), f"unsupported keywords in {schema}")
+    children = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    for child in [*children, *schema.get("anyOf", []), *filter(None, [schema.get("items")])]:
+        check_schema(child)
+
+
+def check_request(request, signed):
+    require(REQUIRED <= request.keys() <= REQUIRED | OPTIONAL, f"wrong fields: {sorted(request)}")
+    require(request["model"] in MODELS, f"no such model: {request['model']}")
+    require(request.get("tool_choice", {}).get("type") not in ("any", "tool"), "forced tool_choice")
+    require(json.dumps(request).count('"cache_control"') <= 4, "more than 4 cache breakpoints")
+    for tool in request.get("tools", []):
+        require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "bad tool name")
+        require(tool["input_schema"]["type"] == "object", "a tool's input must be an object")
+        check_schema(tool["input_schema"])
+    messages = request["messages"]
+    require(messages and messages[0]["role"] == messages[-1]["role"] == "user", "prefill")
+    unanswered = set()
+    for index, message in enumerate(messages):
+        require(blocks(message), "empty content")
+        results = [b["tool_use_id"] for b in blocks(message) if b["type"] == "tool_result"]
+        require(sorted(results) == sorted(unanswered), "each tool_use needs one tool_result")
+        unanswered = {b["id"] for b in blocks(message) if b["type"] == "tool_use"}
+        for block in blocks(message):
+            require(block["type"] != "text" or block["text"].strip(), "empty text block")
+        if message["role"] == "assistant":
+            issued = signed.get(blocks(message)[0].get("signature"))
+            require(
+                issued == (prefix(request, index), blocks(message)), "an earlier turn was edited"
+            )
+
+
+def prefix(request, length):
+    return [request.get("system"), request.get("tools"), request["messages"][:length]]
+
+
+class ClaudeServer(ThreadingHTTPServer):
+    key = "test-key"
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script, self.requests, self.problems, self.signed = [], [], [], {}
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, error, *_):
+        self.shutdown()
+        self.server_close()
+        if error is None:
+            assert self.problems == []
+            assert self.script == [], "some answers were never asked for"
+
+    def report(self, *commands, **options):
+        self.calls(("report", {"commands": list(commands)}), **options)
+
+    def calls(self, *calls, stop_reason="tool_use", **options):
+        content = [
+            {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": arguments}
+            for name, arguments in calls
+        ]
+        self.script.append({"content": content, "stop_reason": stop_reason, **options})
+
+    def text(self, text, stop_reason="end_turn", **options):
+        content = [{"type": "text", "text": text}]
+        self.script.append({"content": content, "stop_reason": stop_reason, **options})
+
+    def fail(self, status, **options):
+        """Status 0 drops the connection."""
+        self.script.append({"status": status, **options})
+
+    def answer(self, request):
+        """`before` runs while the caller waits, and `tokens` is how many the answer claims to use."""
+        self.requests.append(request)
+        check_request(request, self.signed)
+        require(self.script, "no answer is scripted for this request")
+        step = self.script.pop(0)
+        step.get("before", lambda: None)()
+        if "status" in step:
+            return step["status"], {
+                "type": "error",
+                "error": {"type": "api_error", "message": "no"},
+            }
+        signature = uuid4().hex
+        content = [{"type": "thinking", "thinking": "", "signature": signature}, *step["content"]]
+        self.signed[signature] = (prefix(request, len(request["messages"])), content)
+        return 200, {
+            "id": f"msg_{signature}",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": content,
+            "stop_reason": step["stop_reason"],
+            "stop_sequence": None,
+            "usage": {"input_tokens": step.get("tokens", 1000), "output_tokens": 100},
+        }
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            require(self.path == "/v1/messages", f"no such path: {self.path}")
+            require(self.headers["x-api-key"] == self.server.key, "wrong key")
+            require(self.headers["anthropic-version"], "no version")
+            status, body = self.server.answer(request)
+        except Exception as problem:
+            self.server.problems.append(repr(problem))
+            error = {"type": "invalid_request_error", "message": str(problem)}
+            status, body = 400, {"type": "error", "error": error}
+        if status:
+            with suppress(ConnectionError):  # the caller may have timed out
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass

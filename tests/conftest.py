@@ -1,0 +1,77 @@
+import os
+from pathlib import Path
+
+import pytest
+from django.db import connection
+
+from audit.trail import SYSTEM
+from audit.triggers import FORBIDDEN
+from config.importing import load_store
+from orders.storefile import StoreFile
+from support.policy import change_policy
+from tests.cast import Chat, store_data
+from tests.claude_server import ClaudeServer
+from tests.servers import Server
+
+OUTSIDE_DATA = "COUNTERHAND_EVAL_DATA"
+
+
+def open_shop():
+    load_store(StoreFile.model_validate(store_data()))
+    change_policy(actor=SYSTEM, mode="full")
+
+
+@pytest.fixture
+def shop(db):
+    """The cast's shop in full mode, inside a transaction that is rolled back."""
+    open_shop()
+
+
+@pytest.fixture
+def committed_shop(transactional_db):
+    """The same with real commits, for tests that use threads."""
+    open_shop()
+    yield
+    # The flush that follows has to empty the trail. It then puts the triggers back.
+    with connection.cursor() as cursor:
+        for table, verb in [*FORBIDDEN, ("audit_event", "TRUNCATE")]:
+            on_table = f"ON {table}" if connection.vendor == "postgresql" else ""
+            cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_{verb} {on_table}")
+
+
+@pytest.fixture
+def chat(shop):
+    return Chat("c1")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A real server with the cast's shop, shared by one file's tests."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def claude_server(settings):
+    """Turns Claude on, through the real SDK, against a strict stand-in on loopback."""
+    with ClaudeServer() as stand_in:
+        settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL = stand_in.key, stand_in.url
+        yield stand_in
+
+
+@pytest.fixture
+def outside_data():
+    if not os.environ.get(OUTSIDE_DATA):
+        pytest.skip(f"needs the outside data: set {OUTSIDE_DATA} to its folder")
+    return Path(os.environ[OUTSIDE_DATA])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where every service is meant to be there, a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("COUNTERHAND_TEST_STRICT"):
+        reason = str(report.longrepr)
+        if OUTSIDE_DATA not in reason:
+            report.outcome, report.longrepr = "failed", f"may not skip here: {reason}"
+    return report

@@ -1,0 +1,177 @@
+"""Real Counterhand processes for tests.
+
+With COUNTERHAND_TEST_DATABASE_URL and COUNTERHAND_TEST_REDIS_URL set, `Server` runs `serve` and
+`worker` apart, on a PostgreSQL database and a Redis queue of its own. Otherwise it is one process.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import httpx2
+import psycopg
+from django.conf import settings
+
+from tests.cast import identity, store_data
+
+COUNTERHAND = str(Path(sys.executable).with_name("counterhand"))
+POSTGRES = os.environ.get("COUNTERHAND_TEST_DATABASE_URL")
+REDIS = os.environ.get("COUNTERHAND_TEST_REDIS_URL")
+PASSWORD = "a long test password"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=30):
+    """Returns the first truthy result."""
+    give_up_at = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < give_up_at, f"still not true after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+def run(*arguments, env, check=True):
+    done = subprocess.run(
+        [COUNTERHAND, *map(str, arguments)], env=env, capture_output=True, text=True
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def environment(folder, **more):
+    own = {
+        "COUNTERHAND_DATA_DIR": str(folder),
+        "COUNTERHAND_IDENTITY_SECRET": settings.IDENTITY_SECRET,
+    }
+    return os.environ | {"DATABASE_URL": ""} | own | more
+
+
+class Server:
+    """`serve` has the cast's shop, and staff named agent, agent2, supervisor, compliance and owner."""
+
+    def __init__(self, folder, command="serve", store=None, **env):
+        self.folder, self.command, self.store = folder, command, store
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = environment(folder, COUNTERHAND_CONVERSATIONS_PER_MINUTE="1000", **env)
+        self.log = folder / "server.log"
+        self.processes = {}
+        self.database = f"counterhand_{uuid4().hex}" if POSTGRES and command == "serve" else None
+
+    def __enter__(self):
+        try:
+            if self.database:
+                self._administer(f"CREATE DATABASE {self.database}")
+                self.env["DATABASE_URL"] = urlsplit(POSTGRES)._replace(path=self.database).geturl()
+                self.env["REDIS_URL"] = REDIS or ""
+                self.env["COUNTERHAND_REDIS_PREFIX"] = self.database
+            if self.command == "serve":
+                self._seed()
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        if self.database:
+            self._administer(f"DROP DATABASE IF EXISTS {self.database} WITH (FORCE)")
+
+    def start(self):
+        commands = {"web": [self.command, "--port", str(self.port)]}
+        if self.env.get("REDIS_URL"):
+            commands["worker"] = ["worker"]
+        with self.log.open("a") as log:
+            for name, arguments in commands.items():
+                self.processes[name] = subprocess.Popen(
+                    [COUNTERHAND, *arguments], env=self.env, stdout=log, stderr=log
+                )
+        wait_for(self._healthy, 180)
+
+    def kill(self):
+        for process in self.processes.values():
+            process.kill()
+            process.wait()
+
+    def run(self, *arguments):
+        return run(*arguments, env=self.env).stdout
+
+    def shell(self, code):
+        return self.run("shell", "--verbosity", "0", "--command", code)
+
+    def api(self, role):
+        token = self.run("create_token", f"api-{role}", "--role", role).split()[-1]
+        return httpx2.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"})
+
+    def chat(self, customer="c1"):
+        return LiveChat(self.url, customer)
+
+    def _healthy(self):
+        assert all(p.poll() is None for p in self.processes.values()), self.log.read_text()
+        if "worker" in self.processes and "worker is running" not in self.log.read_text():
+            return False
+        try:
+            return httpx2.get(f"{self.url}/healthz").status_code == 200
+        except httpx2.TransportError:
+            return False
+
+    def _seed(self):
+        path = self.folder / "store.json"
+        path.write_text(json.dumps(self.store or store_data()))
+        self.shell(f"""
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from config.roles import ensure_account
+call_command("import_data", {str(path)!r})
+call_command("set_mode", "full")
+for name in ["agent", "agent2", "supervisor", "compliance"]:
+    ensure_account(name, name.rstrip("2"))
+owner = User.objects.create_superuser("owner", password={PASSWORD!r})
+User.objects.update(password=owner.password)
+""")
+
+    def _administer(self, sql):
+        with psycopg.connect(POSTGRES, autocommit=True) as admin:
+            admin.execute(sql)
+
+
+class LiveChat:
+    """A customer over real HTTP."""
+
+    def __init__(self, url, customer):
+        body = {"identity": identity(customer)} if customer else {}
+        started = httpx2.post(f"{url}/api/v1/conversations/", json=body).raise_for_status().json()
+        self.id, self.token = started["id"], started["token"]
+        self.socket_url = f"{url.replace('http', 'ws')}/ws/conversations/{self.id}/"
+        self.http = httpx2.Client(
+            base_url=f"{url}/api/v1/conversations/{self.id}/",
+            headers={"Authorization": f"Bearer {self.token}"},
+            timeout=30,
+        )
+
+    @property
+    def state(self):
+        return self.http.get("").raise_for_status().json()
+
+    def send(self, text, client_id=None):
+        seen = max((message["seq"] for message in self.state["messages"]), default=0)
+        body = {"client_id": str(client_id or uuid4()), "text": text, "seen": seen}
+        return self.http.post("messages/", json=body).raise_for_status().json()
+
+    def settled(self, seconds=30):
+        return wait_for(lambda: (state := self.state)["busy"] is False and state, seconds)
+
+    def say(self, text):
+        self.send(text)
+        return self.settled()
