@@ -1,14 +1,12 @@
 """What a customer can do. The HTTP API and `simulate` both come through here."""
 
-import hashlib
-import secrets
 from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM
@@ -30,6 +28,8 @@ from support.models import (
     Message,
     TaskState,
 )
+from support.replies import Reply
+from support.widget import tokens
 
 MAX_MESSAGE_LENGTH = 4000
 MINUTE = timedelta(minutes=1)
@@ -40,14 +40,14 @@ def start_conversation(
 ) -> tuple[Conversation, str]:
     """Returns the conversation with its token, which is not stored."""
     client = salted_hmac("support.client", client_address, algorithm="sha256").hexdigest()[:32]
-    token = secrets.token_urlsafe(32)
+    token, token_hash = tokens.new_token()
     with transaction.atomic():
         recent = Conversation.objects.filter(client=client, started_at__gt=timezone.now() - MINUTE)
         if recent.count() >= settings.CONVERSATIONS_PER_MINUTE:
             message = _("Too many new conversations from your address. Please wait a minute.")
             raise Refusal("TOO_MANY_CONVERSATIONS", message, Category.LIMIT)
         conversation = Conversation.objects.create(
-            token_hash=_hash(token), client=client, language=language
+            token_hash=token_hash, client=client, language=language
         )
         CustomerContext.objects.create(conversation=conversation)
         TaskState.objects.create(conversation=conversation)
@@ -60,7 +60,7 @@ def start_conversation(
 def find_conversation(conversation_id: UUID, token: str) -> Conversation | None:
     """A wrong token and a wrong id look the same."""
     conversation = with_context().filter(pk=conversation_id).first()
-    if conversation and constant_time_compare(conversation.token_hash, _hash(token)):
+    if conversation and tokens.opens(conversation, token):
         return conversation
     return None
 
@@ -73,12 +73,37 @@ def sign_in(*, conversation_id: UUID, identity: Identity) -> None:
 
 def request_code(*, conversation_id: UUID) -> None:
     """For a customer whose identity has lapsed, also while the agent is frozen."""
+    prompt = mail_code(conversation_id=conversation_id)
+    with changing(conversation_id) as conversation:
+        add_message(conversation, SYSTEM, prompt)
+
+
+def mail_code(*, conversation_id: UUID) -> Reply:
+    """Returns the words that ask for it."""
     owner = CustomerContext.objects.get(pk=conversation_id).customer
     customer = get_store().get_customer(owner) if owner else None
     if not customer or not customer.email or not codes.can_send_codes():
         raise Refusal("NO_ADDRESS", _("There is no e-mail address that a code could go to."))
     with changing(conversation_id) as conversation:
-        add_message(conversation, SYSTEM, codes.send_code(conversation, customer.email, customer))
+        prompt = codes.send_code(conversation, customer.email, customer)
+    if prompt.form is None:
+        raise Refusal("TOO_MANY_CODES", prompt.lead, Category.LIMIT)
+    return prompt
+
+
+def leave_contact(*, conversation_id: UUID, email: str) -> None:
+    """Where staff can reach a guest. It proves nothing, and never replaces a customer's address."""
+    with changing(conversation_id) as conversation:
+        context = conversation.context
+        if context.customer or not conversation.frozen:
+            message = _("Only a guest who is waiting for our team can leave an address.")
+            raise Refusal("CONTACT_NOT_NEEDED", message)
+        _limit_rate(conversation, Author.SYSTEM)
+        context.email = email
+        context.save(update_fields=["email"])
+        note("contact.left", conversation, customer_of(conversation), personal={"text": email})
+        text = _("Thanks. If you've left when we answer, we'll write to %(email)s.")
+        add_message(conversation, SYSTEM, text % {"email": email})
 
 
 def post_message(
@@ -92,13 +117,8 @@ def post_message(
     with changing(conversation_id) as conversation:
         if stored := conversation.messages.filter(client_id=client_id).first():
             return stored
-        recent = conversation.messages.filter(
-            author=Author.CUSTOMER, at__gt=timezone.now() - MINUTE
-        )
-        if recent.count() >= settings.MESSAGES_PER_MINUTE:
-            message = _("That's too many messages in a minute. Please wait a moment.")
-            raise Refusal("TOO_MANY_MESSAGES", message, Category.LIMIT)
-        _reopen(conversation)
+        _limit_rate(conversation, Author.CUSTOMER)
+        reopen(conversation)
         codes.keep_alive(conversation)
         masked = mask_cards(text)
         text, code = (masked, None) if address else codes.take_code(conversation, masked)
@@ -132,7 +152,7 @@ def decline_action(*, conversation_id: UUID, action_id: UUID) -> None:
 def ask_for_person(*, conversation_id: UUID) -> None:
     """The button needs no worker, so it never waits behind a slow turn."""
     with changing(conversation_id) as conversation:
-        _reopen(conversation)
+        reopen(conversation)
         handoff = Handoff(Trigger.CUSTOMER_REQUEST, "button")
         hand_off(conversation, handoff, customer_of(conversation))
 
@@ -144,11 +164,14 @@ def _own_action(conversation: Conversation, action_id: UUID) -> Action:
     return conversation.actions.get(pk=action_id)
 
 
-def _reopen(conversation: Conversation) -> None:
+def reopen(conversation: Conversation) -> None:
     if conversation.control == Control.CLOSED:
         conversation.control = Control.AGENT
         note("conversation.reopened", conversation, customer_of(conversation))
 
 
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+def _limit_rate(conversation: Conversation, author: Author) -> None:
+    recent = conversation.messages.filter(author=author, at__gt=timezone.now() - MINUTE)
+    if recent.count() >= settings.MESSAGES_PER_MINUTE:
+        message = _("That's too many messages in a minute. Please wait a moment.")
+        raise Refusal("TOO_MANY_MESSAGES", message, Category.LIMIT)

@@ -4,10 +4,13 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.utils import timezone
+from django.utils import timezone, translation
 from pydantic import BaseModel
 
 from support.models import Author, Control, Conversation, Message, Status
+from support.models.widget import ReadMarker
+from support.tools.cards import describe
+from support.widget.ratings import may_rate
 
 
 class MessageView(BaseModel):
@@ -30,6 +33,11 @@ class ProposalView(BaseModel):
     tool: str
 
 
+class SuspendedView(BaseModel):
+    id: UUID
+    title: str
+
+
 class Transcript(BaseModel):
     revision: int
     control: Control
@@ -39,13 +47,19 @@ class Transcript(BaseModel):
     messages: list[MessageView]
     proposal: ProposalView | None
     cards: dict[UUID, Status]
+    suspended: list[SuspendedView]  # waiting for approval, with or without a card
+    shown_seq: int  # the last message that the customer has had on screen
+    hidden_seq: int  # while locked, the last message that is withheld
+    needs_contact: bool
+    may_rate: bool
 
 
 def read_transcript(
     conversation: Conversation, after: int = 0, *, staff: bool = False
 ) -> Transcript:
     """The messages since `after`, with all the state that a client may have missed."""
-    locked = conversation.context.lapsed and not staff
+    context = conversation.context
+    locked = context.lapsed and not staff
     # The upper bound keeps the messages in step with the row that `busy` was read from.
     messages = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
     cards, proposal, now = {}, None, timezone.now()
@@ -56,15 +70,28 @@ def read_transcript(
         cards[action.id] = Status.EXPIRED if waiting and action.expires_at <= now else action.status
         if cards[action.id] == Status.PROPOSED:
             proposal = ProposalView(id=action.id, tool=action.tool)
+    hidden = conversation.messages.filter(private=True).last() if locked else None
+    marker = ReadMarker.objects.filter(pk=conversation.id).first()
     return Transcript(
         revision=conversation.revision,
         control=conversation.control,
         busy=conversation.due_at is not None,
-        verified=conversation.context.verified,
+        verified=context.verified,
         locked=locked,
         messages=[
             MessageView.of(m) for m in (messages.filter(private=False) if locked else messages)
         ],
         proposal=proposal,
         cards=cards,
+        suspended=_suspended(conversation) if Status.SUSPENDED in cards.values() else [],
+        shown_seq=marker.shown_seq if marker else 0,
+        hidden_seq=hidden.seq if hidden else 0,
+        needs_contact=conversation.frozen and not context.customer and not context.email,
+        may_rate=may_rate(conversation),
     )
+
+
+def _suspended(conversation: Conversation) -> list[SuspendedView]:
+    actions = conversation.actions.filter(status=Status.SUSPENDED)
+    with translation.override(conversation.language):
+        return [SuspendedView(id=action.id, title=describe(action)) for action in actions]

@@ -1,2 +1,87 @@
+"""How far the customer has read, and an e-mail about what they have missed."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Coalesce
+from django.utils import timezone, translation
+
+from support import live
+from support.conversations import with_context
+from support.mail import queue_mail
+from support.models import Author, Control, Conversation, Message
+from support.models.widget import ReadMarker
+from support.widget.resume import resume_link
+
+QUIET = timedelta(minutes=2)  # time to read it, and for further replies to join the same e-mail
+STALE = timedelta(days=3)
+BATCH = 200
+
+
+def mark_shown(*, conversation: Conversation, seen: int) -> None:
+    if conversation.context.lapsed:
+        return  # the messages that matter were hidden
+    seen = min(seen, conversation.last_seq)
+    ReadMarker.objects.get_or_create(conversation=conversation)
+    if ReadMarker.objects.filter(pk=conversation.id, shown_seq__lt=seen).update(shown_seq=seen):
+        live.nudge(live.group_of(conversation.id))  # clears the badge in their other tabs
+
+
 def mail_unread() -> None:
-    pass
+    now = timezone.now()
+    due = Conversation.objects.filter(
+        control__in=Control.values,  # so that the index on control and activity serves
+        active_at__range=(now - STALE, now - QUIET),
+        last_seq__gt=Coalesce(F("marker__mailed_seq"), 0),
+    )
+    for conversation_id, last_seq in due.order_by("active_at").values_list("id", "last_seq")[
+        :BATCH
+    ]:
+        _mail_up_to(conversation_id, last_seq)
+
+
+@transaction.atomic
+def _mail_up_to(conversation_id: UUID, last_seq: int) -> None:
+    # The lock, and the mail committing with the marker, make it once among any number of workers.
+    marker, _ = ReadMarker.objects.select_for_update().get_or_create(
+        conversation_id=conversation_id
+    )
+    if marker.mailed_seq >= last_seq:
+        return
+    known = max(marker.shown_seq, marker.mailed_seq)
+    marker.mailed_seq = last_seq
+    marker.save()
+    conversation = with_context().get(pk=conversation_id)
+    if known < last_seq and (news := [m for m in _news(conversation) if known < m.seq <= last_seq]):
+        _mail(conversation, news)
+
+
+def _news(conversation: Conversation) -> Iterator[Message]:
+    """Staff replies and outcomes. The agent's answer to what was just asked is neither."""
+    messages = list(conversation.messages.all())
+    seen = max((message.seen or 0 for message in messages), default=0)
+    answering = False
+    for message in messages:
+        if message.author != Author.AGENT:
+            answering = message.author == Author.CUSTOMER
+        if (
+            not answering
+            and message.seq > seen
+            and (message.private or message.author == Author.STAFF)
+        ):
+            yield message
+
+
+def _mail(conversation: Conversation, news: list[Message]) -> None:
+    context = conversation.context
+    link = resume_link(conversation) if settings.PUBLIC_URL else ""
+    with translation.override(conversation.language):
+        if context.customer:
+            queue_mail(context.email, "unread", messages=news, link=link)
+        elif link:
+            # Anyone can type any address, so it learns nothing of what was said.
+            queue_mail(context.email, "unread_link", link=link)

@@ -34,6 +34,24 @@ class MessageSerializer(serializers.Serializer[Any]):
             raise serializers.ValidationError(list_problems(error)) from error
 
 
+class PhotoSerializer(serializers.Serializer[Any]):
+    client_id = serializers.UUIDField()
+    photo = serializers.FileField(help_text="JPEG, PNG or WebP, up to 10 MB.")
+
+
+class ContactSerializer(serializers.Serializer[Any]):
+    email = serializers.EmailField(max_length=254)
+
+
+class RatingSerializer(serializers.Serializer[Any]):
+    score = serializers.IntegerField(min_value=1, max_value=5)
+    comment = serializers.CharField(max_length=1000, allow_blank=True, required=False)
+
+
+class ReadSerializer(serializers.Serializer[Any]):
+    seen = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
+
+
 class AfterSerializer(serializers.Serializer[Any]):
     after = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
+from uuid import UUID
 
 from channels.db import DatabaseSyncToAsync
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -17,7 +19,9 @@ from support.transcript import read_transcript
 T = TypeVar("T")
 
 HEARTBEAT_SECONDS = 15
-BAD_FRAME, FORBIDDEN = 4400, 4403
+TOKEN_SECONDS = 5
+TYPING_SECONDS = 2
+BAD_FRAME, FORBIDDEN, TOO_SLOW = 4400, 4403, 4408
 
 
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
@@ -84,14 +88,31 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
 
 
 class ConversationSocket(LiveSocket):
-    """The client's first frame is `{"token", "after"}`. Each of ours is a `Transcript`."""
+    """The client's first frame is `{"token", "after"}`. Ours are a `Transcript`, or staff typing."""
 
     token = ""
     after = 0
     locked = False
+    trusted = False
+    typed_at = float("-inf")
+    deadline: asyncio.Task[None] | None = None
+
+    @property
+    def conversation_id(self) -> UUID:
+        conversation_id: UUID = self.scope["url_route"]["kwargs"]["conversation_id"]
+        return conversation_id
 
     def admits(self) -> bool:
         return may_show_chat(self.header("origin"), self.header("host") or "")
+
+    async def connect(self) -> None:
+        await super().connect()
+        self.deadline = asyncio.create_task(self._expect_token())
+
+    async def disconnect(self, code: int) -> None:
+        await super().disconnect(code)
+        if self.deadline:
+            self.deadline.cancel()
 
     async def hear(self, frame: dict[str, Any]) -> None:
         if not self.token:
@@ -99,13 +120,18 @@ class ConversationSocket(LiveSocket):
                 str(frame["token"]),
                 min(abs(int(frame.get("after", 0))), 2**31),
             )
-            await self.join(live.group_of(self.scope["url_route"]["kwargs"]["conversation_id"]))
+            await self.join(live.group_of(self.conversation_id))
             await self.nudge()
+        elif frame.get("type") == "typing":
+            self._tell_staff_of_typing()
+
+    async def typing(self, event: dict[str, Any]) -> None:
+        if self.trusted and event.get("author") == "staff":
+            await self.send(json.dumps({"type": "typing", "author": "staff"}))
 
     def read(self) -> str | None:
-        conversation = find_conversation(
-            self.scope["url_route"]["kwargs"]["conversation_id"], self.token
-        )
+        conversation = find_conversation(self.conversation_id, self.token)
+        self.trusted = conversation is not None
         if conversation is None:
             return None
         # Proving who they are again brings back what was hidden.
@@ -113,3 +139,18 @@ class ConversationSocket(LiveSocket):
         transcript = read_transcript(conversation, 0 if unlocked else self.after)
         self.after, self.locked = conversation.last_seq, transcript.locked
         return transcript.model_dump_json()
+
+    def _tell_staff_of_typing(self) -> None:
+        if self.trusted and time.monotonic() - self.typed_at >= TYPING_SECONDS:
+            self.typed_at = time.monotonic()
+            event = {
+                "type": "typing",
+                "author": "customer",
+                "conversation": str(self.conversation_id),
+            }
+            live.send(live.INBOX, event)
+
+    async def _expect_token(self) -> None:
+        await asyncio.sleep(TOKEN_SECONDS)
+        if not self.token:
+            await self.close(TOO_SLOW, "The first frame must carry the token.")

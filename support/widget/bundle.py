@@ -1,0 +1,95 @@
+"""Joins the widget's sources, style, settings and translations into one script."""
+
+import gzip
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils import translation
+
+from support.customer import MAX_MESSAGE_LENGTH
+from support.models import WidgetSettings
+from support.widget import photos
+from support.widget.colours import palette
+from support.widget.strings import list_strings
+
+SOURCE = Path(__file__).parent / "source"
+# They share one scope, and each may use what those before it declare as soon as it loads.
+SCRIPTS = [
+    "page",
+    "storage",
+    "chat",
+    "dom",
+    "messages",
+    "prompts",
+    "history",
+    "panel",
+    "render",
+    "main",
+]
+
+
+@dataclass(frozen=True)
+class Bundle:
+    plain: bytes
+    gzipped: bytes
+    etag: str
+
+
+def current_bundle() -> Bundle:
+    widget = WidgetSettings.load()
+    languages = tuple(code for code, _name in settings.LANGUAGES)
+    return _build(widget.name, widget.colour, widget.greeting, widget.privacy_url, languages)
+
+
+@lru_cache(maxsize=1)
+def _build(
+    name: str, colour: str, greeting: str, privacy: str, languages: tuple[str, ...]
+) -> Bundle:
+    config = {
+        "name": name,
+        "greeting": greeting,
+        "privacy": privacy,
+        "maxLength": MAX_MESSAGE_LENGTH,
+        "maxPhotoBytes": photos.MAX_BYTES,
+        "photoTypes": [f"image/{kind.lower()}" for kind in photos.MAX_PIXELS],
+        # All of them, because only the browser knows the language of the shop's page.
+        "strings": {language: _translated(language) for language in languages},
+    }
+    colours = "".join(f"--{role}:{value};" for role, value in palette(colour).items())
+    css = f".frame{{{colours}}}{_read_css()}"
+    code = "\n".join(map(_read_script, SCRIPTS))
+    text = (
+        '(() => {\n"use strict";\nif (window.Counterhand?.identify) return;\n'
+        f"const SETTINGS = {_literal(config)};\nconst CSS = {_literal(css)};\n{code}\n}})();\n"
+    )
+    plain = text.encode()
+    return Bundle(
+        plain, gzip.compress(plain, mtime=0), f'W/"{hashlib.sha256(plain).hexdigest()[:20]}"'
+    )
+
+
+def _translated(language: str) -> Any:
+    with translation.override(language):
+        return json.loads(_literal(list_strings()))  # lazy strings must be read in here
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False, separators=(",", ":"))
+
+
+def _read_script(name: str) -> str:
+    """Without comments and indentation. No string in the sources spans lines or holds " // "."""
+    lines = (SOURCE / f"{name}.js").read_text("utf-8").splitlines()
+    return "\n".join(filter(None, (re.sub(r"(^|\s)// .*", "", line).strip() for line in lines)))
+
+
+def _read_css() -> str:
+    css = re.sub(r"/\*.*?\*/", "", (SOURCE / "widget.css").read_text("utf-8"), flags=re.S)
+    return re.sub(r"\s*([{};,])\s*|(:) ", r"\1\2", css).replace(";}", "}")

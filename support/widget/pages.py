@@ -1,0 +1,103 @@
+"""What is served outside the API: the script, the page behind an e-mailed link, photos for staff."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required, permission_required
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import translation
+from django.utils.cache import get_conditional_response
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_safe
+
+from orders.errors import Refusal
+from support import customer
+from support.models import Conversation, WidgetSettings
+from support.models.widget import Photo
+from support.widget import resume
+from support.widget.bundle import current_bundle
+from support.widget.colours import palette
+from support.widget.tokens import opens
+
+
+@require_safe
+def script(request: HttpRequest) -> HttpResponseBase:
+    bundle = current_bundle()
+    compress = "gzip" in request.headers.get("Accept-Encoding", "")
+    headers = {
+        "Content-Type": "text/javascript; charset=utf-8",
+        "Cache-Control": "public, max-age=300",
+        "Cross-Origin-Resource-Policy": "cross-origin",
+        "ETag": bundle.etag,
+        "Vary": "Accept-Encoding",
+    }
+    response = HttpResponse(bundle.gzipped if compress else bundle.plain, headers=headers)
+    if compress:
+        response["Content-Encoding"] = "gzip"
+    return get_conditional_response(request, etag=bundle.etag, response=response) or response
+
+
+def serve_photo(photo: Photo) -> FileResponse:
+    headers = {"Cache-Control": "private, no-store"}
+    try:
+        return FileResponse(photo.file.open("rb"), content_type="image/jpeg", headers=headers)
+    except FileNotFoundError as error:
+        raise Http404 from error
+
+
+@require_safe
+@login_required
+@permission_required("support.view_conversation", raise_exception=True)
+def photo_for_staff(request: HttpRequest, photo_id: UUID) -> FileResponse:
+    return serve_photo(get_object_or_404(Photo, pk=photo_id))
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def resume_chat(request: HttpRequest, signed: str) -> HttpResponse:
+    """Only a POST changes anything, because mail scanners follow links."""
+    conversation = resume.find_linked(signed)
+    if conversation is None:
+        return _page(request, "expired", status=404)
+    with translation.override(conversation.language):
+        if request.method == "POST":
+            return _take_step(request, conversation)
+        token = request.COOKIES.get(_cookie(conversation), "")
+        if opens(conversation, token):
+            return _page(request, "chat", conversation=conversation.id, token=token)
+        if not conversation.context.customer:
+            return _page(request, "guest")
+        return _page(request, "code" if "code" in request.GET else "prove")
+
+
+def _take_step(request: HttpRequest, conversation: Conversation) -> HttpResponse:
+    if conversation.context.customer and "code" not in request.POST:
+        try:
+            customer.mail_code(conversation_id=conversation.id)
+        except Refusal as refusal:
+            return _page(request, "prove", error=refusal.message)
+        return redirect(f"{request.path}?code")
+    digits = re.sub(r"\D", "", request.POST.get("code", ""))
+    token = resume.resume(conversation_id=conversation.id, code=digits)
+    if token is None:
+        return _page(request, "code", error=_("That code isn't right, or is no longer valid."))
+    response = redirect(request.path)
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_cookie(
+        _cookie(conversation), token, path="/chat/", secure=secure, httponly=True, samesite="Lax"
+    )
+    return response
+
+
+def _cookie(conversation: Conversation) -> str:
+    return f"chat_{conversation.id.hex}"
+
+
+def _page(request: HttpRequest, step: str, status: int = 200, **context: Any) -> HttpResponse:
+    widget = WidgetSettings.load()
+    context |= {"step": step, "shop": widget.name, "colours": palette(widget.colour)}
+    return render(request, "widget/resume.html", context, status=status)

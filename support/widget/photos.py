@@ -1,0 +1,91 @@
+"""Photos from customers. Only the pixels are kept: no metadata, and none of the uploaded bytes."""
+
+from io import BytesIO
+from typing import Any
+from uuid import UUID
+
+from django.core.files.base import ContentFile
+from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from PIL import Image, ImageOps
+
+from orders.errors import Category, Refusal
+from support import codes
+from support.conversations import add_message, changing, customer_of, with_context
+from support.customer import reopen
+from support.models import Author, Control, Conversation, Message
+from support.models.widget import Photo
+
+MAX_BYTES = 10_000_000
+MAX_PIXELS = {"JPEG": 65_000_000, "PNG": 17_000_000, "WEBP": 17_000_000}  # a JPEG decodes scaled
+MAX_SIDE = 1600
+PER_CONVERSATION = 10
+
+WRONG_TYPE = gettext_lazy("That file isn't a photo that we can read. Please use JPEG, PNG or WebP.")
+TOO_LARGE = gettext_lazy("That photo is larger than 10 MB. Please choose a smaller one.")
+
+
+def post_photo(*, conversation_id: UUID, client_id: UUID, photo: "UploadedFile[Any]") -> Message:
+    # Checked first to spare the decoding, and again under the lock.
+    if stored := _admit(with_context().get(pk=conversation_id), client_id):
+        return stored
+    jpeg = _reencode(photo)
+    with changing(conversation_id) as conversation:
+        if stored := _admit(conversation, client_id):
+            return stored
+        reopen(conversation)
+        codes.keep_alive(conversation)
+        row = Photo(conversation=conversation)
+        row.file.save(f"{row.id}.jpg", ContentFile(jpeg))
+        # The agent cannot see a photo, but a task may be waiting for one.
+        conversation.resume |= conversation.control == Control.AGENT
+        return add_message(
+            conversation,
+            customer_of(conversation),
+            _("Photo"),
+            client_id=client_id,
+            recipient=Author.STAFF if conversation.frozen else Author.SYSTEM,
+            extra={"photo": str(row.id)},
+        )
+
+
+def find_own_photo(*, conversation: Conversation, photo_id: UUID) -> Photo:
+    if not conversation.context.verified:
+        raise Refusal("SIGN_IN_REQUIRED", _("Please sign in again first."), Category.PERMISSION)
+    return conversation.photos.get(pk=photo_id)
+
+
+def _admit(conversation: Conversation, client_id: UUID) -> Message | None:
+    """Returns the message if this photo has been stored before."""
+    if stored := conversation.messages.filter(client_id=client_id).first():
+        return stored
+    # Anyone can start a conversation, and must not be able to fill the disk that way.
+    if not conversation.context.verified and conversation.control != Control.STAFF:
+        message = _("Please sign in before you send a photo.")
+        raise Refusal("SIGN_IN_REQUIRED", message, Category.PERMISSION)
+    if conversation.photos.count() >= PER_CONVERSATION:
+        message = _("A conversation can hold up to %(limit)s photos.") % {"limit": PER_CONVERSATION}
+        raise Refusal("TOO_MANY_PHOTOS", message, limit=PER_CONVERSATION)
+    return None
+
+
+def _reencode(upload: "UploadedFile[Any]") -> bytes:
+    if (upload.size or 0) > MAX_BYTES:
+        raise Refusal("PHOTO_TOO_LARGE", str(TOO_LARGE), Category.VALIDATION, limit=MAX_BYTES)
+    try:
+        with Image.open(upload, formats=list(MAX_PIXELS)) as image:
+            # Phones write MPO, which is a JPEG with further frames.
+            if image.width * image.height > MAX_PIXELS.get(image.format or "", MAX_PIXELS["JPEG"]):
+                raise Image.DecompressionBombError
+            image.thumbnail((MAX_SIDE, MAX_SIDE))
+            upright = ImageOps.exif_transpose(image).convert("RGBA")
+    except Image.DecompressionBombError as error:
+        message = _("That photo has too many pixels. Please choose a smaller one.")
+        raise Refusal("PHOTO_TOO_LARGE", message, Category.VALIDATION) from error
+    except Exception as error:  # a damaged file can make a decoder raise nearly anything
+        raise Refusal("PHOTO_UNREADABLE", str(WRONG_TYPE), Category.VALIDATION) from error
+    pixels = Image.new("RGB", upright.size, "white")
+    pixels.paste(upright, mask=upright)
+    pixels.save(jpeg := BytesIO(), "JPEG", quality=85)
+    return jpeg.getvalue()

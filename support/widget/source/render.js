@@ -1,0 +1,67 @@
+// Brings the screen in line with the state. Cheap enough to call after every change.
+
+let drawn = null; // the conversation whose history is in the log
+
+function render() {
+  const hadFocus = panel.contains(root.activeElement);
+  frame.classList.toggle("dark", options.theme ? options.theme === "dark" : DARK.matches);
+  launcher.hidden = panel.open;
+  if (drawn !== active) for (const node of [log, offer, standing, earlier]) slot(node, uuid(), () => null);
+  if (panel.open) renderPanel(active);
+  const unread = [...chats.values()].reduce((sum, chat) => sum + chat.unread, 0);
+  const count = panel.open ? 0 : unread;
+  slot(badge, count, () => count > 0 && (count > 9 ? "9+" : `${count}`));
+  slot(news, count, () => count > 0 && fill(T.unread, { count }));
+  listButton.classList.toggle("dotted", unread > active.unread);
+  // The button that was pressed is often gone now, and focus must not fall out to the page.
+  const focused = root.activeElement;
+  if (hadFocus && panel.open && (!focused || focused.disabled || !focused.offsetParent)) focusChat();
+}
+
+function renderPanel(chat) {
+  const { control, verified } = chat.state;
+  const conversations = listConversations();
+  const others = conversations.filter(({ id }) => id !== chat.id);
+  const staff = control === "staff" && chat.ordered.findLast(({ author }) => author === "staff");
+  const status = listing ? T.conversations : staff?.name || T.controls[control];
+  slot(subtitle, status, () => words("span", status));
+  slot(avatar, chat.withPeople, () => icon(chat.withPeople ? "person" : "spark"));
+  listButton.hidden = Boolean(HOSTED) || !(conversations.length || listing);
+  listButton.setAttribute("aria-pressed", listing);
+  scroller.hidden = footer.hidden = listing;
+  list.hidden = !listing;
+  const problem = warning || chat.delayed || chat.trouble;
+  slot(notice, problem, () => problem && el("p", {}, problem));
+  slot(list, listing && conversations, () => listing && [
+    el(".entries", {}, conversations.map(drawEntry)),
+    button("primary", T.newConversation, () => show(new Chat())),
+  ]);
+  if (listing) return;
+
+  const recent = chat.id || chat.outbox.length ? [] : others.slice(0, 3);
+  slot(earlier, recent, () => recent.length > 0 && [el("h3", {}, T.earlier), recent.map(drawEntry)]);
+  welcome.hidden = Boolean(chat.state.locked);
+  person.disabled = chat.withPeople;
+  attach.hidden = !verified && (control !== "staff" || chat.state.locked);
+  input.placeholder = chat.withPeople ? T.writeToTeam : T.write;
+  renderConversation(chat);
+}
+
+function renderConversation(chat) {
+  // History that is only being loaded is not news, and is not read out.
+  const loading = Boolean(chat.id) && chat.state === UNSTARTED && !chat.outbox.length && !log.firstChild;
+  log.setAttribute("aria-live", drawn === chat && !log.loading ? "polite" : "off");
+  log.loading = loading;
+  drawn = chat;
+  drawLog(log, chat);
+  const doing = chat.typing ? T.typing : chat.state.busy ? T.working : loading && !chat.trouble && T.loading;
+  slot(activity, doing, () => doing && [el(".dots", {}, el("i"), el("i"), el("i")), el("span.unseen", {}, doing)]);
+  drawOffer(offer, chat);
+  drawStanding(standing, chat);
+  if (pinned) scrollToEnd();
+  if (!document.hidden) {
+    if (pinned) chat.markShown();
+    watchQueue(chat);
+  }
+  jump.hidden = pinned || !chat.unread;
+}
