@@ -20,9 +20,12 @@ SECTIONS = [
     (
         _("Support"),
         [
+            entry(_("Inbox"), "inbox", "escalations.escalation", "/admin/inbox/"),
             entry(_("Conversations"), "forum", "support.conversation"),
             entry(_("Actions"), "bolt", "support.action"),
             entry(_("Help articles"), "menu_book", "support.article"),
+            entry(_("Unanswered questions"), "help", "support.unansweredquestion"),
+            entry(_("Saved replies"), "quickreply", "escalations.savedreply"),
         ],
     ),
     (
@@ -47,6 +50,7 @@ SECTIONS = [
         _("Settings"),
         [
             entry(_("Chat widget"), "chat_bubble", "support.widgetsettings"),
+            entry(_("Opening hours"), "schedule", "escalations.hours"),
             entry(_("Checkout"), "shopping_cart", "orders.shop"),
             entry(_("Staff"), "badge", "auth.user"),
             entry(_("API tokens"), "key", "config.token"),

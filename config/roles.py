@@ -9,12 +9,19 @@ from django.db import transaction
 from audit.trail import SYSTEM, record
 
 READS_THE_SHOP = ["orders.view_*", "support.view_*", "escalations.view_*"]
-AGENT = [*READS_THE_SHOP, "escalations.work_inbox", "orders.receive_return", "orders.ship_order"]
+AGENT = [
+    *READS_THE_SHOP,
+    "escalations.work_inbox",
+    "escalations.*_savedreply",
+    "orders.receive_return",
+    "orders.ship_order",
+]
 ROLES = {
     "agent": AGENT,
     "supervisor": [
         *AGENT,
         "escalations.supervise",
+        "escalations.change_hours",
         "support.change_*",
         "support.*_article",
         "orders.*_coupon",

@@ -1,27 +1,35 @@
-"""Receives handoffs and staff tasks, inside the transaction that caused them."""
+"""What happens in `support` that staff must know of. Each receiver runs inside its transaction."""
 
+from functools import partial
 from typing import Any
 
+from celery import current_app
+from django.conf import settings
+from django.db import transaction
+from django.db.models.signals import post_save
 from django.dispatch import receiver
-from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM
-from escalations.models import Escalation, StaffTask
+from escalations import cases, decisions, waiting
+from escalations.models import StaffTask
 from support import live, signals
-from support.conversations import add_message, note
+from support.agent.proof import EMAIL
+from support.conversations import customer_of, note
 from support.handoff import Handoff
-from support.models import Conversation
+from support.models import Action, Author, Conversation, Message, Status
+from support.models.action import FOR_A_WORKER
+
+WENT_WRONG = [Status.VOID, Status.FAILED, Status.UNKNOWN]
 
 
 @receiver(signals.handed_off)
 def queue_case(conversation: Conversation, handoff: Handoff, **_rest: Any) -> None:
-    Escalation.objects.create(
-        conversation=conversation,
-        trigger=handoff.trigger,
-        summary=f"{handoff.trigger.label}. {handoff.detail}",
-        package={},
-    )
-    add_message(conversation, SYSTEM, _("A specialist will take over from here."))
+    case = cases.open_case(conversation, handoff)
+    cases.await_staff(conversation, case)
+    waiting.tell_customer(conversation, case)
+    if settings.ANTHROPIC_API_KEY:
+        ask = partial(current_app.send_task, "escalations.write_briefs", [case.id], retry=False)
+        transaction.on_commit(ask, robust=True)
 
 
 @receiver(signals.staff_task_needed)
@@ -32,5 +40,30 @@ def open_task(
         key=key, closed_at=None, defaults={"conversation": conversation, **fields}
     )
     if created:
-        note("task.opened", conversation, SYSTEM, order=task.order, summary=task.kind)
+        note("task.opened", conversation, SYSTEM, order=task.order, task=task.id, kind=task.kind)
         live.nudge(live.INBOX)
+
+
+@receiver(post_save, sender=Message)
+def hear_customer(instance: Message, created: bool, **_rest: Any) -> None:
+    if not created or instance.recipient != Author.STAFF:
+        return
+    conversation, context = instance.conversation, instance.conversation.context
+    if case := cases.current_case(conversation):
+        cases.await_staff(conversation, case)
+    if not context.customer and not context.email and (typed := EMAIL.search(instance.text)):
+        context.email = typed[0][:254]  # where to reach a guest. It proves nothing
+        context.save(update_fields=["email"])
+        personal = {"text": context.email}
+        note("contact.left", conversation, customer_of(conversation), personal=personal)
+
+
+@receiver(post_save, sender=Action)
+def watch_approved(instance: Action, **_rest: Any) -> None:
+    """Whoever approved an action has moved on by the time that a worker knows its outcome."""
+    if not instance.approver or instance.status in FOR_A_WORKER:
+        return
+    if instance.status in WENT_WRONG and (case := cases.current_case(instance.conversation)):
+        cases.await_staff(instance.conversation, case)
+    # If this is lost, the sweep does it.
+    transaction.on_commit(partial(decisions.follow_through, instance.conversation_id), robust=True)

@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.contrib import admin
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from escalations.pages import views
+
+for_staff = admin.site.admin_view
+
+urlpatterns = [
+    path("api/v1/", include("escalations.api.urls")),
+    path("admin/", for_staff(views.landing)),
+    path("admin/inbox/", for_staff(views.inbox), name="inbox"),
+    path("admin/inbox/queue/", for_staff(views.queue)),
+    path("admin/inbox/<uuid:conversation_id>/", for_staff(views.conversation)),
+    path("admin/inbox/<uuid:conversation_id>/<slug:name>/", for_staff(views.dialog)),
+]

@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.contrib import admin
+from django.forms import ModelForm
+from django.utils.translation import gettext_lazy as _
+from unfold.admin import ModelAdmin
+
+from audit.trail import Actor
+from escalations.models import Hours, SavedReply
+from escalations.models.hours import DAYS, TARGETS
+from escalations.targets import change_hours
+from orders.admin import SingleRow
+
+
+@admin.register(Hours)
+class HoursAdmin(SingleRow, ModelAdmin):
+    fieldsets = [
+        (None, {"fields": ["always_open", "time_zone"]}),
+        (
+            _("Weekly hours"),
+            {
+                "fields": [*DAYS, "holidays"],
+                "description": _("Such as 09:00-12:00, 13:00-17:00. An empty day is closed."),
+            },
+        ),
+        (
+            _("Response targets"),
+            {
+                "fields": [tuple(TARGETS)],
+                "description": _("Minutes of opening time that a customer may wait, by priority."),
+            },
+        ),
+    ]
+
+    def save_model(self, request: Any, obj: Hours, form: ModelForm[Hours], change: bool) -> None:
+        changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        change_hours(actor=Actor.staff(request.user), **changes)
+
+
+@admin.register(SavedReply)
+class SavedReplyAdmin(ModelAdmin):
+    list_display = search_fields = ["title", "text"]

@@ -1,0 +1,111 @@
+"""The API for what staff can do in any conversation, escalated or not."""
+
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from escalations import assist, decisions, ownership, talking
+from escalations.api import requests
+from escalations.api.access import StaffView, answer
+from escalations.api.answers import (
+    ActionView,
+    EscalationView,
+    Generated,
+    NoteView,
+    QuoteView,
+    StaffTranscript,
+)
+from support.api.serializers import parse
+from support.conversations import with_context
+from support.masking import mask_cards
+from support.models import Action
+from support.tools.cards import draw_card
+from support.transcript import MessageView, read_transcript
+
+
+class Detail(StaffView):
+    @extend_schema(responses=StaffTranscript)
+    def get(self, request: Request, conversation_id: UUID) -> Response:
+        """The transcript, with the private notes and each action's outcome."""
+        conversation = with_context().get(pk=conversation_id)
+        return answer(
+            StaffTranscript(
+                **dict(read_transcript(conversation, staff=True)),
+                notes=[NoteView.model_validate(note) for note in conversation.notes.all()],
+                actions=[ActionView.of(action) for action in conversation.actions.all()],
+            )
+        )
+
+
+class TakeOver(StaffView):
+    @extend_schema(request=None, responses=EscalationView)
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """Stops the agent, and opens an escalation that the caller owns."""
+        case = ownership.take_over(conversation_id=conversation_id, staff=self.staff)
+        return answer(EscalationView.of(case))
+
+
+class Messages(StaffView):
+    @extend_schema(request=requests.StaffText, responses={201: MessageView})
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """Replies to the customer. If the agent was in control, this takes over."""
+        fields = parse(requests.StaffText, request.data)
+        message = talking.reply(conversation_id=conversation_id, staff=self.staff, **fields)
+        return answer(MessageView.of(message), 201)
+
+
+class Notes(StaffView):
+    @extend_schema(request=requests.StaffText, responses={201: NoteView})
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """Adds a note that only staff can read."""
+        fields = parse(requests.StaffText, request.data)
+        note = talking.add_note(conversation_id=conversation_id, staff=self.staff, **fields)
+        return answer(NoteView.model_validate(note), 201)
+
+
+class Quotes(StaffView):
+    @extend_schema(request=requests.StaffQuote, responses=QuoteView)
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """What a refund, cancellation or return would do. It changes nothing."""
+        fields = parse(requests.StaffQuote, request.data)
+        plan = decisions.prepare(conversation_id=conversation_id, staff=self.staff, **fields)
+        arguments, quote = plan.write.model_dump(mode="json"), plan.quote.model_dump(mode="json")
+        card = draw_card(Action(tool=plan.tool.name, arguments=arguments, quote=quote))
+        card.action = None
+        return answer(QuoteView(amount=plan.quote.amount, card=card))
+
+
+class Actions(StaffView):
+    @extend_schema(request=requests.StaffAction, responses={202: ActionView})
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """Refunds, cancels or starts a return, within the caller's limit. This takes over."""
+        fields = parse(requests.StaffAction, request.data)
+        action = decisions.act(conversation_id=conversation_id, staff=self.staff, **fields)
+        return answer(ActionView.of(action), 202)
+
+
+class Suggestion(StaffView):
+    @extend_schema(request=None, responses=Generated)
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """A reply for staff to edit. Nothing is sent to the customer."""
+        return answer(Generated(text=assist.suggest_reply(conversation_id=conversation_id)))
+
+
+class MessageTranslation(StaffView):
+    @extend_schema(request=None, responses=Generated)
+    def post(self, request: Request, conversation_id: UUID, seq: int) -> Response:
+        """One message in the caller's language."""
+        language = request.LANGUAGE_CODE
+        text = assist.translate_message(conversation_id=conversation_id, seq=seq, language=language)
+        return answer(Generated(text=text))
+
+
+class DraftTranslation(StaffView):
+    @extend_schema(request=requests.Draft, responses=Generated)
+    def post(self, request: Request, conversation_id: UUID) -> Response:
+        """A draft in the customer's language. Nothing is sent to the customer."""
+        draft = mask_cards(parse(requests.Draft, request.data)["text"])
+        text = assist.translate_draft(conversation_id=conversation_id, text=draft)
+        return answer(Generated(text=text))

@@ -1,0 +1,70 @@
+"""An escalation's life: opened, owned, waited on, closed. Every function needs the conversation locked."""
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.utils import timezone, translation
+
+from audit.trail import SYSTEM, Actor
+from escalations.models import Escalation, Hours, Outcome
+from escalations.package import build_package
+from support import handoff
+from support.conversations import note
+from support.handoff import Handoff
+from support.models import Control, Conversation
+
+AWAKE = {"snoozed": False, "snoozed_until": None}
+ANSWERED = {"waiting_since": None, "due_at": None, "reported": False}
+
+
+def open_case(conversation: Conversation, cause: Handoff) -> Escalation:
+    with translation.override(settings.LANGUAGE_CODE):  # staff read this, not the customer
+        package = build_package(conversation, cause)
+        summary = package.summary(cause.trigger)
+    return Escalation.objects.create(
+        conversation=conversation,
+        trigger=cause.trigger,
+        priority=package.priority(cause.trigger),
+        summary=summary,
+        package=package.model_dump(mode="json"),
+    )
+
+
+def current_case(conversation: Conversation) -> Escalation | None:
+    return Escalation.open().filter(conversation=conversation).first()
+
+
+def give(conversation: Conversation, case: Escalation, owner: User, actor: Actor) -> None:
+    handoff.take_over(conversation, actor)
+    if case.owner != owner:
+        case.change(owner=owner, claimed_at=timezone.now())
+        name = "escalation.claimed" if actor == Actor.staff(owner) else "escalation.assigned"
+        given_to = {} if actor == Actor.staff(owner) else {"summary": owner.get_username()}
+        note(name, conversation, actor, escalation=case.id, **given_to)
+
+
+def release(conversation: Conversation, case: Escalation, actor: Actor, rule: str = "") -> None:
+    conversation.control = Control.WAITING
+    case.change(owner=None, claimed_at=None, hand_back_after=None)
+    note("escalation.returned_to_the_queue", conversation, actor, escalation=case.id, rule=rule)
+    await_staff(conversation, case)
+
+
+def await_staff(conversation: Conversation, case: Escalation) -> None:
+    """It is the staff's turn: a snooze ends, and the clock runs unless it already does."""
+    if case.snoozed:
+        case.change(**AWAKE)
+        note("escalation.woken", conversation, SYSTEM, escalation=case.id)
+    if case.waiting_since is None:
+        now = timezone.now()
+        case.change(waiting_since=now, due_at=Hours.load().due(case.priority, now))
+
+
+def mark_answered(case: Escalation) -> None:
+    case.change(**ANSWERED, **AWAKE)
+
+
+def close_case(conversation: Conversation, case: Escalation, outcome: Outcome, by: Actor) -> None:
+    (handoff.close if outcome is Outcome.RESOLVED else handoff.hand_back)(conversation, by)
+    closed = {"closed_at": timezone.now(), "outcome": outcome, "hand_back_after": None}
+    case.change(**closed, **ANSWERED, **AWAKE)
+    note("escalation.closed", conversation, by, escalation=case.id, outcome=outcome)

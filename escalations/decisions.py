@@ -1,0 +1,197 @@
+"""Staff and actions: approve, lower, reject, settle, or begin one. A worker runs what is approved."""
+
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import Sum
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from audit.trail import SYSTEM, Actor
+from escalations import cases, team
+from escalations.models import Escalation, Outcome
+from escalations.talking import say
+from escalations.working import refuse, step_in, working_in, working_on
+from orders.errors import Category
+from orders.money import ZERO, write_money
+from orders.writes import Quote
+from support import approvals
+from support.agent.state import State
+from support.conversations import add_message, changing, with_context
+from support.models import Action, Conversation, Mode, Policy, Status
+from support.models.action import FOR_A_WORKER, RESERVING
+from support.tools import gate
+from support.tools.declaration import write_tool_named
+
+STAFF_TOOLS = ["issue_refund", "cancel_order", "initiate_return"]
+UNDECIDED = [Status.SUSPENDED, Status.UNKNOWN]
+
+
+def approve(
+    *,
+    case: Escalation,
+    staff: User,
+    seen: int,
+    action: UUID | None = None,
+    amount: Decimal | None = None,
+    waiver: str = "",
+    hand_back: bool = False,
+) -> None:
+    """`amount` lowers a refund. `hand_back` waits for the outcome, so that staff see a failure."""
+    lower = None
+    if amount is not None:
+        asked = _find(case, action, Status.SUSPENDED)
+        action, lower = asked.id, _prepare_lower(asked, staff, amount, waiver)
+    with working_on(case, staff) as conversation:
+        held = _find(case, action, Status.SUSPENDED)
+        _require_writable()
+        cases.give(conversation, case, staff, Actor.staff(staff))
+        approver = approver_for_action(staff, held.tool, held.quoted)
+        if lower:
+            granted = approvals.act_as_staff(
+                conversation, lower, approver, seen=seen, waiver=waiver, instead_of=held
+            )
+            _explain_lowering(conversation, held, granted)
+            held = granted
+        else:
+            approvals.approve(conversation, held, approver, seen=seen, waiver=waiver)
+        cases.mark_answered(case)
+        case.change(hand_back_after=held if hand_back else None)
+
+
+def reject(*, case: Escalation, staff: User, action: UUID | None = None, text: str = "") -> None:
+    with working_on(case, staff) as conversation:
+        held = _find(case, action, Status.SUSPENDED)
+        cases.mark_answered(step_in(conversation, staff))
+        approvals.reject(conversation, held, Actor.staff(staff))
+        if text:
+            say(conversation, staff, text)
+
+
+def settle(*, case: Escalation, staff: User, happened: bool, action: UUID | None = None) -> None:
+    with working_on(case, staff) as conversation:
+        unknown = _find(case, action, Status.UNKNOWN)
+        step_in(conversation, staff)
+        approvals.settle(conversation, unknown, Actor.staff(staff), happened=happened)
+        cases.mark_answered(case)
+
+
+def prepare(
+    *, conversation_id: UUID, staff: User, tool: str, arguments: dict[str, Any], waiver: str = ""
+) -> gate.Plan:
+    """Asks the gate, which may ask a remote store, so no lock may be held."""
+    conversation = with_context().get(pk=conversation_id)
+    if not conversation.context.customer:
+        message = gettext_lazy("This visitor has not proved who they are, so they have no orders.")
+        raise refuse("SIGN_IN_REQUIRED", message, Category.PERMISSION)
+    _require_writable()
+    waive = bool(waiver) and staff.has_perm(team.SUPERVISE)
+    caller = gate.Caller(conversation, Actor.staff(staff), Policy.current(), STAFF_TOOLS, waive)
+    return gate.prepare(caller, write_tool_named(tool), arguments)
+
+
+def act(
+    *,
+    conversation_id: UUID,
+    staff: User,
+    client_id: UUID,
+    tool: str,
+    arguments: dict[str, Any],
+    seen: int,
+    amount: Decimal | None = None,
+    waiver: str = "",
+) -> Action:
+    """`client_id` becomes the action's id, so a repeat does nothing. `amount` is what staff saw."""
+    repeated = Action.objects.filter(conversation=conversation_id, id=client_id)
+    if done := repeated.first():
+        return done
+    plan = prepare(
+        conversation_id=conversation_id, staff=staff, tool=tool, arguments=arguments, waiver=waiver
+    )
+    with working_in(conversation_id, staff) as conversation:
+        if done := repeated.first():
+            return done
+        if Action.objects.filter(id=client_id).exists():
+            message = gettext_lazy("That client_id has been used in another conversation.")
+            raise refuse("CLIENT_ID_TAKEN", message, Category.VALIDATION)
+        if amount is not None and amount != plan.quote.amount:
+            raise refuse("QUOTE_CHANGED", gettext_lazy("The amount has changed. Check it again."))
+        case = step_in(conversation, staff)
+        approver = approver_for_action(staff, tool, plan.quote)
+        action = approvals.act_as_staff(
+            conversation, replace(plan, id=client_id), approver, seen=seen, waiver=waiver
+        )
+        cases.mark_answered(case)
+        return action
+
+
+def follow_through(conversation_id: UUID) -> None:
+    """Makes the hand-back that an approval asked for, if all went well and nothing is left."""
+    ready = Escalation.open().filter(conversation=conversation_id, hand_back_after__isnull=False)
+    ready = ready.exclude(hand_back_after__status__in=FOR_A_WORKER)
+    if not ready.exists():
+        return
+    with changing(conversation_id) as conversation:
+        for case in ready.all():
+            # A failed action and a new message from the customer both set `waiting_since`.
+            undecided = conversation.actions.filter(status__in=UNDECIDED).exists()
+            if case.owner is None or case.waiting_since or undecided:
+                case.change(hand_back_after=None)
+            else:
+                cases.close_case(conversation, case, Outcome.HANDED_BACK, Actor.staff(case.owner))
+
+
+def _find(case: Escalation, action: UUID | None, status: Status) -> Action:
+    waiting = Action.objects.filter(conversation=case.conversation_id, status=status)
+    if found := (waiting.filter(id=action) if action else waiting).first():
+        return found
+    message = gettext_lazy("Nothing is waiting for that decision. It may have been withdrawn.")
+    raise refuse("ACTION_CLOSED", message)
+
+
+def _require_writable() -> None:
+    """The worker would void the action, and the customer would have to ask all over again."""
+    if Policy.current().mode == Mode.READ_ONLY:
+        message = gettext_lazy("The policy's mode is read-only, so nothing can be changed.")
+        raise refuse("READ_ONLY", message)
+
+
+def approver_for_action(staff: User, tool: str, quote: Quote) -> approvals.Approver:
+    """Earlier refunds on the order count, or a large one could be approved in pieces."""
+    approver = team.approver_for(staff)
+    if not write_tool_named(tool).refund_limits:
+        return approver
+    earlier = Action.objects.filter(
+        order=quote.order, tool=tool, status__in=[Status.APPROVED, *RESERVING]
+    ).aggregate(total=Sum("amount", default=ZERO))["total"]
+    return replace(approver, limit=max(approver.limit - max(earlier, quote.compensated), ZERO))
+
+
+def _prepare_lower(asked: Action, staff: User, amount: Decimal, waiver: str) -> gate.Plan | None:
+    if amount == asked.amount:
+        return None
+    if asked.tool != "issue_refund" or amount > asked.amount:
+        message = gettext_lazy("Only a refund can be changed, and only to a lower amount.")
+        raise refuse("NOT_LOWER", message, Category.VALIDATION)
+    return prepare(
+        conversation_id=asked.conversation_id,
+        staff=staff,
+        tool=asked.tool,
+        arguments=asked.arguments | {"amount": amount},
+        waiver=waiver,
+    )
+
+
+def _explain_lowering(conversation: Conversation, asked: Action, granted: Action) -> None:
+    text = _("We've approved %(granted)s of the %(asked)s that you asked for.") % {
+        "granted": write_money(granted.amount, granted.quoted.currency),
+        "asked": write_money(asked.amount, asked.quoted.currency),
+    }
+    add_message(conversation, SYSTEM, text, private=True)
+    # The task is decided. Left as it is, the agent would offer to take it up again.
+    state = State.load(conversation)
+    state.tasks = [task for task in state.tasks if task.action != asked.id]
+    state.save(conversation)

@@ -1,0 +1,76 @@
+"""Who has a conversation: claim, assign, snooze, hand back, resolve."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from audit.trail import SYSTEM, Actor
+from escalations import cases
+from escalations.models import Escalation, Outcome
+from escalations.team import name_of
+from escalations.working import refuse, require_read, step_in, working_in, working_on
+from support.conversations import add_message, note
+from support.models import Control, Conversation
+from support.models.action import FOR_A_WORKER
+
+
+def claim(*, case: Escalation, staff: User) -> None:
+    with working_on(case, staff) as conversation:
+        _join(conversation, staff)
+
+
+def take_over(*, conversation_id: UUID, staff: User) -> Escalation:
+    with working_in(conversation_id, staff) as conversation:
+        return _join(conversation, staff)
+
+
+def assign(*, case: Escalation, staff: User, to: User | None) -> None:
+    """To nobody puts it back in the queue."""
+    with working_on(case, staff) as conversation:
+        if to:
+            cases.give(conversation, case, to, Actor.staff(staff))
+        elif case.owner:
+            cases.release(conversation, case, Actor.staff(staff))
+
+
+def snooze(*, case: Escalation, staff: User, until: datetime | None, seen: int | None) -> None:
+    """The customer's next message ends any snooze."""
+    with working_on(case, staff) as conversation:
+        require_read(conversation, seen)
+        step_in(conversation, staff)
+        case.change(**cases.ANSWERED, snoozed=True, snoozed_until=until)
+        actor = Actor.staff(staff)
+        note("escalation.snoozed", conversation, actor, escalation=case.id, until=until)
+
+
+def hand_back(*, case: Escalation, staff: User, seen: int | None) -> None:
+    with working_on(case, staff) as conversation:
+        require_read(conversation, seen)
+        cases.close_case(conversation, case, Outcome.HANDED_BACK, Actor.staff(staff))
+
+
+def resolve(*, case: Escalation, staff: User, seen: int | None) -> None:
+    with working_on(case, staff) as conversation:
+        require_read(conversation, seen)
+        if conversation.actions.filter(status__in=FOR_A_WORKER).exists():
+            message = gettext_lazy("An action is still running. Wait for its outcome.")
+            raise refuse("ACTION_RUNNING", message)
+        text = _("%(name)s marked this as resolved. Write again if you need anything else.")
+        add_message(conversation, SYSTEM, text % {"name": name_of(staff)}, private=False)
+        cases.close_case(conversation, case, Outcome.RESOLVED, Actor.staff(staff))
+
+
+def _join(conversation: Conversation, staff: User) -> Escalation:
+    announced = conversation.control == Control.STAFF
+    case = step_in(conversation, staff)
+    if case.owner and case.owner != staff:
+        message = gettext_lazy("{name} already has this conversation.")
+        raise refuse("ALREADY_CLAIMED", format_lazy(message, name=name_of(case.owner)))
+    if not announced:
+        text = _("%(name)s from our team has joined the chat.") % {"name": name_of(staff)}
+        add_message(conversation, SYSTEM, text, private=False)
+    return case

@@ -1,0 +1,197 @@
+"""The middle and right panes: all that staff are shown about one conversation."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.contrib.auth.models import User
+from django.utils.translation import get_language
+from pydantic import ValidationError
+
+from audit.models import Event
+from audit.trail import personal_part
+from audit.wording import describe as describe_event
+from escalations import team
+from escalations.decisions import UNDECIDED, approver_for_action
+from escalations.models import Escalation, Note, StaffTask
+from escalations.package import MAX_STEPS, Package, Requester, steps_of
+from escalations.pages.wording import LOOKUPS, RULES, VERIFICATION, task_label
+from orders.errors import Refusal
+from orders.money import write_money
+from orders.port import get_store
+from orders.records import Order, OrderStatus
+from support.approvals import WAIVABLE
+from support.models import Action, Conversation, Message, Status
+from support.models.action import FOR_A_WORKER
+from support.replies import Card
+from support.tools.cards import describe, draw_card
+from support.workflows.showing import order_card
+
+ORDERS = 8
+STOPPED = (Status.VOID, Status.FAILED)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An action that staff must decide on, are waiting for, or must know has gone wrong."""
+
+    action: Action
+    title: str
+    rows: list[tuple[str, str]]
+    why: str
+    limit: str  # what this person may approve, if the action is over it
+    needs_waiver: bool
+
+
+@dataclass(frozen=True)
+class OrderPanel:
+    order: Order
+    card: Card
+    involved: bool
+
+    @property
+    def unshipped(self) -> bool:
+        return self.order.status is OrderStatus.PAID
+
+    @property
+    def sent(self) -> bool:
+        return self.order.status in (OrderStatus.SHIPPED, OrderStatus.DELIVERED)
+
+
+@dataclass
+class Desk:
+    conversation: Conversation
+    staff: User
+
+    @cached_property
+    def latest(self) -> Escalation | None:
+        return self.conversation.escalations.select_related("owner").order_by("id").last()
+
+    @property
+    def case(self) -> Escalation | None:
+        return self.latest if self.latest and not self.latest.closed_at else None
+
+    @property
+    def owner(self) -> str:
+        return team.name_of(self.case.owner) if self.case and self.case.owner else ""
+
+    @cached_property
+    def package(self) -> Package | None:
+        return Package.model_validate(self.latest.package) if self.latest else None
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return list(self.conversation.actions.all())
+
+    @property
+    def verification(self) -> str:
+        return str(VERIFICATION[Requester.of(self.conversation.context).verification])
+
+    def entries(self) -> list[Message | Note]:
+        """By sequence number, never by time, so that every screen shows one order."""
+        messages = self.conversation.messages.filter(seq__lte=self.conversation.last_seq)
+        placed: list[tuple[int, int, Message | Note]] = [(m.seq, 0, m) for m in messages]
+        placed += [(note.after_seq, note.id, note) for note in self.conversation.notes.all()]
+        return [entry for *_place, entry in sorted(placed, key=lambda each: each[:2])]
+
+    def generated_brief(self) -> str:
+        briefs = self.latest.briefs if self.latest else {}
+        return str(briefs.get(get_language()) or next(iter(briefs.values()), ""))
+
+    def why(self) -> str:
+        package = self.package
+        if package is None:
+            return ""
+        detail = "" if package.detail == package.request else package.detail
+        return str(RULES.get(package.rule, detail))
+
+    def progress(self) -> list[tuple[str, str]]:
+        tasks = self.package.tasks if self.package else []
+        return [(task_label(task.workflow), " · ".join(task.values.values())) for task in tasks]
+
+    def judgement(self) -> list[tuple[str, int]]:
+        readings = self.package.judgement if self.package else []
+        return [(task_label(r.intent), round(100 * r.confidence)) for r in readings]
+
+    def decisions(self) -> list[Decision]:
+        shown = [a for a in self.actions if self.case and a.status in (*UNDECIDED, *FOR_A_WORKER)]
+        last = self.actions[-1] if self.actions else None
+        if last and last.approver and last.status in STOPPED and self._stopped_by(last):
+            shown.append(last)
+        return [self._decision(action) for action in shown]
+
+    def tasks(self) -> list[StaffTask]:
+        return list(self.conversation.staff_tasks.filter(closed_at=None).order_by("id"))
+
+    def outcomes(self) -> list[tuple[str, Action]]:
+        return [(describe(action), action) for action in reversed(self.actions)]
+
+    def steps(self) -> list[tuple[str, Event]]:
+        events = steps_of(self.conversation.id)[:MAX_STEPS]
+        return [(word_step(event), event) for event in events]
+
+    def others(self) -> list[Conversation]:
+        customer = self.conversation.context.customer
+        theirs = Conversation.objects.filter(context__customer=customer, last_seq__gt=0)
+        others = theirs.exclude(pk=self.conversation.id).order_by("-active_at")
+        return list(others[:5]) if customer else []
+
+    @property
+    def orders_version(self) -> str:
+        """The store may be remote, so it is asked again only after an action, or after a minute."""
+        settled = sum(action.status in (Status.DONE, Status.REQUESTED) for action in self.actions)
+        known = bool(self.conversation.context.customer)
+        return f"{self.conversation.id.hex}-{known}-{settled}-{time.time() // 60:.0f}"
+
+    @cached_property
+    def orders(self) -> list[OrderPanel] | None:
+        """Those that the handoff is about come first. None if the store gave no usable answer."""
+        customer, store = self.conversation.context.customer, get_store()
+        involved = self.package.orders[:ORDERS] if self.package else []
+        try:
+            orders = store.list_orders(customer, ORDERS) if customer else []
+            for number in set(involved) - {order.number for order in orders} if customer else ():
+                orders += _older_order(customer, number)
+        except (Refusal, ValidationError):
+            return None
+        panels = [OrderPanel(o, order_card(o), o.number in involved) for o in orders]
+        return sorted(panels, key=lambda panel: not panel.involved)
+
+    def _decision(self, action: Action) -> Decision:
+        limit = approver_for_action(self.staff, action.tool, action.quoted).limit
+        why = str(RULES.get(action.rule, ""))
+        if action.status in STOPPED:
+            event = self._stopped_by(action)
+            why = personal_part(event).get("text", "") if event else ""
+        elif self.package and self.package.rule == action.rule:
+            why = self.why()
+        return Decision(
+            action,
+            title=describe(action),
+            rows=draw_card(action).rows,
+            why=why,
+            limit=write_money(limit, action.quoted.currency) if action.amount > limit else "",
+            needs_waiver=action.rule == WAIVABLE,
+        )
+
+    def _stopped_by(self, action: Action) -> Event | None:
+        """None if that was before this escalation, and so is old news."""
+        if self.case is None:
+            return None
+        events = steps_of(self.conversation.id).filter(at__gte=self.case.opened_at)
+        return events.filter(name=f"action.{action.status}", data__action=str(action.id)).first()
+
+
+def word_step(event: Event) -> str:
+    if event.name == "tool.read" and event.tool in LOOKUPS:
+        return str(LOOKUPS[event.tool])
+    return describe_event(event)
+
+
+def _older_order(customer: str, number: str) -> list[Order]:
+    try:
+        return [get_store().get_order(customer, number)]
+    except Refusal as refusal:
+        if refusal.is_fault:
+            raise
+        return []  # a number that they typed, which is not one of theirs

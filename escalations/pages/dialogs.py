@@ -1,0 +1,98 @@
+"""What each dialog's template needs. Its form goes to the API, which holds the rules."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime, time, timedelta
+from typing import Any
+from uuid import uuid4
+
+from django.http import Http404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from audit.trail import personal_part
+from escalations import team
+from escalations.models import Hours, SavedReply
+from escalations.package import steps_of
+from escalations.pages.desk import Desk, word_step
+from orders.records import Reason
+from orders.rules.delivered import REFUND_GROUNDS
+from orders.wording import LABELS
+from support.models import WidgetSettings
+
+Context = dict[str, Any]
+
+
+def assign(desk: Desk, _about: str) -> Context:
+    online = set(team.online().values_list("user", flat=True))
+    colleagues = [(user, user.pk in online) for user in team.holders_of(team.WORK)]
+    return {"colleagues": sorted(colleagues, key=lambda colleague: not colleague[1])}
+
+
+def snooze(desk: Desk, _about: str) -> Context:
+    schedule, now = Hours.load().schedule, timezone.now()
+    today = now.astimezone(schedule.zone).date()
+
+    def morning(days: int) -> datetime:
+        nine = datetime.combine(today + timedelta(days=days), time(9), schedule.zone)
+        return schedule.next_open(nine)
+
+    presets = {
+        _("For an hour"): now + timedelta(hours=1),
+        _("Until the next working day"): morning(1),
+        _("Until next week"): morning(7 - today.weekday()),
+    }
+    return {"presets": presets}
+
+
+def decision(desk: Desk, action: str) -> Context:
+    return {"decision": _one(d for d in desk.decisions() if str(d.action.id) == action)}
+
+
+def task(desk: Desk, task_id: str) -> Context:
+    return {"task": _one(task for task in desk.tasks() if str(task.id) == task_id)}
+
+
+def on_order(desk: Desk, number: str) -> Context:
+    order = _one(panel.order for panel in desk.orders or [] if panel.order.number == number)
+    reasons = [(reason, LABELS[reason], reason in REFUND_GROUNDS) for reason in Reason]
+    return {"order": order, "reasons": reasons, "client_id": uuid4()}
+
+
+def replies(desk: Desk, _about: str) -> Context:
+    name = desk.conversation.context.name
+    involved = [panel.order.number for panel in desk.orders or [] if panel.involved]
+    values = {
+        "name": name,
+        "first_name": name.partition(" ")[0],
+        "order": involved[0] if involved else "",
+        "staff": team.name_of(desk.staff),
+        "shop": WidgetSettings.load().name,
+    }
+    return {"replies": [(r.title, r.filled(**values)) for r in SavedReply.objects.all()]}
+
+
+def step(desk: Desk, event_id: str) -> Context:
+    event = _one(steps_of(desk.conversation.id).filter(id=event_id) if event_id.isdecimal() else [])
+    raw = json.dumps(event.data | personal_part(event), indent=2, ensure_ascii=False)
+    return {"event": event, "words": word_step(event), "raw": raw}
+
+
+def _one(found: Any) -> Any:
+    for each in found:
+        return each
+    raise Http404
+
+
+DIALOGS: dict[str, Callable[[Desk, str], Context]] = {
+    "assign": assign,
+    "snooze": snooze,
+    "approve": decision,
+    "reject": decision,
+    "task": task,
+    "refund": on_order,
+    "return": on_order,
+    "cancel": on_order,
+    "replies": replies,
+    "step": step,
+}

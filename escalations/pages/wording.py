@@ -1,0 +1,54 @@
+"""Stored names in words, and the strings that the page's scripts need."""
+
+from django.utils.translation import gettext_lazy as _
+
+from support.workflows import WORKFLOWS
+
+VERIFICATION = {
+    "jwt": _("Signed in at the shop"),
+    "code": _("Verified by e-mailed code"),
+    "lapsed": _("Verified earlier, but that has expired"),
+    "unverified": _("Unverified"),
+}
+RULES = {
+    "approve_mode": _("The shop's policy has staff approve every change."),
+    "button": _("They pressed the button for a person."),
+    "cannot_get_code": _("They can't get the e-mailed code."),
+    "too_many_wrong_codes": _("They typed a wrong code too many times."),
+    "handoff": _("The customer confirmed it just before the handoff."),
+    "RETURN_WINDOW_EXPIRED": _("The return window has ended. A supervisor can waive it."),
+}
+LOOKUPS = {
+    "search_products": _("Searched the catalogue"),
+    "get_product_detail": _("Read about a product"),
+    "search_help": _("Searched the help articles"),
+    "get_return_policy": _("Read the return policy"),
+    "list_orders": _("Listed their orders"),
+    "get_order": _("Read an order"),
+    "get_cart": _("Read their cart"),
+    "get_account": _("Read their account"),
+}
+FOR_SCRIPTS = {
+    "offline": _("The server can't be reached. Try again in a moment."),
+    "failed": _("Something went wrong. Check the conversation before you try again."),
+    "customerTyping": _("The customer is typing…"),
+    "staffTyping": _("{name} is typing…"),
+    "viewing": _("Also here: {names}"),
+    "waiting": _("A customer is waiting"),
+    "reply": _("Reply to the customer. Type / for saved replies."),
+    "takeOver": _("Reply to take over from the AI"),
+    "note": _("Only staff can read this note"),
+    "send": _("Send"),
+    "addNote": _("Add note"),
+    "suggested": _("Suggested by AI. Check it before you send it."),
+    "translated": _("Translated by AI"),
+    "confirm": _("Confirm"),
+    "review": _("Review"),
+    "chooseItems": _("Choose at least one item."),
+    "notificationsBlocked": _("Your browser blocks notifications from this site."),
+}
+
+
+def task_label(intent: str) -> str:
+    workflow = WORKFLOWS.get(intent)
+    return str(workflow.label) if workflow else intent.replace("_", " ").capitalize()

@@ -1,0 +1,17 @@
+import { startAlerts } from "./alerts.js";
+import { startCommands } from "./commands.js";
+import { startComposer } from "./composer.js";
+import { startKeys } from "./keys.js";
+import { startLive } from "./live.js";
+import { $ } from "./page.js";
+import { startPanes } from "./panes.js";
+
+// Those who may only read get no composer, and nobody waits for them.
+if ($("#composer")) {
+  startComposer();
+  startAlerts();
+}
+startCommands();
+startKeys();
+startPanes();
+startLive();

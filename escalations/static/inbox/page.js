@@ -1,0 +1,48 @@
+// What every module needs of the page: its elements, its words, and this person's stored choices.
+
+export const $ = (selector, within = document) => within.querySelector(selector);
+export const inbox = $("#inbox");
+export const words = JSON.parse($("#words").textContent);
+
+/** Listens on the whole inbox, because its parts are replaced as they change. */
+export function on(type, selector, handle) {
+  inbox.addEventListener(type, (event) => {
+    const element = event.target.closest(selector);
+    if (element) handle(element, event);
+  });
+}
+
+export function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className, dir: "auto" });
+}
+
+/** Enter also picks a candidate in an input method. Safari shows that only by the key code. */
+export const composing = (event) => event.isComposing || event.keyCode === 229;
+
+const storageKey = (name) => `counterhand.inbox.${inbox.dataset.user}.${name}`;
+
+export function recall(name, otherwise) {
+  try {
+    return JSON.parse(localStorage.getItem(storageKey(name))) ?? otherwise;
+  } catch {
+    return otherwise;
+  }
+}
+
+export function remember(name, value) {
+  try {
+    if (value === null) localStorage.removeItem(storageKey(name));
+    else localStorage.setItem(storageKey(name), JSON.stringify(value));
+  } catch {
+    // Storage is full or forbidden. The inbox works without it.
+  }
+}
+
+let toastTimer;
+
+export function complain(error) {
+  const place = $("#dialog[open] .problem") ?? $("#toast");
+  place.textContent = error.message;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("#toast").textContent = ""), 8000);
+}

@@ -1,0 +1,79 @@
+"""What the passing of time does to the queue. Any number of workers may sweep at once."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from audit.trail import SYSTEM, record
+from escalations import cases, decisions, team
+from escalations.models import Escalation, Hours, Viewer
+from escalations.models.cases import QUEUE_ORDER
+from support import live
+from support.conversations import changing
+from support.mail import queue_mail
+from support.models import Conversation
+
+GONE_AFTER = timedelta(minutes=10)
+BETWEEN_MAILS = timedelta(minutes=15)
+BATCH = 200
+
+
+def sweep() -> None:
+    now = timezone.now()
+    for conversation, case in _locked(Escalation.open().filter(snoozed_until__lte=now)):
+        cases.await_staff(conversation, case)
+    for conversation, case in _locked(_abandoned()):
+        cases.release(conversation, case, SYSTEM, rule="owner_away")
+    promised = Escalation.open().filter(hand_back_after__isnull=False)
+    for conversation_id in promised.values_list("conversation", flat=True)[:BATCH]:
+        decisions.follow_through(conversation_id)
+    if _unreported().exists():
+        _report_overdue()
+    stale = Viewer.objects.filter(seen_at__lt=now - team.ONLINE_FOR)  # left by a server that died
+    if stale.exists():
+        stale.delete()
+
+
+def _locked(found: QuerySet[Escalation]) -> Iterator[tuple[Conversation, Escalation]]:
+    """Asks again under the lock, because another worker or a person may have been first."""
+    for conversation_id in found.values_list("conversation", flat=True)[:BATCH]:
+        with changing(conversation_id) as conversation:
+            if case := found.filter(conversation=conversation_id).first():
+                yield conversation, case
+
+
+def _abandoned() -> QuerySet[Escalation]:
+    lately = timezone.now() - GONE_AFTER
+    attended = Q(claimed_at__gt=lately) | Q(owner__presence__seen_at__gt=lately)
+    kept = Escalation.open().filter(attended, owner__in=team.holders_of(team.WORK))
+    held = Escalation.open().filter(snoozed=False, claimed_at__isnull=False)
+    return held.exclude(pk__in=kept)
+
+
+def _unreported() -> QuerySet[Escalation]:
+    return Escalation.open().filter(due_at__lt=timezone.now(), reported=False)
+
+
+@transaction.atomic
+def _report_overdue() -> None:
+    """The row lock lets one worker write the e-mail. What falls due soon after waits for the next."""
+    now = timezone.now()
+    hours = Hours.objects.select_for_update().get(pk=Hours.load().pk)
+    if hours.reported_at and hours.reported_at > now - BETWEEN_MAILS:
+        return
+    # Skipping a row that staff are changing avoids a deadlock, and it may be answered by now.
+    late = _unreported().select_for_update(skip_locked=True, of=["self"])
+    overdue = list(late.order_by(*QUEUE_ORDER).select_related("owner"))
+    if not overdue:
+        return
+    Hours.objects.update(reported_at=now)
+    for case in overdue:
+        case.change(reported=True)
+        record("escalation.overdue", actor=SYSTEM, conversation=case.conversation_id)
+    for address in set(team.holders_of(team.SUPERVISE).values_list("email", flat=True)):
+        queue_mail(address, "overdue", cases=overdue, url=settings.PUBLIC_URL)
+    live.nudge(live.INBOX)

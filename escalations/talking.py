@@ -1,0 +1,53 @@
+"""What staff write: replies to the customer, and notes for each other."""
+
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from audit.trail import Actor
+from escalations import cases
+from escalations.models import Escalation, Note
+from escalations.team import name_of
+from escalations.working import require_open, step_in, working_in
+from support import live
+from support.conversations import add_message, note, with_context
+from support.masking import mask_cards
+from support.models import Conversation, Message
+
+
+def reply(
+    *,
+    conversation_id: UUID,
+    staff: User,
+    client_id: UUID,
+    text: str,
+    within: Escalation | None = None,
+) -> Message:
+    """A reply is a takeover, unless it was meant for an escalation that has since closed."""
+    with working_in(conversation_id, staff) as conversation:
+        if stored := conversation.messages.filter(client_id=client_id).first():
+            return stored
+        if within:
+            within.refresh_from_db()
+            require_open(within)
+        cases.mark_answered(step_in(conversation, staff))
+        return say(conversation, staff, text, client_id=client_id)
+
+
+def say(conversation: Conversation, staff: User, text: str, **fields: object) -> Message:
+    """The conversation must be locked."""
+    actor = Actor.staff(staff)
+    return add_message(conversation, actor, mask_cards(text), name=name_of(staff), **fields)
+
+
+@transaction.atomic
+def add_note(*, conversation_id: UUID, staff: User, client_id: UUID, text: str) -> Note:
+    """It leaves the conversation's row alone, so the customer's socket does not even stir."""
+    conversation = with_context().get(pk=conversation_id)
+    fields = {"after_seq": conversation.last_seq, "name": name_of(staff), "text": mask_cards(text)}
+    written, created = conversation.notes.get_or_create(client_id=client_id, defaults=fields)
+    if created:
+        note("note.added", conversation, Actor.staff(staff), personal={"text": written.text})
+        live.nudge(live.INBOX)
+    return written

@@ -1,0 +1,68 @@
+"""The staff: who may do what, who is at work, and who is looking at which conversation."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from audit.trail import Actor, record
+from escalations.models import Presence, Viewer
+from support import live
+from support.approvals import Approver
+from support.models import Policy
+
+VIEW, WORK, SUPERVISE = (
+    "escalations.view_escalation",
+    "escalations.work_inbox",
+    "escalations.supervise",
+)
+ONLINE_FOR = timedelta(minutes=1)  # an open inbox reports in several times as often
+
+
+def name_of(user: User) -> str:
+    """As colleagues and customers see it. An account named by its address shows only a part."""
+    return user.first_name or user.get_username().partition("@")[0]
+
+
+def holders_of(permission: str) -> QuerySet[User]:
+    return User.objects.with_perm(permission).order_by("first_name", "username")
+
+
+def approver_for(staff: User) -> Approver:
+    policy, supervises = Policy.current(), staff.has_perm(SUPERVISE)
+    limit = policy.supervisor_approves if supervises else policy.agent_approves
+    return Approver(Actor.staff(staff), limit, may_waive=supervises)
+
+
+def online() -> QuerySet[Presence]:
+    recent = Q(available=True, seen_at__gt=timezone.now() - ONLINE_FOR)
+    return Presence.objects.filter(recent, user__in=holders_of(WORK))
+
+
+def is_available(staff: User) -> bool:
+    return not Presence.objects.filter(user=staff, available=False).exists()
+
+
+def mark_seen(staff: User, **more: str) -> None:
+    Presence.objects.update_or_create(user=staff, defaults={"seen_at": timezone.now(), **more})
+
+
+@transaction.atomic
+def set_availability(*, staff: User, available: bool) -> None:
+    fields = {"available": available, "seen_at": timezone.now()}
+    Presence.objects.update_or_create(user=staff, defaults=fields)
+    record("staff.available" if available else "staff.away", actor=Actor.staff(staff))
+    live.nudge(live.INBOX)
+
+
+def mark_viewing(tab: UUID, staff: User, conversation: UUID) -> None:
+    fields = {"user": staff, "conversation": conversation, "seen_at": timezone.now()}
+    Viewer.objects.update_or_create(id=tab, defaults=fields)
+
+
+def others_viewing(staff: User, conversation: UUID) -> list[str]:
+    tabs = Viewer.objects.filter(conversation=conversation, seen_at__gt=timezone.now() - ONLINE_FOR)
+    return sorted({name_of(tab.user) for tab in tabs.exclude(user=staff).select_related("user")})
