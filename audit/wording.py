@@ -18,6 +18,7 @@ SENTENCES = {
     "identity.code_refused": _("Gave a wrong or expired code"),
     "message.sent": _("Wrote"),
     "message.read": _("Read the message as"),
+    "text.withheld": _("Withheld what the model wrote"),
     "tool.read": _("Looked something up"),
     "tool.refused": _("Was refused"),
     "action.proposed": _("Proposed an action"),

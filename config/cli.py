@@ -8,7 +8,14 @@ from django.core.management import execute_from_command_line
 
 from config.folders import data_dir
 
-SERVICES = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "COUNTERHAND_URL")
+SERVICES = (
+    "DATABASE_URL",
+    "REDIS_URL",
+    "EMAIL_URL",
+    "COUNTERHAND_URL",
+    "COUNTERHAND_MCP",
+    "STRIPE",
+)
 
 
 def main() -> None:
@@ -24,8 +31,8 @@ def main() -> None:
 
 
 def _run_apart(profile: str, folder: str) -> None:
-    """Pretend customers must never reach a real shop's database, queue or mail server."""
-    for name in SERVICES:
-        os.environ.pop(name, None)
+    """Pretend customers must never reach a real shop's database, queue, mail server or money."""
+    for name in [name for name in os.environ if name.startswith(SERVICES)]:
+        del os.environ[name]
     os.environ.update(COUNTERHAND_PROFILE=profile, COUNTERHAND_DATA_DIR=folder)
     execute_from_command_line()

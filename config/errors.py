@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404
+from rest_framework.exceptions import ParseError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -21,6 +22,8 @@ STATUS = {
 
 
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, RecursionError):
+        error = ParseError("The JSON is nested too deeply.")
     if isinstance(error, Refusal):
         status = 401 if error.code.startswith("IDENTITY_") else STATUS[error.category]
         return Response(error.as_data(), status)

@@ -14,7 +14,7 @@ from django.db import OperationalError, connection
 from filelock import FileLock
 
 from config.celery import app
-from support.agent import claude
+from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
 
 MAX_FRAME = 64 * 1024
@@ -53,7 +53,7 @@ def load_readers() -> None:
             "it from huggingface.co; without a network, set COUNTERHAND_ENCODER to a folder."
         ) from error
     if settings.ANTHROPIC_API_KEY:
-        claude.client(settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL)
+        sdk()
 
 
 def build_worker() -> Any:

@@ -40,12 +40,27 @@ ANTHROPIC_BASE_URL = env.str("ANTHROPIC_BASE_URL", "") or "https://api.anthropic
 MODEL = env.str("COUNTERHAND_MODEL", "") or "claude-sonnet-5-6"
 FAST_MODEL = env.str("COUNTERHAND_FAST_MODEL", "") or "claude-haiku-5-5"
 MODEL_TIMEOUT = env.float("COUNTERHAND_MODEL_TIMEOUT", 15)
+# Dollars for a million tokens, in/out. They are only used to estimate cost.
+MODEL_PRICES = {"claude-sonnet-5-6": "2/10", "claude-haiku-5-5": "0.10/0.50"}
+MODEL_PRICES |= env.dict("COUNTERHAND_MODEL_PRICES", default={})
 ENCODER = env.str("COUNTERHAND_ENCODER", "") or "Xenova/all-MiniLM-L6-v2"
-STORE = "orders.builtin.store.BuiltinStore"
 HOOKS = env.list("COUNTERHAND_HOOKS", default=[])
 MESSAGES_PER_MINUTE = env.int("COUNTERHAND_MESSAGES_PER_MINUTE", 30)
 CONVERSATIONS_PER_MINUTE = env.int("COUNTERHAND_CONVERSATIONS_PER_MINUTE", 60)
 WORKER_THREADS = env.int("COUNTERHAND_WORKER_THREADS", 16)
+
+# The shop's own systems
+
+MCP_SERVERS: dict[str, tuple[str, str]] = {}  # an area's URL and token
+for area in ("orders", "billing", "crm"):
+    for name in ("COUNTERHAND_MCP", f"COUNTERHAND_MCP_{area.upper()}"):
+        if env.str(f"{name}_URL", ""):
+            MCP_SERVERS[area] = (env.str(f"{name}_URL"), env.str(f"{name}_TOKEN", ""))
+MCP_EXTRA_TOOLS = env.list("COUNTERHAND_MCP_EXTRA_TOOLS", default=[])
+STORE = "orders.mcp.client.McpStore" if MCP_SERVERS else "orders.builtin.store.BuiltinStore"
+STRIPE_KEY = env.str("STRIPE_API_KEY", "")
+STRIPE_WEBHOOK_SECRET = env.str("STRIPE_WEBHOOK_SECRET", "")
+STRIPE_URL = env.str("STRIPE_BASE_URL", "") or "https://api.stripe.com"
 
 # Database, broker and mail
 
@@ -78,19 +93,20 @@ if REDIS_URL:
     layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": config}
 CHANNEL_LAYERS = {"default": layer}
 
-CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = redis_prefix
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0
+# Seconds apart.
 PERIODIC_JOBS = {
     "support.sweep": 2,
     "support.send_mail": 2,
     "support.mail_unread": 20,
     "escalations.sweep": 5,
-}  # seconds apart
+}
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
     for task, seconds in PERIODIC_JOBS.items()
@@ -163,7 +179,8 @@ STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True  # served from the installed packages, with no collectstatic step
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English")]
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [ROOT / "config" / "locale"]
 TIME_ZONE = env.str("COUNTERHAND_TIME_ZONE", "") or "UTC"
 
 REST_FRAMEWORK = {

@@ -41,7 +41,7 @@ def owner_link() -> str | None:
     return reverse("create-owner", args=[TimestampSigner(salt=SALT).sign("owner")])
 
 
-class CreateOwner(FormView["UserCreationForm[User]"]):
+class CreateOwner(FormView[Any]):
     form_class = UserCreationForm
     template_name = "admin/create_owner.html"
 

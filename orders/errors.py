@@ -27,6 +27,7 @@ class Refusal(Exception):
         self.message = message
         self.category = category
         self.details = details
+        self.recorded = False  # in the audit trail
 
     @property
     def retryable(self) -> bool:

@@ -106,6 +106,16 @@ class Product(Record):
     reviews: list[Review]
     variants: list[Variant]
 
+    def within(self, max_price: Decimal | None, in_stock: bool) -> "Product":
+        """With only the variants that meet a customer's limits, which may be none."""
+        fitting = [
+            variant
+            for variant in self.variants
+            if (max_price is None or variant.price <= max_price)
+            and (variant.covers(1) or not in_stock)
+        ]
+        return self.model_copy(update={"variants": fitting})
+
 
 class PaymentMethod(Record):
     id: str

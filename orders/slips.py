@@ -16,7 +16,8 @@ SALT = "orders.slips"
 
 
 def slip_url(code: str) -> str:
-    return settings.PUBLIC_URL + reverse("return-slip", args=[Signer(salt=SALT).sign(code)])
+    path = reverse("return-slip", args=[Signer(salt=SALT).sign(code)])
+    return f"{settings.PUBLIC_URL}{path}"
 
 
 def return_slip(request: HttpRequest, signed: str) -> HttpResponse:

@@ -12,7 +12,6 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM
-from orders.port import get_store
 from orders.records import Customer
 from support.conversations import add_message, customer_of, note
 from support.handoff import Handoff, Trigger, hand_off
@@ -50,7 +49,7 @@ def send_code(conversation: Conversation, email: str, customer: Customer | None)
         return Reply(lead=lead, choices=[_("Talk to a person")])
     digits = f"{secrets.randbelow(10**6):06}"
     conversation.codes.create(
-        customer=customer.id if customer else "",
+        customer=customer.model_dump(mode="json") if customer else None,
         budget=budget,
         digest=_digest(f"{conversation.id}:{digits}"),
     )
@@ -100,7 +99,7 @@ def check_code(conversation: Conversation, digits: str) -> None:
     code.tries += alive
     code.save()
     if code.used:
-        customer = get_store().get_customer(code.customer)
+        customer = Customer.model_validate(code.customer)
         bind_identity(conversation, Identity(customer, Proof.CODE, now, now + IDLE_LIMIT))
         add_message(conversation, SYSTEM, _("Thanks, you're verified."))
         conversation.resume = True

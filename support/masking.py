@@ -3,6 +3,7 @@
 import re
 
 DIGIT_RUN = re.compile(r"(?<![A-Za-z\d])\d+(?:[ .-]\d+)*")
+MASKED_CARD = re.compile(r"(?:•[ .-]?){9,}\d{1,4}")
 SECURITY_CODE = re.compile(r"\b(cvv2?|cvc2?|security code)(\W{0,3}(?:is\s)?)\d{3,4}\b", re.I)
 
 

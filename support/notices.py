@@ -29,7 +29,9 @@ def tell_of_account_change(conversation: Conversation, action: Action) -> None:
 
 @receiver(return_received)
 def tell_of_return(goods: Return, quote: Quote, **_rest: Any) -> None:
-    action = Action.objects.get(order=goods.order_id, receipt__return_code=goods.code)
+    action = Action.objects.filter(order=goods.order_id, receipt__return_code=goods.code).first()
+    if action is None:
+        return  # it was opened through the store itself, not in a conversation here
     with changing(action.conversation_id) as conversation:
         sentences = [_("We've received your return %(code)s.") % {"code": goods.code}]
         if goods.exchange:

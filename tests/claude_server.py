@@ -101,7 +101,7 @@ class ClaudeServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
         if error is None:
-            assert self.problems == []
+            assert not self.problems, self.problems
             assert self.script == [], "some answers were never asked for"
 
     def report(self, *commands, **options):
@@ -154,7 +154,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         try:
             require(self.path == "/v1/messages", f"no such path: {self.path}")
-            require(self.headers["x-api-key"] == self.server.key, "wrong key")
+            require(self.headers["authorization"] == f"Bearer {self.server.key}", "wrong key")
             require(self.headers["anthropic-version"], "no version")
             status, body = self.server.answer(request)
         except Exception as problem:

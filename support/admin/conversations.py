@@ -10,9 +10,9 @@ from support.tools.cards import describe
 
 @admin.register(Conversation)
 class ConversationAdmin(ReadOnly, ModelAdmin):
-    list_display = fields = ["__str__", "customer", "control", "started_at", "active_at"]
+    list_display = fields = ["__str__", "customer", "control", "started_at", "active_at", "spent"]
     list_filter = ["control"]
-    list_select_related = ["context"]
+    list_select_related = ["context", "usage"]
     ordering = ["-active_at"]
     search_fields = ["=context__customer", "context__name"]
     inlines = [
@@ -23,6 +23,10 @@ class ConversationAdmin(ReadOnly, ModelAdmin):
     @admin.display(description=_("customer"))
     def customer(self, conversation: Conversation) -> str:
         return str(conversation.context)
+
+    @admin.display(description=_("Claude"))
+    def spent(self, conversation: Conversation) -> str:
+        return str(getattr(conversation, "usage", "-"))
 
 
 @admin.register(Action)

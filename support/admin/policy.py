@@ -31,7 +31,7 @@ class PolicyAdmin(ModelAdmin):
     form = PolicyForm
     list_display = ["__str__", "mode", "saved_at", "saved_by"]
     fieldsets = [
-        (None, {"fields": ["mode", "return_window_days", "proposal_minutes"]}),
+        (None, {"fields": ["mode", "return_window_days", "proposal_minutes", "require_photo"]}),
         (
             _("The most that the agent may do without staff"),
             {
@@ -44,6 +44,10 @@ class PolicyAdmin(ModelAdmin):
             },
         ),
         (_("Approval"), {"fields": ["agent_approves", "supervisor_approves"]}),
+        (
+            _("Tokens that Claude may use, before the embedded reader takes over"),
+            {"fields": ["tokens_per_conversation", "tokens_per_day", "guest_tokens_per_day"]},
+        ),
         (_("Tools"), {"fields": ["disabled_tools"]}),
     ]
 

@@ -66,7 +66,7 @@ def _run(turn: Turn, task: Task) -> bool:
         turn.offer_pick(_("Yes, carry on"), "resume", "yes", on_yes=True)
         turn.offer(_("No, leave it"), Intent.NEVER_MIND)
         question = _("Earlier you wrote: “%(request)s”. Shall we carry on with that?")
-        turn.ask("resume", question % {"request": task.heard[0].text[:200]})
+        turn.ask("resume", question % {"request": task.heard[0].said[:200]})
     if turn.card and turn.card.id == task.action and not task.stirred:
         return True
     turn.tools = workflow.tool_names
@@ -111,6 +111,7 @@ def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
     asked = f"{ask.step} {labels}"
     if task.stirred and asked == task.asked:
         turn.miss = turn.miss or f"no usable answer to: {ask.question}"
+        ask.question = _("Sorry, I couldn't work that out.") + f" {ask.question}"
     elif task.stirred:
         turn.progressed |= turn.miss is None
     task.step, task.asked = ask.step, asked

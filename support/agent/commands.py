@@ -61,6 +61,7 @@ class Command(BaseModel):
     name: str | None = Field(None, description="Their new name")
     phone: str | None = Field(None, description="Their new phone number")
     coupon: str | None = Field(None, description="A discount code")
+    answer: str = Field("", description="Your answer to their question, from one passage")
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,11 @@ from support.models import Status
 from support.workflows import MENU, WORKFLOWS, Workflow, workflow_for
 
 MAX_TASKS = 6
+OPENING_STEPS = (
+    "order",
+    "product",
+    "question",
+)  # a look-up that got no further is not worth resuming
 NOT_UNDERSTOOD = "not understood"
 HANDOFFS: dict[str, Trigger] = {
     Intent.SAFETY: Trigger.SAFETY,
@@ -52,9 +57,9 @@ def apply_commands(turn: Turn, commands: Sequence[Heard]) -> None:
         if intent in wanted:
             if intent == Intent.EXCEPTION:
                 ask_for_exception(turn)
-            raise Handoff(trigger, detail=wanted[intent].text)
+            raise Handoff(trigger, detail=wanted[intent].said)
     if Intent.NO_CODE in wanted:
-        raise Handoff(Trigger.CUSTOMER_REQUEST, "cannot_get_code", wanted[Intent.NO_CODE].text)
+        raise Handoff(Trigger.CUSTOMER_REQUEST, "cannot_get_code", wanted[Intent.NO_CODE].said)
     if not turn.replies and not any(task.stirred for task in turn.state.tasks):
         _chat(turn, commands[-1])
 
@@ -72,7 +77,7 @@ def _take_request(turn: Turn, heard: Heard, begun: list[Task]) -> None:
     if current and not begun:
         before = WORKFLOWS[current.workflow]
         same_order = heard.order in (None, state.focus) and not heard.additional
-        if not before.writes or current.step == "resume":
+        if current.step == "resume" or (not before.writes and current.step in OPENING_STEPS):
             state.tasks.pop(0)
         elif workflow.writes and same_order and before.family == workflow.family != "":
             # "Make it an exchange instead" keeps the order, the item and the reason.
@@ -94,16 +99,18 @@ def _take_request(turn: Turn, heard: Heard, begun: list[Task]) -> None:
 
 def _continues(task: Task, heard: Heard, asked: Workflow, *, same_breath: bool) -> bool:
     """Whether a request is more about this task, and not a new one."""
-    family = WORKFLOWS[task.workflow].family
-    is_hint = heard.intent != asked.name
-    if asked.name != task.workflow and not (is_hint and asked.family == family):
+    workflow = WORKFLOWS[task.workflow]
+    has_value = heard.wanted or heard.address or heard.reason or heard.quantity or heard.coupon
+    if asked is not workflow and not (heard.intent in workflow.absorbs and has_value):
         return False
     if not same_breath and not heard.additional:
         return True
     # More items of one order share a card, unless they are there for another reason.
     last = task.heard[-1]
     order = last.order or (heard.focus if "order" in task.values else None)
-    return family != "" and _agree(heard.order, order) and _agree(heard.reason, last.reason)
+    return (
+        bool(workflow.family) and _agree(heard.order, order) and _agree(heard.reason, last.reason)
+    )
 
 
 def _agree(one: str | None, other: str | None) -> bool:

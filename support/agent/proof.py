@@ -27,7 +27,7 @@ def ask_for_proof(turn: Turn) -> None:
         offer_person(turn)
         turn.miss = "could not prove who they are"
         return
-    typed = [address for heard in task.heard for address in EMAIL.findall(heard.text)]
+    typed = [address for heard in task.heard for address in EMAIL.findall(heard.said)]
     email = customer.email if customer else next(reversed(typed), "")
     if not email:
         question = _(
@@ -36,7 +36,7 @@ def ask_for_proof(turn: Turn) -> None:
         )
         turn.ask("email", question, form="email")
     last = task.heard[-1]
-    wants_another = task.stirred and (RESEND in last.picks or EMAIL.search(last.text))
+    wants_another = task.stirred and (RESEND in last.picks or EMAIL.search(last.said))
     awaited = turn.conversation.codes.filter(
         sent_at__gt=timezone.now() - codes.LIFETIME, used=False
     )

@@ -2,26 +2,32 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from django.conf import settings
+from django.utils import translation
+from django.utils.translation import gettext as _
 
-from orders.errors import Refusal
-from orders.records import Order
-from support.agent import claude
+from orders.errors import Category, Refusal
+from support.agent.claude import reader as claude
+from support.agent.claude.client import Unavailable, require_available
 from support.agent.commands import Command, Intent, Situation
+from support.agent.language import language_of
 from support.agent.shortcuts import press, read_plainly
 from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.handoff import Handoff
+from support.handoff import Handoff, Trigger
+from support.masking import MASKED_CARD
 from support.models import Message
 from support.tools.reads import list_orders
-from support.workflows import topic_of
+from support.workflows import WORKFLOWS, question, topic_of
 
 if TYPE_CHECKING:
     from support.agent.embedded.reader import EmbeddedReader
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -41,17 +47,21 @@ def _load_embedded_reader() -> "EmbeddedReader":
 
 def read_messages(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     commands: list[Heard] = []
-    prose: list[Message] = []
+    prose: list[Message] = []  # read together, in one call
     for message in messages:
+        if MASKED_CARD.search(message.text):
+            message.text = MASKED_CARD.sub("", message.text)  # its last digits are no order number
+            turn.say(_("I've hidden that card number. I never take card details in this chat."))
         plain = read_plainly(turn, message, alone=len(messages) == 1)
         if plain is None:
             prose.append(message)
-        elif prose and plain:
+        elif plain:
             # "Cancel 1002", then "no": the order of the two matters.
-            commands += _read_prose(turn, prose)
+            commands += _read_prose(turn, prose) + plain
             prose = []
-        commands += plain or []
-    commands += _read_prose(turn, prose) if prose else []
+    commands += _read_prose(turn, prose)
+    for heard in commands:
+        heard.said = heard.said or heard.text
     turn.reading |= {
         "topic": topic_of(commands, turn.state),
         "summary": ", ".join(heard.intent.replace("_", " ") for heard in commands) or "yes",
@@ -61,30 +71,37 @@ def read_messages(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
 
 
 def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
-    orders = _recent_orders(turn)
-    commands = None
-    if settings.ANTHROPIC_API_KEY:
-        try:
-            commands = claude.read(turn, messages, orders)
-            turn.reading["reader"] = "claude"
-        except claude.Unavailable as error:
-            log.warning("Claude gave no reading, so the embedded reader takes this turn: %s", error)
-    if commands is None:
-        task, turn.reading["reader"] = turn.state.task, "embedded"
-        situation = Situation(
-            workflow=task.workflow if task else None,
-            step=task.step.partition(":")[0] if task and task.step else None,
-            order_numbers=tuple(order.number for order in orders),
-        )
-        commands = [
-            c for message in messages for c in embedded_reader().read(message.text, situation)
-        ]
-    return [_as_heard(turn, command, messages[-1]) for command in commands]
+    if not messages:
+        return []
+    said = "\n".join(message.text for message in messages)
+    turn.language = language_of(said) or turn.language
+    translation.activate(turn.language)
+    turn.tools = [list_orders.name, *WORKFLOWS["question"].tool_names]
+    orders = _fetch(lambda: turn.read(list_orders)) if turn.conversation.context.verified else []
+    try:
+        require_available(turn.conversation)
+        passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
+        commands, turn.reading["reader"] = claude.read(turn, messages, orders, passages), "claude"
+        return [_as_heard(turn, command, said) for command in commands]
+    except Unavailable as error:
+        if settings.ANTHROPIC_API_KEY:
+            log.warning("The embedded reader takes a turn from Claude, because %s", error)
+    task, turn.reading["reader"] = turn.state.task, "embedded"
+    situation = Situation(
+        workflow=task.workflow if task else None,
+        step=task.step.partition(":")[0] if task and task.step else None,
+        order_numbers=tuple(order.number for order in orders),
+    )
+    return [
+        _as_heard(turn, command, message.text)
+        for message in messages
+        for command in embedded_reader().read(message.text, situation)
+    ]
 
 
-def _as_heard(turn: Turn, command: Command, message: Message) -> Heard:
-    heard = Heard(**dict(command))
-    heard.text = heard.text or message.text
+def _as_heard(turn: Turn, command: Command, said: str) -> Heard:
+    heard = Heard(**dict(command), said=said)
+    heard.text = heard.text or said
     task = turn.state.task
     answers = command.intent == Intent.ANSWER or (task and command.intent == task.workflow)
     if answers and command.position and (button := press(turn, command.position)):
@@ -93,13 +110,11 @@ def _as_heard(turn: Turn, command: Command, message: Message) -> Heard:
     return heard
 
 
-def _recent_orders(turn: Turn) -> list[Order]:
-    if not turn.conversation.context.verified or list_orders.name in turn.policy.disabled_tools:
-        return []
-    turn.tools = [list_orders.name]
+def _fetch(read: Callable[[], list[T]]) -> list[T]:
+    """A message can be read without its context. A workflow that needs it will meet the refusal again."""
     try:
-        return turn.read(list_orders)
+        return read()
     except Refusal as refusal:
-        if handoff := Handoff.over(refusal):
-            raise handoff from refusal
+        if refusal.category is Category.ANOMALY:
+            raise Handoff(Trigger.ANOMALY, refusal.code, refusal.message) from refusal
         return []

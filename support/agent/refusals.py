@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
+from audit.trail import AGENT
 from orders.errors import Refusal
 from support.agent.commands import Intent
 from support.agent.turn import Turn
 from support.approvals import WAIVABLE
+from support.conversations import note
 from support.handoff import Handoff
 from support.tools import gate
 from support.tools.declaration import write_tool_named
@@ -15,6 +17,8 @@ from support.tools.limits import Hold
 from support.workflows import WORKFLOWS
 
 EXCEPTIONS = (WAIVABLE, "ITEM_NOT_RETURNABLE")
+# What can be done with an order in each state, when what was asked for cannot.
+INSTEAD = {"paid": "cancel", "shipped": "order_status", "delivered": "return"}
 
 
 def offer_person(turn: Turn, *, on_yes: bool = False) -> None:
@@ -22,6 +26,9 @@ def offer_person(turn: Turn, *, on_yes: bool = False) -> None:
 
 
 def explain(turn: Turn, refusal: Refusal) -> None:
+    if not refusal.recorded:  # a workflow applied the rule itself, to spare the customer questions
+        facts = {"rule": refusal.code, "personal": {"text": refusal.message}}
+        note("tool.refused", turn.conversation, AGENT, order=turn.state.focus or "", **facts)
     if handoff := Handoff.over(refusal):
         raise handoff
     # A refusal of something else is a new request, and starts the count again.
@@ -37,13 +44,11 @@ def explain(turn: Turn, refusal: Refusal) -> None:
         turn.offer(_("Ask for an exception"), Intent.EXCEPTION, on_yes=True)
     else:
         status = refusal.details.get("status")
-        if refusal.code == "ORDER_ALREADY_SHIPPED":
+        if refusal.code == "ORDER_ALREADY_SHIPPED" and status == "shipped":
             message += " " + _("You can return items once they have been delivered.")
         turn.say(message)
-        for name in {"paid": ["cancel"], "shipped": ["order_status"], "delivered": ["return"]}.get(
-            str(status), []
-        ):
-            turn.offer(str(WORKFLOWS[name].label), name, order=order)
+        if instead := INSTEAD.get(str(status)):
+            turn.offer(str(WORKFLOWS[instead].label), instead, order=order)
         offer_person(turn)
 
 

@@ -38,8 +38,8 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
             return [heard.model_copy()]
     if state.task and state.task.step in ("email", "code") and EMAIL.fullmatch(text.strip(" .")):
         return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
-    if plain.isdecimal() and len(plain) < 3 and (heard := press(turn, int(plain))):
-        return [heard]
+    if plain.isdecimal() and len(plain) < 3 and (listed := press(turn, int(plain))):
+        return [listed]
     if NO.fullmatch(plain):
         return [Heard(intent=Intent.NEVER_MIND, text=text, pressed=True)]
     if not YES.fullmatch(plain):

@@ -13,6 +13,7 @@ REMEMBERED = 12
 class Heard(Command):
     """A command, with what it was said in answer to."""
 
+    said: str = ""  # the message itself, where `text` may be a model's rewording
     step: str | None = None
     picks: list[str] = []  # the keys of the options that a button chose
     focus: str | None = None  # the order that "it" meant when this was said

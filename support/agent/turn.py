@@ -5,18 +5,26 @@ Nothing here is stored, said or done until `support.agent.worker` commits the tu
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+
+from django.conf import settings
 
 from audit.trail import AGENT
 from orders.errors import Refusal
+from support.agent.claude import client
+from support.agent.claude.grounding import find_fault
 from support.agent.commands import Intent
 from support.agent.state import Heard, Refused, State, Task
+from support.conversations import note
 from support.handoff import Handoff
 from support.lease import Lease
 from support.models import Action, Conversation, Policy
 from support.replies import Card, Reply
 from support.tools import gate
 from support.tools.declaration import ReadTool, WriteTool
+
+if TYPE_CHECKING:
+    from anthropic.types import Message
 
 R = TypeVar("R")
 T = TypeVar("T", covariant=True)
@@ -51,6 +59,7 @@ class Turn:
     lease: Lease
     policy: Policy
     state: State
+    language: str
     tools: Collection[str] = ()
     replies: list[Reply] = field(default_factory=list)
     buttons: dict[str, Heard] = field(default_factory=dict)
@@ -104,6 +113,18 @@ class Turn:
 
     def propose(self, tool: WriteTool[Any], **arguments: Any) -> None:
         self.plan = self.check(tool, **arguments)
+
+    def ask_claude(self, **request: Any) -> "Message":
+        client.require_available(self.conversation)
+        self.lease.extend(settings.MODEL_TIMEOUT)
+        self.model_calls += 1
+        return client.create(self.conversation, **request)
+
+    def may_say(self, text: str, sources: Sequence[str]) -> bool:
+        """Whether a model's text stands up to its sources. The trail keeps any that does not."""
+        if rule := find_fault(text, sources):
+            note("text.withheld", self.conversation, AGENT, rule=rule, personal={"text": text})
+        return rule is None
 
     def say(self, lead: str = "", cards: Sequence[Card] = ()) -> None:
         self.replies.append(Reply(lead=lead, cards=list(cards)))

@@ -75,7 +75,8 @@ def _take_turn(lease: Lease) -> None:
     unread = before.messages.filter(
         recipient=Author.AGENT, seq__gt=before.read_seq, seq__lte=before.heard_seq
     )
-    turn = Turn(lease, Policy.current(), State.load(before), card=actions.pending_card(before))
+    turn = Turn(lease, Policy.current(), State.load(before), before.language)
+    turn.card = actions.pending_card(before)
     try:
         forget_settled(turn)
         if messages := list(unread):
@@ -86,8 +87,8 @@ def _take_turn(lease: Lease) -> None:
         advance(turn)
     except Handoff as handoff:
         turn.handoff, turn.replies = handoff, [reply for reply in turn.replies if reply.cards]
-    with lease.changing() as conversation:
-        conversation.read_seq = before.heard_seq
+    with lease.changing() as conversation, translation.override(turn.language):
+        conversation.read_seq, conversation.language = before.heard_seq, turn.language
         # If something else changed meanwhile, it may be what a task is waiting for.
         conversation.resume &= conversation.revision != before.revision
         _commit(conversation, turn)

@@ -12,6 +12,7 @@ from support.models.conversation import (
 from support.models.help import Article
 from support.models.mail import Mail
 from support.models.policy import Mode, Policy
+from support.models.usage import ConversationUsage, DailyUsage
 from support.models.widget import WidgetSettings
 
 __all__ = [
@@ -22,7 +23,9 @@ __all__ = [
     "Consent",
     "Control",
     "Conversation",
+    "ConversationUsage",
     "CustomerContext",
+    "DailyUsage",
     "Mail",
     "Message",
     "Mode",

@@ -155,7 +155,7 @@ class Code(models.Model):
     """A one-time code. An address with no account gets a row too, so that nothing tells them apart."""
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="codes")
-    customer = models.CharField(max_length=200, blank=True)
+    customer = models.JSONField(null=True)  # read beforehand: no store is called under the lock
     budget = models.CharField(max_length=64, db_index=True)  # whose hourly allowance it spends
     digest = models.CharField(max_length=64)
     tries = models.PositiveSmallIntegerField(default=0)

@@ -49,6 +49,12 @@ class Policy(models.Model):
         default=15,
         validators=[MinValueValidator(1)],
     )
+    require_photo = models.BooleanField(
+        _("a refund without staff needs a photo of the item"), default=False
+    )
+    tokens_per_conversation = models.PositiveIntegerField(_("in a conversation"), default=400_000)
+    tokens_per_day = models.PositiveIntegerField(_("a day, for customers"), default=50_000_000)
+    guest_tokens_per_day = models.PositiveIntegerField(_("a day, for guests"), default=10_000_000)
     disabled_tools = models.JSONField(_("tools that are switched off"), default=list, blank=True)
     saved_at = models.DateTimeField(_("saved"), default=timezone.now, editable=False)
     saved_by = models.CharField(_("saved by"), max_length=150, blank=True, editable=False)

@@ -90,6 +90,8 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
         yield _("Charge to %(method)s") % {"method": charge.label}, money(charge.amount)
     for refund in quote.refunds:
         yield _("Refund to %(method)s") % {"method": refund.label}, money(refund.amount)
+    if quote.when == "now" and any(refund.by_staff for refund in quote.refunds):
+        yield _("Paid"), _("By our team, after you confirm")
     if quote.when == "on_receipt":
         yield _handover(arguments)
         if quote.amount:

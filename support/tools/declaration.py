@@ -84,6 +84,9 @@ class Tool(Generic[A, R]):
         return TypeAdapter(self.result)
 
 
+Tools = list[Tool[Any, Any]]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ReadTool(Tool[A, R]):
     run: Callable[[Scope, A], R]

@@ -19,9 +19,10 @@ from audit.trail import Actor
 from orders.errors import Category, Refusal, list_problems
 from orders.port import get_store
 from orders.writes import Quote, Terms, Write
+from support.conversations import note
 from support.models import Control, Conversation, Mode, Policy
 from support.tools.checks import check_result, malformed
-from support.tools.declaration import Level, ReadTool, Scope, Tool, WriteTool
+from support.tools.declaration import TOOLS, Level, ReadTool, Scope, Tool, WriteTool
 from support.tools.hooks import Call, installed_hooks
 from support.tools.limits import Hold, address_key, find_hold
 
@@ -88,6 +89,17 @@ def read(caller: Caller, tool: ReadTool[Any, R], arguments: Any) -> R:
     return result
 
 
+def read_named(caller: Caller, name: str, arguments: Any) -> Any:
+    """For a model, which may name anything. It is never given a write."""
+    tool = TOOLS.get(name)
+    if isinstance(tool, ReadTool):
+        return read(caller, tool, arguments)
+    refusal = _deny("TOOL_NOT_ALLOWED", _("I can't do that as part of this request."))
+    personal = {"tool": name, "arguments": arguments, "error": refusal.as_data()}
+    note("tool.refused", caller.conversation, caller.actor, rule=refusal.code, personal=personal)
+    raise refusal
+
+
 def prepare(caller: Caller, tool: WriteTool[Any], arguments: Any) -> Plan:
     with _admitted(caller, caller.call("quote", tool, arguments)) as call:
         scope = caller.scope
@@ -97,8 +109,9 @@ def prepare(caller: Caller, tool: WriteTool[Any], arguments: Any) -> Plan:
         # Asked last, so that nobody fetches a code only to be refused by a rule.
         if tool.needs_fresh_proof and not (caller.is_staff or caller.conversation.context.fresh):
             raise _deny("FRESH_PROOF_REQUIRED", _("I need to check that it's you first."))
-    hold = None if caller.is_staff else find_hold(tool, scope.customer, quote, caller.policy)
-    return Plan(tool, call.arguments, quote, caller.policy, hold)
+    write, policy = call.arguments, caller.policy
+    hold = None if caller.is_staff else find_hold(caller.conversation, tool, write, quote, policy)
+    return Plan(tool, write, quote, policy, hold)
 
 
 def require_switched_on(caller: Caller, tool: Tool[Any, Any]) -> None:

@@ -45,6 +45,7 @@ class Audit(Hook):
             self._record("tool.read", call, {"result": result})
 
     def refused(self, call: Call, refusal: Refusal) -> None:
+        refusal.recorded = True
         personal = {"error": refusal.as_data(), "text": refusal.message}
         self._record("tool.refused", call, personal, rule=refusal.code, category=refusal.category)
 

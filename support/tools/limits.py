@@ -11,9 +11,9 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from orders.money import ZERO
-from orders.records import Address
-from orders.writes import Quote
-from support.models import Action, Mode, Policy
+from orders.records import Address, Reason
+from orders.writes import IssueRefund, Quote, Write
+from support.models import Action, Conversation, Mode, Policy
 from support.models.action import RESERVING
 from support.tools.declaration import Level, WriteTool
 
@@ -34,11 +34,20 @@ def address_key(address: Address | None) -> str:
     return salted_hmac("support.address", spelled, algorithm="sha256").hexdigest()
 
 
-def find_hold(tool: WriteTool[Any], customer: str, quote: Quote, policy: Policy) -> Hold | None:
+def lacks_photo(conversation: Conversation, reason: Reason, policy: Policy) -> bool:
+    photos = conversation.messages.filter(extra__has_key="photo")
+    return policy.require_photo and reason is not Reason.MISSING and not photos.exists()
+
+
+def find_hold(
+    conversation: Conversation, tool: WriteTool[Any], write: Write, quote: Quote, policy: Policy
+) -> Hold | None:
     """To be binding, this has to run under `Policy.lock` in the transaction that reserves."""
     if tool.refund_limits:
-        if hold := _refund_hold(tool.name, customer, quote, policy):
+        if hold := _refund_hold(tool.name, conversation.context.customer, quote, policy):
             return hold
+        if isinstance(write, IssueRefund) and lacks_photo(conversation, write.reason, policy):
+            return Hold("photo_required", "The policy needs a photo, and none came.", at_once=True)
     elif quote.amount > policy.approval_above:
         return Hold(
             "approval_above", f"{quote.amount} is over the limit of {policy.approval_above}."

@@ -44,17 +44,9 @@ class ReturnPolicy(Record):
 )
 def search_products(scope: Scope, search: Search) -> list[Product]:
     """Price and stock are enforced here, variant by variant, whatever the store returned."""
-    found = []
-    for product in scope.store.search_products(search.query, search.max_price, limit=12):
-        fitting = [
-            variant
-            for variant in product.variants
-            if (search.max_price is None or variant.price <= search.max_price)
-            and (variant.covers(1) or not search.in_stock)
-        ]
-        if fitting:
-            found.append(product.model_copy(update={"variants": fitting}))
-    return found[:6]
+    found = scope.store.search_products(search.query, search.max_price, limit=12)
+    fitting = (product.within(search.max_price, search.in_stock) for product in found)
+    return [product for product in fitting if product.variants][:6]
 
 
 @read_tool(

@@ -131,7 +131,7 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
             if action.consent not in tool.consents:
                 raise Refusal("NOT_CONFIRMED", _("It wasn't confirmed."), Category.PERMISSION)
             assert call.quote is not None
-            if hold := find_hold(tool, action.customer, call.quote, action.policy):
+            if hold := find_hold(conversation, tool, call.arguments, call.quote, action.policy):
                 actions.move(conversation, action, Status.SUSPENDED, AGENT, rule=hold.rule)
                 hand_off(conversation, Handoff(Trigger.POLICY_LIMIT, hold.rule, hold.detail))
                 return False

@@ -45,6 +45,7 @@ def cart_view(turn: Turn) -> None:
     label=gettext_lazy("Add something to my cart"),
     about="put a product in the cart",
     tools=[*CATALOGUE_TOOLS, writes.add_to_cart],
+    absorbs=["cart_quantity"],
 )
 def cart_add(turn: Turn) -> None:
     variant = _pick_variant(turn)

@@ -1,17 +1,22 @@
 """Finding products, and the step that settles which one the customer means."""
 
+from typing import Any
+
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.records import Product
+from support.agent.claude import Unavailable
+from support.agent.claude.loop import look_around
 from support.agent.state import Heard
 from support.agent.turn import Option, Turn
+from support.tools.declaration import Tools
 from support.tools.reads import get_product_detail, search_products
 from support.workflows.declaration import Workflow
 from support.workflows.matching import hits
 from support.workflows.showing import product_card
 
-CATALOGUE_TOOLS = [search_products, get_product_detail]
+CATALOGUE_TOOLS: Tools = [search_products, get_product_detail]
 SHOWN = 3
 
 
@@ -26,16 +31,33 @@ def search(turn: Turn) -> None:
     query = " ".join(heard.text for heard in turn.task.heard if not heard.pressed)[:4000]
     if not query:
         turn.ask("product", _("What are you looking for?"))
-    found = turn.read(search_products, query=query, max_price=turn.latest("amount"))[:SHOWN]
+    limits = {"max_price": turn.latest("amount"), "in_stock": True}
+    try:
+        reasons, found = _recommend(turn, limits)
+    except Unavailable:
+        reasons, found = "", turn.read(search_products, query=query, **limits)[:SHOWN]
     if not found:
         turn.miss = "no product found"
         turn.say(_("I couldn't find anything like that in stock. Could you try other words?"))
         return
     turn.state.products = [product.id for product in found]
-    turn.say(_("Here's what I found."), [product_card(product) for product in found])
+    turn.say(reasons or _("Here's what I found."), [product_card(product) for product in found])
     for position, product in enumerate(found, 1):
         label = _("Add %(product)s") % {"product": product.title}
         turn.offer(label, "cart_add", position=position)
+
+
+def _recommend(turn: Turn, limits: dict[str, Any]) -> tuple[str, list[Product]]:
+    """Only a product that a search returned, within the customer's limits, can be shown."""
+    request = {"request": [heard.said for heard in turn.task.heard], **limits}
+    fixed = {name: limit for name, limit in limits.items() if limit is not None}
+    findings = look_around(turn, "search", request, fixed={search_products.name: fixed})
+    seen = (result for result in findings.results if isinstance(result, Product))
+    allowed = {p.id: p for product in seen if (p := product.within(**limits)).variants}
+    picked = list(dict.fromkeys(findings.products))[:SHOWN]
+    if not set(picked) <= set(allowed) or not findings.results:
+        raise Unavailable("it recommended what it had not found")
+    return findings.text, [allowed[product] for product in picked]
 
 
 def pick_product(turn: Turn) -> Product:

@@ -26,6 +26,7 @@ from support.workflows.swaps import (
     label=gettext_lazy("Change an item in an order"),
     about="another size, colour or variant in an order that has not shipped",
     tools=[*ORDER_TOOLS, *SWAP_TOOLS, change_order_items],
+    absorbs=["exchange"],
     family="unshipped",
 )
 def change_items(turn: Turn) -> None:

@@ -31,6 +31,7 @@ def coupon(turn: Turn) -> None:
     label=gettext_lazy("Check out"),
     about="buy what is in the cart",
     tools=[get_cart, get_account, place_order],
+    absorbs=["change_payment", "shipping_address"],
 )
 def checkout(turn: Turn) -> None:
     if not turn.read(get_cart).lines:

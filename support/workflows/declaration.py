@@ -24,6 +24,7 @@ class Workflow:
     about: str  # when to choose it, for Claude
     tools: Sequence[Tool[Any, Any]]
     hints: dict[str, str] = field(default_factory=dict)  # further intents that lead here
+    absorbs: Sequence[str] = ()  # intents that, with a value, correct this task and start no other
     family: str = ""  # one of a family can replace another, and keeps what was heard
     run: Run = field(init=False)
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from rapidfuzz import fuzz
 
 from orders.records import Goods
+from orders.search import chinese
 
 G = TypeVar("G", bound=Goods)
 
@@ -19,8 +20,8 @@ SPELLINGS = {"gray": "grey", "colour": "color", "tee": "shirt", "tshirt": "shirt
 
 @lru_cache(maxsize=4096)
 def words(text: str) -> frozenset[str]:
-    """Chinese has no spaces, so each pair of its characters counts as a word."""
-    text = text.casefold().replace("’", "'")
+    """Chinese counts twice: as pairs of characters, and as the English that the glossary has for it."""
+    text = f"{text} {chinese.translate(text)}".casefold().replace("’", "'")
     found = re.findall(r"[^\W\u4e00-\u9fff_]+(?:['.]\w+)?", text)
     found += re.findall(r"(?=([\u4e00-\u9fff]{2}))", text)
     return frozenset(SPELLINGS.get(word, word) for word in found) - COMMON

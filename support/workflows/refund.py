@@ -50,7 +50,13 @@ def refund(turn: Turn) -> None:
     if reason not in REFUND_GROUNDS:
         turn.say(_("As there's nothing wrong with it, we refund it once it has been returned."))
         raise Switch("return")
-    turn.propose(issue_refund, order=order.number, items=items, reason=reason, amount=amount)
+    plan = turn.check(issue_refund, order=order.number, items=items, reason=reason, amount=amount)
+    if plan.hold and plan.hold.rule == "photo_required" and not turn.picked("photo"):
+        turn.offer_pick(_("I can't send a photo"), "photo", "none")
+        turn.ask(
+            "photo", _("Please send a photo of the item, with the button beside the message box.")
+        )
+    turn.plan = plan
     if reason is not Reason.MISSING:
         turn.offer(_("Replace it instead"), "exchange", wanted="same")
 

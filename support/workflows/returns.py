@@ -39,6 +39,7 @@ REASONS = [reason for reason in Reason if reason is not Reason.MISSING]
     label=gettext_lazy("Return an item"),
     about="send delivered items back",
     tools=[*ORDER_TOOLS, *SWAP_TOOLS, initiate_return],
+    absorbs=["refund", "faulty_item"],
     family="delivered",
 )
 def return_items(turn: Turn) -> None:
@@ -70,6 +71,7 @@ def return_items(turn: Turn) -> None:
     label=gettext_lazy("Exchange an item"),
     about="swap delivered items for a replacement or another variant",
     tools=[*ORDER_TOOLS, *SWAP_TOOLS, exchange_items],
+    absorbs=["faulty_item", "change_items", "change_payment"],
     family="delivered",
 )
 def exchange(turn: Turn) -> None:

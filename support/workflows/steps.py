@@ -1,5 +1,6 @@
 """The steps that order workflows share. Each returns what is known, or asks."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from django.utils.formats import date_format
@@ -13,10 +14,11 @@ from orders.writes import Units
 from support.agent.commands import Intent
 from support.agent.state import Heard
 from support.agent.turn import Option, Turn
+from support.tools.declaration import Tools
 from support.tools.reads import get_order, list_orders
 from support.workflows.matching import is_plural, named_goods
 
-ORDER_TOOLS = [list_orders, get_order]
+ORDER_TOOLS: Tools = [list_orders, get_order]
 EVERYTHING = "all"
 
 
@@ -55,6 +57,12 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
     return order
 
 
+def item_words(heard: Heard) -> str:
+    """What is wanted can name the item too: "can I get the shirt in large, and the mug in sand"."""
+    titles = re.findall(r"\b(?:the|my) ((?:\w+ ){1,3}?)(?:in|to|for)\b", heard.wanted, re.I)
+    return " ".join([heard.item, *titles])
+
+
 def _same_number(typed: str | None, order: Order) -> bool:
     return typed is not None and typed.lstrip("#").upper() == order.number.lstrip("#").upper()
 
@@ -73,7 +81,7 @@ def _unlisted_number(turn: Turn, orders: Sequence[Order]) -> str | None:
 def _named_orders(options: Sequence[Option[Order]], heard: Heard) -> Sequence[Option[Order]]:
     if heard.order:
         return [option for option in options if _same_number(heard.order, option.value)]
-    groups = named_goods([line for o in options for line in o.value.lines], heard.item)
+    groups = named_goods([line for o in options for line in o.value.lines], item_words(heard))
     meant = [id(line) for group in groups for line in group]
     holding = [o for o in options if any(id(line) in meant for line in o.value.lines)]
     pool = holding or options
@@ -110,7 +118,7 @@ def named_lines(turn: Turn, order: Order, *, swapping: bool = False) -> list[lis
         elif heard.step in (None, "order", "item", "confirm"):
             # While a swap is being confirmed, "the blue one" is the variant that they want.
             by_option = heard.step == "item" or not swapping
-            groups = named_goods(order.lines, heard.item, by_option=by_option)
+            groups = named_goods(order.lines, item_words(heard), by_option=by_option)
             if heard.everything:
                 groups = [[line] for line in [ln for g in groups for ln in g] or _open_lines(order)]
         else:

@@ -1,5 +1,6 @@
 """The steps for choosing another variant, and a saved method to settle the difference."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,11 +14,11 @@ from orders.writes import Swap, Units
 from support.agent.commands import Intent
 from support.agent.state import Heard
 from support.agent.turn import Option, Turn
-from support.tools.declaration import WriteTool
+from support.tools.declaration import Tools, WriteTool
 from support.tools.reads import get_account, get_product_detail
 from support.workflows.matching import hits, named_goods, names_option
 
-SWAP_TOOLS = [get_product_detail, get_account]
+SWAP_TOOLS: Tools = [get_product_detail, get_account]
 SAME = "same identical replacement new another"
 
 
@@ -46,11 +47,13 @@ def _pick_variant(turn: Turn, line: Line, lines: Sequence[Line], same_too: bool)
         raise Refusal("OUT_OF_STOCK", message)
 
     def named(heard: Heard) -> Sequence[Option[Variant]]:
-        about_it = len(lines) == 1 or [line] in named_goods(lines, heard.item, by_option=True)
-        if heard.step != step and not about_it:
-            return ()
         answers = heard.intent == Intent.ANSWER and heard.step in (step, "confirm")
-        return _closest(others, line, heard.wanted or (heard.item if answers else ""))
+        wanted = heard.wanted or (heard.item if answers else "")
+        if len(lines) > 1 and heard.step != step and wanted:
+            # Each item takes its variant from its own part of the sentence.
+            parts = re.split(r"\band\b|[,，和]", f"{heard.item} {heard.wanted}")
+            wanted = " ".join(part for part in parts if [line] in named_goods(lines, part))
+        return _closest(others, line, wanted)
 
     question = _("What would you like instead of %(item)s?") % {"item": line.label}
     variant = turn.choose(step, question, others, named=named, likely=available)

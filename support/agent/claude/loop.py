@@ -1,0 +1,146 @@
+"""The bounded loop: Claude looks around with one task's read tools, then replies once."""
+
+import calendar
+import re
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_jsonable_python
+
+from orders.errors import Refusal
+from orders.records import Record
+from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
+from support.agent.turn import Turn
+from support.handoff import Handoff, Trigger
+from support.tools import gate
+from support.tools.declaration import TOOLS, ReadTool
+
+MAX_CALLS = 10
+MAX_TOKENS = 120_000
+MAX_SECONDS = 60
+MAX_RESULT = 12_000  # characters
+MAX_TOOLS_AT_ONCE = 8
+
+
+class Final(BaseModel):
+    text: str = Field(description="A few plain sentences for the customer")
+    products: list[str] = Field(
+        [], description="The ids of up to three products to show, best first"
+    )
+
+
+class Escalation(BaseModel):
+    reason: str = Field("", description="For staff")
+
+
+REPLY = tool_param("reply", "Finish, with your answer. Not before you have looked.", Final)
+ESCALATE = tool_param(
+    "escalate_to_human",
+    "Hand over to staff, when the customer asks or you cannot help. Not for an empty search.",
+    Escalation,
+)
+
+
+@dataclass
+class Findings:
+    """`text` is empty if what Claude wrote did not stand up to its sources."""
+
+    text: str = ""
+    products: list[str] = field(default_factory=list)
+    results: list[Any] = field(default_factory=list)
+
+
+def look_around(
+    turn: Turn,
+    task: str,
+    request: dict[str, Any],
+    *,
+    fixed: dict[str, dict[str, Any]] | None = None,
+) -> Findings:
+    """`fixed` holds, by tool, the arguments that code sets whatever Claude passes.
+
+    The run only ever appends to its messages, because thinking blocks are bound to what preceded them.
+    """
+    system = f"{prompt('loop').format(**vars(turn.policy))}\n{prompt(task)}"
+    reads = [TOOLS[name] for name in turn.tools if name not in turn.policy.disabled_tools]
+    tools = [_as_param(t) for t in reads if isinstance(t, ReadTool)]
+    messages: list[Any] = [
+        {"role": "user", "content": as_data({**request, "answer_in": turn.language})}
+    ]
+    findings, tokens, give_up_at = Findings(), 0, time.monotonic() + MAX_SECONDS
+    for _call in range(MAX_CALLS):
+        response = turn.ask_claude(
+            model=settings.MODEL,
+            system=system,
+            tools=[*tools, REPLY, ESCALATE],
+            messages=messages,
+            cache_control={"type": "ephemeral"},
+        )
+        uses = [block for block in response.content if block.type == "tool_use"]
+        if any(use.name == "escalate_to_human" for use in uses):
+            raise Handoff(Trigger.NO_PROGRESS, "escalate_to_human", "The agent asked for a person.")
+        if all(use.name == "reply" for use in uses):
+            text = "".join(block.text for block in response.content if block.type == "text")
+            return _finish(turn, findings, uses[0].input if uses else {"text": text}, fixed)
+        if len(uses) > MAX_TOOLS_AT_ONCE:
+            raise Unavailable("it called too many tools at once")
+        results = [
+            {"type": "tool_result", "tool_use_id": use.id}
+            | _run(turn, findings, use.name, {**use.input, **(fixed or {}).get(use.name, {})})
+            for use in uses
+        ]
+        messages.append({"role": "assistant", "content": [b.to_dict() for b in response.content]})
+        messages.append({"role": "user", "content": results})
+        usage = response.usage
+        tokens += (
+            usage.input_tokens + usage.output_tokens + (usage.cache_creation_input_tokens or 0)
+        )
+        if tokens > MAX_TOKENS or time.monotonic() > give_up_at:
+            break
+    raise Handoff(Trigger.NO_PROGRESS, "loop_limit", "The agent ran out of calls, tokens or time.")
+
+
+def _as_param(tool: ReadTool[Record, Any]) -> object:
+    return tool_param(tool.name, f"{tool.use} {tool.avoid}", tool.arguments)
+
+
+def _run(turn: Turn, findings: Findings, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    try:
+        result = gate.read_named(turn.caller, name, arguments)
+    except Refusal as refusal:
+        if refusal.is_fault or refusal.code in gate.NEEDS_PROOF:
+            raise
+        return {"is_error": True, "content": as_data(refusal.as_data())}
+    findings.results += result if isinstance(result, list) else [result]
+    return {"content": as_data({"data": _shortened(to_jsonable_python(result))})[:MAX_RESULT]}
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: _shortened(part) for key, part in value.items() if part not in (None, "", [], {})
+        }
+    return [_shortened(part) for part in value[:20]] if isinstance(value, list) else value
+
+
+def _finish(turn: Turn, findings: Findings, arguments: object, fixed: object) -> Findings:
+    try:
+        final = Final.model_validate(arguments)
+    except ValidationError as error:
+        raise Unavailable("its reply does not fit the schema") from error
+    findings.products = final.products
+    sources = [as_data(fixed), *map(_as_source, findings.results)]
+    findings.text = final.text.strip() if turn.may_say(final.text, sources) else ""
+    return findings
+
+
+def _as_source(result: object) -> str:
+    """Anyone can write a review, so its links and offers vouch for nothing."""
+    data = to_jsonable_python(result)
+    if isinstance(data, dict) and "reviews" in data:
+        data["reviews"] = [review["rating"] for review in data["reviews"]]
+    months = re.findall(r"\d{4}-(0[1-9]|1[0-2])-\d\dT", as_data(data))
+    return " ".join([as_data(data), *(calendar.month_name[int(month)] for month in months)])

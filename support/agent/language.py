@@ -1,0 +1,15 @@
+"""Which of the product's languages a message is in, if that is plain to see."""
+
+import re
+
+HAN = re.compile(r"[\u4e00-\u9fff]")
+KANA = re.compile(r"[\u3040-\u30ff]")
+ENGLISH = re.compile(r"\b(i|my|the|is|to|you|it|a|please|what|where|how|can|do|want|order)\b", re.I)
+
+
+def language_of(text: str) -> str | None:
+    """None for a number or a product's name, which should not switch a conversation's language."""
+    han, english = len(HAN.findall(text)), len(ENGLISH.findall(text))
+    if han > 2 * english and not KANA.search(text):
+        return "zh-hans"
+    return "en" if english and len(text.split()) > 2 else None

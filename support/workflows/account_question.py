@@ -1,0 +1,26 @@
+from django.utils.translation import gettext_lazy
+
+from support.agent.claude import Unavailable
+from support.agent.claude.loop import look_around
+from support.agent.turn import Switch, Turn
+from support.tools.reads import get_account, get_cart, get_order, get_product_detail, list_orders
+from support.workflows.declaration import Workflow
+
+
+@Workflow(
+    name="account_question",
+    topic="question",
+    label=gettext_lazy("Ask about my orders"),
+    about="a question about their own orders or account that no other intent covers",
+    tools=[list_orders, get_order, get_account, get_cart, get_product_detail],
+)
+def account_question(turn: Turn) -> None:
+    turn.read(list_orders)  # a guest is asked for proof before any model call is spent
+    request = {"question": [heard.said for heard in turn.task.heard]}
+    try:
+        answer = look_around(turn, "account_question", request).text
+    except Unavailable:
+        answer = ""
+    if not answer:
+        raise Switch("order_status")
+    turn.say(answer)
