@@ -1,7 +1,13 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
 
 class OrdersConfig(AppConfig):
     name = "orders"
     verbose_name = _("Shop")
+
+    def ready(self) -> None:
+        from orders.search import fulltext, products, tasks  # noqa: F401  (a receiver and a job)
+
+        post_migrate.connect(fulltext.install_indexes, sender=self)

@@ -12,6 +12,7 @@ from orders import models
 from orders.builtin.reading import read_orders
 from orders.records import OrderStatus, RefundKind
 from orders.rules.consistency import find_contradiction
+from orders.search.products import index_products
 from orders.storefile import (
     CustomerEntry,
     OrderEntry,
@@ -74,6 +75,7 @@ def _save_products(entries: Sequence[ProductEntry]) -> None:
         for position, variant in enumerate(entry.variants)
     ]
     _upsert(models.Variant, variants)
+    index_products([entry.id for entry in entries])
 
 
 def _save_customers(entries: Sequence[CustomerEntry]) -> None:

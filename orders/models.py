@@ -13,6 +13,7 @@ from django_stubs_ext import StrOrPromise
 
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
+from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
 from orders.wording import LABELS
 
 

@@ -1,40 +1,103 @@
-"""Finds the passages of the help articles that answer a question."""
+"""Finds the passages that answer a question, in the help articles or in what is known of a product."""
 
 import re
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-from orders.records import Record
-from support.models import Article
+from django.utils.translation import gettext as _
+from pydantic import Field
 
-if TYPE_CHECKING:
-    import numpy as np
+from orders.money import write_money
+from orders.records import Product, Record
+from orders.search.chinese import is_chinese
+from orders.search.corpus import Listed, Table
+from orders.search.retriever import search
+from orders.search.words import terms, without
+from support.models import Article, Policy
+from support.models.help import IndexedParagraph
+from support.policy_talk import contradicts_policy
 
-CLOSE_ENOUGH = 0.36
+# Set on model-written questions about the demo shop, for the default encoder.
+ARTICLE_FITS = 0.34
+FITS_IF_ASKED_OF_US = 0.28
+SAME_SUBJECT = 0.38  # one shared word is not enough
+SAME_MEANING = 0.55  # and here none is needed
+PRODUCT_FITS = 0.2
+OTHER_LANGUAGE = 0.8  # of its score, so that a translation wins where there is one
 
 
 class Passage(Record):
-    slug: str
+    slug: str  # of the article, or the id of the product
     title: str
     text: str
+    score: float = Field(0, exclude=True, repr=False)
+    from_product: bool = Field(False, exclude=True, repr=False)
 
 
 def find_passages(question: str, limit: int = 3) -> list[Passage]:
-    passages = [
-        Passage(slug=article.slug, title=article.title, text=text.strip())
-        for article in Article.objects.all()
-        for text in re.split(r"\n\s*\n", article.body)
-        if text.strip()
+    """Best first, and empty when nothing fits."""
+    fits = (
+        FITS_IF_ASKED_OF_US if re.search(r"(?i)\b(you|your|u)\b|你们", question) else ARTICLE_FITS
+    )
+    chinese = is_chinese(question)
+    fitting = [
+        (hit.entry, hit.score * (1 if is_chinese(hit.entry.text) == chinese else OTHER_LANGUAGE))
+        for hit in search(Table(IndexedParagraph.objects.all()), question)
+        if hit.meaning >= SAME_MEANING or (hit.score >= fits and hit.meaning >= SAME_SUBJECT)
     ]
-    asked = _embed(question)
-    scored = [(float(_embed(f"{p.title}. {p.text}") @ asked), p) for p in passages]
-    scored.sort(key=lambda pair: -pair[0])
-    return [passage for score, passage in scored[:limit] if score >= CLOSE_ENOUGH]
+    if not fitting:
+        return []
+    policy = Policy.current()
+    articles = Article.objects.only("slug").in_bulk({hit.source_id for hit, _score in fitting})
+    return [
+        Passage(slug=articles[hit.source_id].slug, title=hit.title, text=hit.text, score=score)
+        for hit, score in sorted(fitting, key=lambda pair: -pair[1])
+        if hit.source_id in articles and not contradicts_policy(hit.title, hit.text, policy)
+    ][:limit]
 
 
-@lru_cache(maxsize=20_000)
-def _embed(text: str) -> "np.ndarray":
-    from support.agent.readers import embedded_reader
+def product_passages(product: Product, question: str, limit: int = 3) -> list[Passage]:
+    """Best first, and empty when nothing fits."""
+    policy = Policy.current()
+    return [
+        passage
+        for passage in score_product_passages(product, question)
+        if passage.score >= PRODUCT_FITS and not contradicts_policy("", passage.text, policy)
+    ][:limit]
 
-    vector: np.ndarray = embedded_reader().encoder.encode([text])[0]
-    return vector
+
+def score_product_passages(product: Product, question: str) -> list[Passage]:
+    sources = {text: source for source, text in _facts(product) if text.strip()}
+    corpus = Listed([IndexedParagraph.of("", text) for text in sources])
+    return [
+        Passage(
+            slug=product.id,
+            title=sources[hit.entry.text] % {"product": product.title},
+            text=hit.entry.text,
+            score=hit.score,
+            from_product=True,
+        )
+        for hit in search(corpus, _without_name(question, product))
+    ]
+
+
+def _facts(product: Product) -> Iterator[tuple[str, str]]:
+    specifications = _("Specifications of %(product)s")
+    for name, value in product.specs.items():
+        yield specifications, f"{name[:1].upper()}{name[1:]}: {value}"
+    for name in dict.fromkeys(name for variant in product.variants for name in variant.options):
+        values = dict.fromkeys(v.options[name] for v in product.variants if name in v.options)
+        yield specifications, f"{name.capitalize()}: {', '.join(values)}"
+    if prices := sorted({variant.price for variant in product.variants}):
+        written = ", ".join(write_money(price, product.currency) for price in prices)
+        yield specifications, _("Price: %(prices)s") % {"prices": written}
+    for paragraph in re.split(r"\n\s*\n", product.description):
+        yield _("Description of %(product)s"), paragraph.strip()
+    for review in product.reviews:
+        yield _("A review of %(product)s"), review.text
+
+
+def _without_name(question: str, product: Product) -> str:
+    """Otherwise any passage that names the product would seem to answer. A long title lists features."""
+    name = terms(re.split(r"[,(|]| - ", product.title)[0])[:6]
+    rest = without(name, question)
+    return rest if terms(rest) else question

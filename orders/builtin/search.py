@@ -1,38 +1,38 @@
-"""Finds products by the words in their title, category, options and description."""
+"""Finds the built-in store's products for what a shopper says."""
 
-import re
 from decimal import Decimal
-from functools import reduce
-from operator import add
 
-from django.db.models import Case, Q, When
+from django.db.models import Exists, OuterRef
 
-from orders.models import Product, Variant
+from orders.models import Variant
+from orders.search.corpus import Table
+from orders.search.models import IndexedProduct
+from orders.search.retriever import Hit, search
+from orders.search.wishes import describe_wish
 
-WEIGHTS = {"title": 6, "category": 3, "description": 1, "specs": 1}
-FILLER = re.compile(
-    r"a|about|add|all|also|an|and|any|anything|are|as|at|be|below|best|buy|can|cart|could|do|does"
-    r"|for|from|get|good|got|have|i|in|is|it|less|like|looking|me|most|mostly|my|need|not|of|on|one"
-    r"|or|please|put|recommend|save|sell|show|some|something|stock|than|that|the|this|to|too|under"
-    r"|want|what|which|wishlist|with|would|you|your"
-)
+# Set on model-written searches of the demo shop, for the default encoder.
+FITS = 0.3
+SAME_THING = 0.52
+NEAR_THE_BEST = 0.6
 
 
 def rank_products(query: str, max_price: Decimal | None, limit: int) -> list[str]:
-    words = [
-        word for word in re.findall(r"[^\W\d_]{2,}", query.lower()) if not FILLER.fullmatch(word)
-    ]
-    stems = list(dict.fromkeys(re.sub(r"(?<=...)(ies|es|s)$", "", word) for word in words))[:12]
-    if not stems:
-        return []
-    hits = [
-        Case(When(Q(**{f"{field}__icontains": stem}), then=weight), default=0)
-        for stem in stems
-        for field, weight in WEIGHTS.items()
-    ]
-    products = Product.objects.annotate(score=reduce(add, hits)).filter(score__gte=2)
+    """Ids, best first. Empty when the shop sells nothing like it."""
+    hits = [hit for hit in score_products(query, max_price) if _fits(hit)][:limit]
+    return [hit.entry.source_id for hit in hits if hit.score >= NEAR_THE_BEST * hits[0].score]
+
+
+def score_products(query: str, max_price: Decimal | None) -> list[Hit[IndexedProduct]]:
+    entries = IndexedProduct.objects.all()
     if max_price is not None:
-        affordable = Variant.objects.filter(price__lte=max_price)
-        products = products.filter(pk__in=affordable.values("product"))
-    ranked = list(products.order_by("-score", "title").values_list("pk", "score")[:limit])
-    return [product for product, score in ranked if 2 * score > ranked[0][1]]
+        affordable = Variant.objects.filter(product=OuterRef("source"), price__lte=max_price)
+        entries = entries.filter(Exists(affordable))
+    return search(Table(entries), describe_wish(query))
+
+
+def _fits(hit: Hit[IndexedProduct]) -> bool:
+    # A title's last word is most often what the thing is, and counts however much else was said.
+    kind = hit.entry.title_terms.rpartition(" ")[2]
+    if kind in hit.in_title or hit.meaning >= SAME_THING:
+        return True
+    return hit.score >= FITS and (bool(hit.in_title) or hit.meaning >= FITS)

@@ -1,7 +1,14 @@
+from typing import Any
+
 from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
-from support.models import Article
+from audit.admin import ReadOnly
+from support.models import Article, Policy
+from support.models.help import UnansweredQuestion
+from support.policy_talk import contradicts_policy
 
 
 @admin.register(Article)
@@ -10,3 +17,22 @@ class ArticleAdmin(ModelAdmin):
     search_fields = ["title", "body"]
     fields = ["title", "slug", "body"]
     prepopulated_fields = {"slug": ["title"]}
+
+    def save_model(self, request: HttpRequest, article: Any, form: Any, change: Any) -> None:
+        super().save_model(request, article, form, change)
+        policy = Policy.current()
+        for text in article.paragraphs:
+            if contradicts_policy(article.title, text, policy):
+                warning = _(
+                    "The agent will not quote “%(text)s”, because the return window and the "
+                    "refund limits come from the policy."
+                )
+                self.message_user(request, warning % {"text": text[:200]}, "warning")
+
+
+@admin.register(UnansweredQuestion)
+class UnansweredQuestionAdmin(ReadOnly, ModelAdmin):
+    list_display = fields = ["text", "asked_at", "conversation"]
+    list_filter = ["asked_at"]
+    list_select_related = ["conversation"]
+    search_fields = ["text"]

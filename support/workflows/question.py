@@ -1,14 +1,29 @@
 """Questions, answered only from the help articles, the catalogue and the live policy."""
 
+from functools import partial
+
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.errors import Refusal
+from orders.models import Shop
+from orders.money import write_money
+from orders.records import Product
+from orders.search.words import terms
 from support.agent.commands import Intent
-from support.agent.turn import Turn
-from support.tools.reads import get_product_detail, get_return_policy, search_help
-from support.workflows.catalogue import CATALOGUE_TOOLS, named_products
+from support.agent.turn import Switch, Turn
+from support.help import Passage, product_passages
+from support.models import Conversation, Mode
+from support.models.help import UnansweredQuestion
+from support.policy_talk import asks_for_refund_limit, asks_for_window
+from support.tools.reads import get_product_detail, get_return_policy, search_help, search_products
+from support.workflows.catalogue import CATALOGUE_TOOLS
 from support.workflows.declaration import Workflow
 from support.workflows.matching import hits
+
+SOURCES = 4
+# What is known of the product in hand is shorter than an article, and more to the point.
+PRODUCT_FIRST = 1.3
 
 
 @Workflow(
@@ -22,21 +37,61 @@ def question(turn: Turn) -> None:
     heard = turn.task.heard[-1]
     if heard.pressed:
         turn.ask("question", _("What would you like to know?"))
-    shown = [turn.read(get_product_detail, product=p) for p in turn.state.products[:1]]
-    for product in named_products(turn, heard) or shown:
-        if facts := [
-            f"{k.capitalize()}: {v}." for k, v in product.specs.items() if hits(k, heard.text)
-        ]:
-            source = _("From the specifications of %(product)s.") % {"product": product.title}
-            turn.say(f"{' '.join(facts)}\n{source}")
-            return
-    if passages := turn.read(search_help, query=heard.text):
-        source = _("From our help article “%(title)s”.") % {"title": passages[0].title}
-        turn.say(f"{passages[0].text}\n{source}")
-        return
+    if asks_for_window(heard.text) or asks_for_refund_limit(heard.text):
+        raise Switch("return_policy")
+    if heard.answer:
+        turn.say(heard.answer)
+    elif passages := sources_for(turn, heard.text, heard.position):
+        best = passages[0]
+        source = (
+            _("Source: %(title)s") if best.from_product else _("From our help article “%(title)s”.")
+        )
+        turn.say(f"{best.text}\n" + source % {"title": best.title})
+        if best.from_product and best.slug not in turn.state.products:
+            turn.state.products = [best.slug]  # for "and how heavy is it?"
+    else:
+        say_unknown(turn, heard.text)
+
+
+def sources_for(turn: Turn, text: str, position: int | None = None) -> list[Passage]:
+    """From the help articles and from the product that is named or was last shown, best first."""
+    passages = list(turn.read(search_help, query=text))
+    try:
+        product = _product_meant(turn, text, position)
+    except Refusal as refusal:
+        if refusal.code not in ("PRODUCT_NOT_FOUND", "TOOL_DISABLED"):
+            raise
+        product = None
+    passages += product_passages(product, text) if product else []
+    return sorted(passages, key=lambda p: -p.score * (PRODUCT_FIRST if p.from_product else 1))[
+        :SOURCES
+    ]
+
+
+def say_unknown(turn: Turn, text: str) -> None:
     turn.miss = "no answer found"
     turn.say(_("I don't know the answer to that. Would you like me to bring in a person?"))
     turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
+    turn.effects.append(partial(_log_unanswered, text))
+
+
+def _log_unanswered(text: str, conversation: Conversation) -> None:
+    UnansweredQuestion.objects.get_or_create(conversation=conversation, text=text)
+
+
+def _product_meant(turn: Turn, text: str, position: int | None) -> Product | None:
+    shown = turn.state.products
+    if position and abs(position) <= len(shown):
+        return turn.read(get_product_detail, product=shown[position - (position > 0)])
+    said = " ".join(terms(text))
+
+    def fit(product: Product) -> tuple[int, bool]:
+        return len(hits(" ".join(terms(product.title)), said)), product.id in shown
+
+    named = max(turn.read(search_products, query=text, in_stock=False), key=fit, default=None)
+    if named and fit(named)[0]:
+        return named
+    return turn.read(get_product_detail, product=shown[0]) if shown else None
 
 
 @Workflow(
@@ -53,3 +108,15 @@ def return_policy(turn: Turn) -> None:
         "wrong, or was missing, tell me which item and we'll put it right."
     )
     turn.say(answer % {"days": turn.read(get_return_policy).window_days})
+    if asks_for_refund_limit(turn.task.heard[-1].text):
+        turn.say(_refund_limit(turn))
+
+
+def _refund_limit(turn: Turn) -> str:
+    if turn.policy.mode != Mode.FULL:
+        return _("A person on our team looks at every refund, which is at most what you paid.")
+    limit = write_money(turn.policy.refund_per_order, Shop.load().currency)
+    return _(
+        "For such an item I can usually refund up to %(limit)s on an order myself. "
+        "A person on our team looks at anything more."
+    ) % {"limit": limit}

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from platformdirs import user_cache_path
 
 from orders.records import Address, Reason
+from orders.search.encoder import Encoder
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded.classifier import plain
-from support.agent.embedded.encoder import Encoder
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.embedded.reader import EmbeddedReader
 from support.agent.embedded.weights import EXAMPLES, read_examples

@@ -5,26 +5,24 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import transaction
 
-from config.importing import load_store, read_store_file
+from config.importing import import_paths
 from config.management.base import MigratingCommand
 from orders.importing import BadImport
 
 
 class Command(MigratingCommand):
-    help = "Imports store files: all of them, or none."
+    help = "Imports store files, and Markdown help articles or folders of them: all, or none."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
         parser.add_argument("--dry-run", action="store_true", help="check, and change nothing")
 
     def handle(self, *args: Any, files: list[Path], dry_run: bool, **options: Any) -> None:
-        report = []
         with transaction.atomic():
-            for path in files:
-                try:
-                    report.append(f"{path.name}: {load_store(read_store_file(path))}")
-                except BadImport as error:
-                    raise CommandError(f"{path}: {error}\nNothing was imported.") from error
+            try:
+                report = import_paths(files)
+            except BadImport as error:
+                raise CommandError(f"{error}\nNothing was imported.") from error
             transaction.set_rollback(dry_run)
         report.append("This was a dry run: nothing was changed." if dry_run else "Imported.")
         self.stdout.write("\n".join(report))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from support.agent.embedded.encoder import Floats
+from orders.search.encoder import Floats
 
 SHARPNESS = 2.0
 CHINESE = re.compile(r"[\u4e00-\u9fff]")

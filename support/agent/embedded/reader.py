@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from orders.records import Reason
+from orders.search.encoder import Floats, shared_encoder
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded import clauses
 from support.agent.embedded.answers import answers
 from support.agent.embedded.classifier import plain
-from support.agent.embedded.encoder import Encoder, Floats
 from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess
 from support.agent.embedded.requests import CLEAR, Request, gather, settle
 from support.agent.embedded.spelling import Speller
@@ -19,6 +19,9 @@ from support.agent.embedded.values import ADDITIONAL, fill, find_orders
 from support.agent.embedded.weights import EXAMPLES, load_classifier
 
 MAX_CHARACTERS = 8000
+# These take one product, so "add a mug and two kettles" is two commands.
+ONE_PRODUCT = ("cart_add", "cart_remove", "wishlist")
+NEXT_PRODUCT = re.compile(r",? and (?=(?:an?|the|some|\d+|one|two|three|put|add)\b)", re.I)
 
 Prepare = Callable[[str], tuple[str, Floats]]
 
@@ -27,7 +30,7 @@ class EmbeddedReader:
     """Loads cached weights, or trains and caches them. Safe across threads once it is built."""
 
     def __init__(self, *, encoder_name: str, cache_dir: Path, examples: Path = EXAMPLES) -> None:
-        self.encoder = Encoder(encoder_name)
+        self.encoder = shared_encoder(encoder_name)
         self._intents = load_classifier(examples, self.encoder, cache_dir)
         self._reasons = load_classifier(examples / "reasons", self.encoder, cache_dir)
         words = self._intents.common_words() + self._reasons.common_words()
@@ -88,7 +91,9 @@ class EmbeddedReader:
                     commands += filled
                     continue
             update = {"intent": str(read.intent), "confidence": read.confidence}
-            commands += fill(answer.model_copy(update=update), situation)
+            parts = NEXT_PRODUCT.split(answer.text) if read.intent in ONE_PRODUCT else [answer.text]
+            for part in parts:
+                commands += fill(answer.model_copy(update={**update, "text": part}), situation)
         return commands
 
     def _find_reason(self, request: Request, prepare: Prepare) -> Reason | None:
@@ -108,7 +113,8 @@ def _resolve_it(commands: list[Command], orders: list[str]) -> list[Command]:
         implied = command.which_order is None and command.intent == "order_status"
         if command.order:
             orders = [command.order]
-        elif len(orders) == 1 and (command.which_order == "same" or implied):
+        # With a reason, "it" is the item: "cancel 1002 and refund the lamp, it broke".
+        elif len(orders) == 1 and (command.which_order == "same" or implied) and not command.reason:
             command = command.model_copy(update={"order": orders[0], "which_order": None})
         resolved.append(command)
     return resolved

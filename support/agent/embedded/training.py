@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from threadpoolctl import threadpool_limits
 
+from orders.search.encoder import Floats
 from support.agent.embedded.classifier import Classifier, grams, likeness, meaning_share
-from support.agent.embedded.encoder import Floats
 
 RIDGE = 0.1
 SPELLING = 0.25  # the weight of n-grams beside the encoder's 1

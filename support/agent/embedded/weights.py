@@ -1,6 +1,7 @@
 """Trains the classifiers on first use, and keeps them until what they were made from changes."""
 
 import hashlib
+import inspect
 from dataclasses import fields
 from pathlib import Path
 from zipfile import BadZipFile
@@ -8,12 +9,13 @@ from zipfile import BadZipFile
 import numpy as np
 from filelock import FileLock
 
+from orders.search.encoder import Encoder
 from support.agent.embedded.classifier import Classifier, plain
-from support.agent.embedded.encoder import Encoder
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE / "examples"
-CODE = [HERE / name for name in ("classifier.py", "encoder.py", "training.py", "weights.py")]
+CODE = [HERE / name for name in ("classifier.py", "training.py", "weights.py")]
+CODE.append(Path(inspect.getfile(Encoder)))
 
 
 def read_examples(folder: Path) -> list[tuple[str, str]]:

@@ -1,23 +1,29 @@
 """Sentences as unit vectors, from a small ONNX model."""
 
+import threading
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 Floats = NDArray[np.float32]
 
 MAX_TOKENS = 256
 BATCH_TOKENS = 512
 
+_loading = threading.Lock()
+
 
 class Encoder:
     """`name` is a Hugging Face repository, or a folder laid out like one. Safe across threads."""
 
     def __init__(self, name: str) -> None:
+        # Slow to import, and most commands never encode.
+        import onnxruntime
+        from tokenizers import Tokenizer
+
         self.files = (_find(name, "onnx/model_quantized.onnx"), _find(name, "tokenizer.json"))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -60,6 +66,17 @@ class Encoder:
         }
         pooled = self._model.run(None, {name: feed[name] for name in self._inputs})[0].mean(axis=1)
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
+
+
+def shared_encoder(name: str) -> Encoder:
+    """One for the whole process: the reader and the search both use it."""
+    with _loading:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> Encoder:
+    return Encoder(name)
 
 
 def _find(name: str, file: str) -> Path:

@@ -1,0 +1,97 @@
+"""The database's own full-text index over a table of entries: FTS5, or a tsvector column."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db import connection, connections
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from orders.search.models import Indexed
+
+TITLE_WEIGHT = 3
+COMMON = 5000  # a term's entries are counted no further
+
+COLUMNS = "title_terms, text_terms"
+SQLITE = [
+    f"CREATE VIRTUAL TABLE IF NOT EXISTS {{t}}_fts USING fts5({COLUMNS}, "
+    "content={t}, content_rowid=id, tokenize=ascii)",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS {t}_terms USING fts5vocab({t}_fts, row)",
+    "CREATE TRIGGER IF NOT EXISTS {t}_added AFTER INSERT ON {t} BEGIN "
+    f"INSERT INTO {{t}}_fts(rowid, {COLUMNS}) VALUES (new.id, new.title_terms, new.text_terms); END",
+    "CREATE TRIGGER IF NOT EXISTS {t}_removed AFTER DELETE ON {t} BEGIN "
+    f"INSERT INTO {{t}}_fts({{t}}_fts, rowid, {COLUMNS}) "
+    "VALUES ('delete', old.id, old.title_terms, old.text_terms); END",
+]
+POSTGRESQL = [
+    "ALTER TABLE {t} ADD COLUMN IF NOT EXISTS lexemes tsvector GENERATED ALWAYS AS ("
+    "setweight(to_tsvector('simple', title_terms), 'A') || "
+    "setweight(to_tsvector('simple', left(text_terms, 100000)), 'B')) STORED",
+    # Every look-up reads the whole pending list, so it is kept short.
+    "CREATE INDEX {t}_fts ON {t} USING gin (lexemes) WITH (gin_pending_list_limit = 64)",
+]
+
+
+def install_indexes(*, using: str = "default", **_: Any) -> None:
+    """Runs after every migration, because SQLite drops a table's triggers when it is altered."""
+    database = connections[using]
+    tables = {model._meta.db_table for model in Indexed.__subclasses__()}
+    with database.cursor() as cursor:
+        for table in sorted(tables & set(database.introspection.table_names())):
+            statements = SQLITE
+            if database.vendor == "postgresql":
+                # Even an ALTER TABLE that changes nothing would block a running server's searches.
+                there = f"{table}_fts" in database.introspection.get_constraints(cursor, table)
+                statements = [] if there else POSTGRESQL
+            for statement in statements:
+                cursor.execute(statement.format(t=table))
+
+
+def count_entries(model: type[Indexed], terms: Collection[str]) -> dict[str, int]:
+    """How many entries hold each term. A term that none holds is left out."""
+    if not terms:
+        return {}
+    table = model._meta.db_table
+    if connection.vendor == "sqlite":
+        marks = ", ".join(["%s"] * len(terms))
+        sql = f"SELECT term, min(doc, {COMMON}) FROM {table}_terms WHERE term IN ({marks})"
+        return dict(_fetch(sql, list(terms)))
+    # Unless it is materialized, the LIMIT tempts the planner into scanning the table.
+    sql = (
+        f"SELECT term, (WITH hits AS MATERIALIZED (SELECT FROM {table} "
+        "WHERE lexemes @@ plainto_tsquery('simple', term)) "
+        f"SELECT count(*) FROM (SELECT FROM hits LIMIT {COMMON}) AS counted) "
+        "FROM unnest(%s::text[]) AS term"
+    )
+    return {term: count for term, count in _fetch(sql, [list(terms)]) if count}
+
+
+def best_matches(entries: QuerySet[Any], weights: Mapping[str, float], limit: int) -> list[int]:
+    """The ids of the entries that best match any of the terms, which hold only letters and digits."""
+    if not weights:
+        return []
+    table, terms = entries.model._meta.db_table, list(weights)
+    if connection.vendor == "sqlite":
+        hits = (
+            f"SELECT rowid AS id, -bm25({table}_fts, {TITLE_WEIGHT}, 1) AS score "
+            f"FROM {table}_fts WHERE {table}_fts MATCH %s"
+        )
+        values: list[Any] = [" OR ".join(f'"{term}"' for term in terms)]
+    else:
+        # ts_rank does not know which terms are rare, so each is weighted here.
+        query = "plainto_tsquery('simple', %s)"
+        score = " + ".join([f"%s * ts_rank(lexemes, {query}, 1)"] * len(terms))
+        any_term = " || ".join([query] * len(terms))
+        hits = f"SELECT id, {score} AS score FROM {table} WHERE lexemes @@ ({any_term})"
+        values = [*(value for term in terms for value in (weights[term], term)), *terms]
+    sql = f"SELECT id FROM ({hits}) AS hit"
+    if entries.query.has_filters():
+        allowed, more = entries.filter(pk=RawSQL("hit.id", [])).values("pk").query.sql_with_params()
+        sql, values = f"{sql} WHERE EXISTS ({allowed})", [*values, *more]
+    return [pk for (pk,) in _fetch(f"{sql} ORDER BY score DESC, id LIMIT %s", [*values, limit])]
+
+
+def _fetch(sql: str, values: list[Any]) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return list(cursor.fetchall())
