@@ -33,10 +33,10 @@ def mark_shown(*, conversation: Conversation, seen: int) -> None:
 
 def mail_unread() -> None:
     now = timezone.now()
-    due = Conversation.objects.filter(
+    due = Conversation.objects.alias(mailed=Coalesce("marker__mailed_seq", 0)).filter(
         control__in=Control.values,  # so that the index on control and activity serves
         active_at__range=(now - STALE, now - QUIET),
-        last_seq__gt=Coalesce(F("marker__mailed_seq"), 0),
+        last_seq__gt=F("mailed"),
     )
     for conversation_id, last_seq in due.order_by("active_at").values_list("id", "last_seq")[
         :BATCH

@@ -1,10 +1,66 @@
-from django.contrib import admin
-from unfold.admin import ModelAdmin
+from typing import Any
 
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminColorInputWidget, UnfoldAdminTextareaWidget
+
+from audit.admin import ReadOnly
+from audit.trail import Actor, record
 from orders.admin import SingleRow
 from support.models import WidgetSettings
+from support.models.widget import Rating
+from support.widget.checklist import list_steps
+
+
+class WidgetForm(forms.ModelForm[WidgetSettings]):
+    class Meta:
+        model = WidgetSettings
+        fields = ["name", "colour", "greeting", "privacy_url", "origins"]
+        widgets = {
+            "colour": UnfoldAdminColorInputWidget,
+            "greeting": UnfoldAdminTextareaWidget({"rows": 2}),
+            "origins": UnfoldAdminTextareaWidget({"rows": 3}),
+        }
 
 
 @admin.register(WidgetSettings)
 class WidgetSettingsAdmin(SingleRow, ModelAdmin):
-    pass
+    form = WidgetForm
+    change_form_outer_before_template = "widget/set_up.html"
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        steps, script = list_steps(), reverse("widget-script")
+        address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+        context |= {
+            "steps": steps,
+            "steps_done": sum(step.done for step in steps),
+            "snippet": f'<script src="{address}{script}" async></script>',
+        }
+        response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
+        return response
+
+    def save_model(self, request: Any, obj: WidgetSettings, form: WidgetForm, change: bool) -> None:
+        obj.save()
+        if changes := {name: form.cleaned_data[name] for name in form.changed_data}:
+            actor = Actor.staff(request.user)
+            record("widget.changed", actor=actor, summary=", ".join(changes), changes=changes)
+
+    def response_change(self, request: HttpRequest, obj: WidgetSettings) -> HttpResponse:
+        self.message_user(request, _("Saved. Customers see it within five minutes."))
+        return redirect(request.path)
+
+
+@admin.register(Rating)
+class RatingAdmin(ReadOnly, ModelAdmin):
+    list_display = fields = ["score", "comment", "conversation", "at"]
+    list_filter = ["score"]
+    list_select_related = ["conversation"]
+    ordering = ["-at"]

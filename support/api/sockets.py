@@ -51,7 +51,7 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
 
     async def connect(self) -> None:
         self.sending = asyncio.Lock()
-        self.groups = []
+        self.groups: list[str] = []
         if await in_thread(self.admits):
             await self.accept()
             self.heartbeat = asyncio.create_task(self._beat())

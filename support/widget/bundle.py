@@ -30,9 +30,19 @@ SCRIPTS = [
     "prompts",
     "history",
     "panel",
+    "actions",
     "render",
     "main",
 ]
+LITERAL_OR_COMMENT = re.compile(
+    r"""
+    //[^\n]*
+    | ( "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | `(?:\\.|[^`\\])*`
+      | /(?!\s)(?:\\.|\[(?:\\.|[^]\\])*]|[^/\\\n])+/ )  # division has a space after its slash
+    """,
+    re.X,
+)
+NEEDLESS_SPACE = re.compile(r"(?<![\w$+-])\s+|\s+(?![\w$+-])|(?<=\w)\s+(?=[+-])|(?<=[+-])\s+(?=\w)")
 
 
 @dataclass(frozen=True)
@@ -85,9 +95,11 @@ def _literal(value: Any) -> str:
 
 
 def _read_script(name: str) -> str:
-    """Without comments and indentation. No string in the sources spans lines or holds " // "."""
-    lines = (SOURCE / f"{name}.js").read_text("utf-8").splitlines()
-    return "\n".join(filter(None, (re.sub(r"(^|\s)// .*", "", line).strip() for line in lines)))
+    """Without comments and spacing. The sources end statements with ";" and nest no templates."""
+    parts = LITERAL_OR_COMMENT.split((SOURCE / f"{name}.js").read_text("utf-8"))
+    code = (NEEDLESS_SPACE.sub("", part) for part in parts[::2])
+    literals = (part or "" for part in [*parts[1::2], ""])
+    return "".join(map(str.__add__, code, literals))
 
 
 def _read_css() -> str:

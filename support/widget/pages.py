@@ -65,7 +65,11 @@ def resume_chat(request: HttpRequest, signed: str) -> HttpResponse:
         return _page(request, "expired", status=404)
     with translation.override(conversation.language):
         if request.method == "POST":
-            return _take_step(request, conversation)
+            try:
+                return _take_step(request, conversation)
+            except Refusal as refusal:
+                error = _("Something went wrong on our side. Please try again.")
+                return _page(request, "prove", error=error if refusal.is_fault else refusal.message)
         token = request.COOKIES.get(_cookie(conversation), "")
         if opens(conversation, token):
             return _page(request, "chat", conversation=conversation.id, token=token)
@@ -76,10 +80,7 @@ def resume_chat(request: HttpRequest, signed: str) -> HttpResponse:
 
 def _take_step(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     if conversation.context.customer and "code" not in request.POST:
-        try:
-            customer.mail_code(conversation_id=conversation.id)
-        except Refusal as refusal:
-            return _page(request, "prove", error=refusal.message)
+        customer.mail_code(conversation_id=conversation.id)
         return redirect(f"{request.path}?code")
     digits = re.sub(r"\D", "", request.POST.get("code", ""))
     token = resume.resume(conversation_id=conversation.id, code=digits)

@@ -17,7 +17,7 @@ LIFETIME = timedelta(days=14)
 
 def resume_link(conversation: Conversation) -> str:
     signed = _signer(conversation).sign(conversation.id.hex)
-    return settings.PUBLIC_URL + reverse("resume-chat", args=[signed])
+    return f"{settings.PUBLIC_URL}{reverse('resume-chat', args=[signed])}"
 
 
 def find_linked(signed: str) -> Conversation | None:

@@ -7,6 +7,10 @@ from django.utils.translation import pgettext
 
 from support.models import Control, Status
 from support.widget import photos
+from support.workflows import WORKFLOWS
+
+# Their labels are buttons that the agent understands at any time, with no reading.
+STARTERS = ["order_status", "return", "search"]
 
 
 def list_strings() -> dict[str, Any]:
@@ -19,6 +23,7 @@ def list_strings() -> dict[str, Any]:
         "disclosure": _(
             "You're chatting with an AI assistant. You can ask for a person at any time."
         ),
+        "starters": [WORKFLOWS[name].label for name in STARTERS],
         "ai": _("AI assistant"),
         "team": _("Support team"),
         "you": _("You"),

@@ -170,9 +170,10 @@ class Chat {
     if (waiting.length < this.outbox.length) this.setOutbox(waiting);
   }
 
-  markShown() {
-    if (this.complete <= this.shown) return;
-    this.shown = this.complete;
+  markShown(onScreen) {
+    const seq = Math.min(onScreen, this.complete);
+    if (seq <= this.shown) return;
+    this.shown = seq;
     // If this is lost, the worst that follows is an e-mail about something already read.
     this.call("read/", { seen: this.shown }).catch(() => {});
   }

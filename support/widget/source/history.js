@@ -57,9 +57,10 @@ async function recover(chat, { foreign }) {
   } catch (error) {
     if (chat.ended) return;
     if (willPass(error)) return chat.reconnectSoon();
-    const wasActive = chat === active;
+    const text = chat.outbox.filter(mayStore).map((item) => item.text).join("\n");
+    const missed = chat === active && !foreign && (panel.open || text);
     forget(chat);
-    if (wasActive && !foreign) giveBack({ text: chat.outbox.map(({ text }) => text).join("\n") }, { message: T.moved });
+    if (missed) giveBack({ text }, { message: T.moved });
     render();
   } finally {
     chat.recovering = false;

@@ -91,20 +91,22 @@ function identify(jwt) {
     if (customer && customer !== visitor.customer) removeRecord(key);
   }
   restore();
-  if (!identified && !active.id && !active.outbox.length) takeUpLatest();
+  if (!identified) {
+    takeUpLatest();
+    // On a phone the chat would cover the page that the customer has just asked for.
+    if (active.stored && readTab().open && !PHONE.matches) open({ quiet: true });
+  }
   identified = true;
   if (panel.open && !active.id) loadHistory();
   wake();
 }
 
 function takeUpLatest() {
-  const tab = readTab();
   const stored = [...chats.values()].filter((chat) => chat.stored).sort((a, b) => b.used - a.used);
-  if (!stored.length) return;
-  chats.delete(active.key);
-  active = chats.get(tab.key) || stored[0];
-  // On a phone the chat would cover the page that the customer has just asked for.
-  if (tab.open && !PHONE.matches) open({ quiet: true });
+  if (active.id || active.outbox.length || !stored.length) return;
+  const latest = stored.find(({ key }) => key === readTab().key) || stored[0];
+  if (latest !== active) chats.delete(active.key);
+  active = latest;
 }
 
 // The tab that heard from the shop last knows best who is signed in. This stores nothing.

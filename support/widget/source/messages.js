@@ -2,6 +2,7 @@
 
 const GROUP_MS = 5 * 60000;
 
+// Returns the rows that are new.
 function drawLog(log, chat) {
   const pending = chat.outbox.map((item) => ({ ...item, author: "customer", extra: {} }));
   const messages = [...chat.ordered, ...pending];
@@ -9,10 +10,11 @@ function drawLog(log, chat) {
   // A card that is shown again takes its buttons along.
   const latest = {};
   for (const { seq, extra } of messages) for (const card of extra.cards || []) latest[card.action] = seq;
+  const fresh = [];
   const wanted = messages.map((message, index) => {
     const key = message.client_id || message.seq;
     const row = rows.get(key) || newRow(key, message);
-    rows.delete(key);
+    if (!rows.delete(key)) fresh.push(row);
     updateRow(row, message, messages[index - 1], messages[index + 1], chat);
     for (const footer of row.querySelectorAll(".decision")) {
       drawDecision(footer, chat, latest[footer.action] === message.seq);
@@ -23,6 +25,7 @@ function drawLog(log, chat) {
   wanted.forEach((row, index) => {
     if (log.children[index] !== row) log.insertBefore(row, log.children[index] || null);
   });
+  return fresh;
 }
 
 function newRow(key, { author }) {
@@ -41,11 +44,13 @@ function updateRow(row, message, before, after, chat) {
   const receipt = !together(message, after) && receiptOf(message, chat);
   slot(day, heading, () => heading);
   slot(who, speaker, () => speaker && words("span", speaker));
-  slot(body, [message.text, message.extra.photo], () => drawBody(message, chat));
+  slot(body, [message.text, message.extra.photo && chat.state.verified], () => drawBody(message, chat));
   slot(meta, receipt, () => receipt);
   // Times and "Sending" would double what a screen reader says. That the team has it is news.
   meta.setAttribute("aria-hidden", message.recipient !== "staff");
   row.classList.toggle("pending", !message.seq);
+  row.classList.toggle("long", message.text.length > 70);
+  row.seq = message.seq;
 }
 
 const speakerOf = ({ author, name }) => ({ customer: T.you, agent: T.ai, staff: name || T.team })[author];

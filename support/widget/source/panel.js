@@ -1,4 +1,4 @@
-// The launcher and the panel: what is on screen, and what pressing it does.
+// The launcher and the panel, and opening and closing it.
 
 const PHONE = matchMedia("(max-width: 520px), (max-height: 480px)");
 const TOUCH = matchMedia("(pointer: coarse)");
@@ -13,7 +13,7 @@ const badge = el("span.count", { "aria-hidden": true });
 const news = el(".unseen", { id: "news", role: "status" });
 const launcher = el(
   "button.launcher",
-  { type: "button", "aria-label": T.open, "aria-haspopup": "dialog", "aria-describedby": "news", onclick: () => open() },
+  { type: "button", "aria-label": T.open, "aria-haspopup": "dialog", "aria-describedby": "news", onclick: launch },
   icon("chat"),
   badge,
 );
@@ -22,6 +22,7 @@ const avatar = el(".avatar");
 const subtitle = el("p");
 const listButton = iconButton("list", T.conversations, () => {
   listing = !listing;
+  pinned = true;
   if (listing) loadHistory();
   render();
 });
@@ -46,8 +47,8 @@ const log = el(".log", { role: "log", "aria-label": T.conversation });
 const activity = el(".activity", { role: "status" });
 const offer = el(".offer", { "aria-live": "polite" });
 const standing = el(".standing", { "aria-live": "polite" });
-const content = el(".content", {}, welcome, earlier, log, activity, offer, standing);
-const scroller = el(".scroller", { tabindex: 0, role: "group", "aria-label": NAME, onscroll }, content);
+const content = el(".content", {}, welcome, log, activity, offer, standing, earlier);
+const scroller = el(".scroller", { tabindex: 0, role: "group", "aria-label": NAME, onscroll: followScrolling }, content);
 const jump = button("jump", [icon("down"), T.newMessages], () => render((pinned = true)));
 const list = el(".list");
 const notice = el(".notice", { role: "alert" });
@@ -122,7 +123,9 @@ function mount() {
   root.adoptedStyleSheets = [sheet];
   root.append(frame);
   document.body.append(host);
-  new ResizeObserver(() => pinned && scrollToEnd()).observe(scroller);
+  const keepEndInView = new ResizeObserver(() => pinned && scrollToEnd());
+  keepEndInView.observe(scroller);
+  keepEndInView.observe(content);
   DARK.addEventListener("change", () => render());
   PHONE.addEventListener("change", () => panel.open && showPanel());
   for (const name of ["resize", "scroll"]) visualViewport.addEventListener(name, fitToKeyboard);
@@ -148,8 +151,16 @@ function showPanel() {
   else panel.setAttribute("open", "");
 }
 
+function launch() {
+  const unread = [active, ...chats.values()].find((chat) => chat.unread);
+  if (unread) show(unread);
+  else open();
+}
+
 function open({ quiet } = {}) {
   if (!panel.open) {
+    takeUpLatest(); // another tab may have begun one
+    drawn = null;
     showPanel();
     pinned = true;
     if (!active.attempt) active.connect();
@@ -171,65 +182,3 @@ function close() {
 
 // Focusing the text box on a phone would cover the answer with the keyboard.
 const focusChat = () => (TOUCH.matches ? scroller : input).focus({ preventScroll: true });
-
-function submit() {
-  const text = input.value.trim();
-  if (!text || !say(text)) return;
-  input.value = "";
-  fitInput();
-}
-
-function say(text, more) {
-  if ([...text].length > SETTINGS.maxLength) return warn(fill(T.tooLong, { limit: SETTINGS.maxLength }));
-  warning = null;
-  pinned = true;
-  active.send(text, more);
-  render();
-  return true;
-}
-
-function sendPhoto(photo) {
-  if (!SETTINGS.photoTypes.includes(photo.type)) warn(T.photoType);
-  else if (photo.size > SETTINGS.maxPhotoBytes) warn(T.photoSize);
-  else say(T.photo, { photo });
-}
-
-// A message that the server refused returns to the text box, with the reason.
-function giveBack({ text, photo }, { message }) {
-  if (!photo) input.value = [text, input.value].filter(Boolean).join("\n");
-  fitInput();
-  warn(message);
-}
-
-function warn(message) {
-  warning = message;
-  render();
-}
-
-// Buttons are not queued like messages: consent that arrives late may no longer be meant.
-async function press(chat, path, body, control) {
-  if (control.ariaBusy === "true") return false;
-  control.ariaBusy = true;
-  pinned = true;
-  warn(null);
-  try {
-    await chat.ready();
-    await chat.call(path, body);
-    if (chat.socket?.readyState !== 1) chat.catchUp();
-    return true;
-  } catch (error) {
-    if (!chat.ended) warn(error.message);
-    return false;
-  } finally {
-    control.ariaBusy = null;
-  }
-}
-
-function scrollToEnd() {
-  scroller.scrollTop = scroller.scrollHeight;
-}
-
-function onscroll() {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-  if (atEnd !== pinned) render((pinned = atEnd));
-}

@@ -4,10 +4,13 @@ const BURST_MS = 1500; // the messages of one turn are written together
 
 function latestOffer(chat) {
   if (chat.outbox.length || chat.state.control === "closed") return {};
+  if (!chat.id) return { choices: T.starters };
   const messages = chat.ordered;
   const last = messages.at(-1);
   for (const { author, at, extra } of messages.slice(chat.withPeople ? -1 : 0).reverse()) {
     if (author === "customer" || Date.parse(last.at) - Date.parse(at) > BURST_MS) break;
+    // The buttons beside a card are alternatives to it, and go when it is decided.
+    if (extra.cards?.some(({ action }) => action && chat.state.cards[action] !== "proposed")) break;
     if (extra.options || extra.choices || extra.form) return extra;
   }
   return {};
@@ -83,11 +86,12 @@ function drawStanding(node, chat) {
   const waiting = control === "waiting";
   const asksForCode = latestOffer(chat).form === "code";
   const queue = waiting && chat.queue;
+  const told = Boolean(queue) && chat.ordered.at(-1)?.text.includes(queue.wait);
   const thanks = control === "closed" && chat.rated;
-  slot(node, [chat.key, locked, asksForCode, waiting, queue, suspended, may_rate, thanks], () => [
+  slot(node, [chat.key, locked, asksForCode, waiting, queue, told, suspended, may_rate, thanks], () => [
     locked && !asksForCode && drawLock(chat),
     suspended.map((action) => drawSuspended(action, chat)),
-    waiting && drawQueue(queue),
+    waiting && drawQueue(queue, told),
     may_rate ? drawRating(chat) : thanks && el("p.note", {}, T.rated),
   ]);
 }
@@ -114,13 +118,13 @@ function drawSuspended({ id, title }, chat) {
   return box;
 }
 
-function drawQueue(queue) {
+function drawQueue(queue, told) {
   const place = queue?.position === 1 ? T.next : queue?.position ? fill(T.position, queue) : T.waiting;
   return el(
     ".box.centred",
     {},
     el("strong", {}, el("span.pulse"), place),
-    queue?.wait && el("p", {}, queue.wait),
+    !told && queue?.wait && el("p", {}, queue.wait),
     !HOSTED && button("link", T.meanwhile, () => show(new Chat())),
   );
 }

@@ -1,5 +1,7 @@
 // Brings the screen in line with the state. Cheap enough to call after every change.
 
+const NEAR_END = 24; // pixels
+
 let drawn = null; // the conversation whose history is in the log
 
 function render() {
@@ -50,18 +52,38 @@ function renderPanel(chat) {
 function renderConversation(chat) {
   // History that is only being loaded is not news, and is not read out.
   const loading = Boolean(chat.id) && chat.state === UNSTARTED && !chat.outbox.length && !log.firstChild;
-  log.setAttribute("aria-live", drawn === chat && !log.loading ? "polite" : "off");
+  const live = drawn === chat && !log.loading;
+  log.setAttribute("aria-live", live ? "polite" : "off");
   log.loading = loading;
   drawn = chat;
-  drawLog(log, chat);
+  const answer = drawLog(log, chat).find((row) => !row.matches(".customer"));
   const doing = chat.typing ? T.typing : chat.state.busy ? T.working : loading && !chat.trouble && T.loading;
   slot(activity, doing, () => doing && [el(".dots", {}, el("i"), el("i"), el("i")), el("span.unseen", {}, doing)]);
   drawOffer(offer, chat);
   drawStanding(standing, chat);
   if (pinned) scrollToEnd();
-  if (!document.hidden) {
-    if (pinned) chat.markShown();
-    watchQueue(chat);
+  // A long answer is read from its start.
+  if (pinned && live && answer && answer.offsetTop < scroller.scrollTop - NEAR_END) {
+    scroller.scrollTop = answer.offsetTop;
+    pinned = false;
   }
-  jump.hidden = pinned || !chat.unread;
+  if (!document.hidden) watchQueue(chat);
+  noteWhatIsShown();
+}
+
+function noteWhatIsShown() {
+  const bottom = scroller.scrollTop + scroller.clientHeight - NEAR_END;
+  const last = [...log.children].findLast((row) => row.seq && row.offsetTop < bottom);
+  if (last && !document.hidden) active.markShown(last.seq);
+  jump.hidden = pinned || !active.unread;
+}
+
+function scrollToEnd() {
+  scroller.scrollTop = scroller.scrollHeight;
+}
+
+function followScrolling() {
+  if (!scroller.clientHeight) return; // being hidden resets the position
+  pinned = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END;
+  noteWhatIsShown();
 }

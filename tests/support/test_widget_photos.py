@@ -1,0 +1,107 @@
+from datetime import timedelta
+from io import BytesIO
+from uuid import uuid4
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+from PIL import Image
+
+from config.roles import ensure_account
+from support.models import Conversation, CustomerContext
+from support.models.widget import Photo
+from tests.cast import Chat
+
+ORIENTATION, MAKE = 0x0112, 0x010F
+
+
+def picture(kind="JPEG", size=(60, 40), mode="RGB", **options):
+    Image.new(mode, size).save(file := BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def upload(chat, content=None, client_id=None):
+    photo = SimpleUploadedFile("mug.jpg", picture() if content is None else content, "image/jpeg")
+    return chat.api.post(f"{chat.url}photos/", {"client_id": client_id or uuid4(), "photo": photo})
+
+
+def download(chat, photo):
+    return chat.api.get(f"{chat.url}photos/{photo}/")
+
+
+def uploaded(chat, content=None):
+    return upload(chat, content).json()["extra"]["photo"]
+
+
+def test_a_photo_comes_back_upright_smaller_and_without_its_metadata(chat):
+    exif = Image.Exif()
+    exif[ORIENTATION], exif[MAKE] = 6, "SECRET camera"
+    original = picture(size=(3200, 1600), exif=exif, comment="SECRET place") + b"SECRET trailer"
+    served = download(chat, uploaded(chat, original)).getvalue()
+    assert Image.open(BytesIO(served)).size == (800, 1600)
+    assert b"SECRET" not in served
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"), [("PNG", "RGBA"), ("PNG", "P"), ("WEBP", "RGB"), ("JPEG", "CMYK")]
+)
+def test_other_kinds_of_photo_are_served_as_jpeg(chat, kind, mode):
+    served = download(chat, uploaded(chat, picture(kind, mode=mode)))
+    assert Image.open(BytesIO(served.getvalue())).format == "JPEG"
+
+
+@pytest.mark.parametrize(
+    ("make", "code"),
+    [
+        (lambda: b"<svg onload='alert(1)'/>", "PHOTO_UNREADABLE"),
+        (lambda: picture("GIF"), "PHOTO_UNREADABLE"),
+        (lambda: picture(size=(900, 900))[:900], "PHOTO_UNREADABLE"),
+        (lambda: picture() + bytes(10_000_000), "PHOTO_TOO_LARGE"),
+        (lambda: picture("PNG", (8000, 8000), "1"), "PHOTO_TOO_LARGE"),
+        (lambda: b"", "INVALID"),
+    ],
+    ids=["markup", "gif", "cut short", "too many bytes", "too many pixels", "empty"],
+)
+def test_a_bad_file_is_refused_and_nothing_is_kept(chat, make, code):
+    response = upload(chat, make())
+    assert (response.status_code, response.json()["code"]) == (400, code)
+    assert (Photo.objects.count(), chat.state["messages"]) == (0, [])
+
+
+def test_a_conversation_holds_ten_photos_and_a_repeat_counts_once(chat):
+    ids = [uuid4() for _ in range(10)]
+    assert {upload(chat, client_id=id).status_code for id in [*ids, ids[0]]} == {202}
+    assert upload(chat).json()["code"] == "TOO_MANY_PHOTOS"
+    assert Photo.objects.count() == 10
+
+
+def test_a_guest_cannot_upload_unless_staff_are_with_them(shop):
+    guest = Chat(None)
+    assert upload(guest).status_code == 403
+    Conversation.objects.update(control="staff")
+    assert upload(guest).json()["recipient"] == "staff"
+
+
+def test_a_photo_wakes_the_agent_without_being_read_as_text(chat):
+    upload(chat)
+    conversation = Conversation.objects.get()
+    assert (conversation.resume, conversation.heard_seq) == (True, 0)
+    chat.work()
+    assert (len(chat.state["messages"]), chat.state["busy"]) == (1, False)
+
+
+def test_only_its_own_verified_customer_gets_a_photo(chat):
+    photo = uploaded(chat)
+    assert download(Chat("c2"), photo).status_code == 404
+    CustomerContext.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert download(chat, photo).status_code == 403
+
+
+def test_only_staff_who_may_read_conversations_get_a_photo(chat, client):
+    url = f"/photos/{uploaded(chat)}/"
+    assert client.get(url).status_code == 302
+    client.force_login(User.objects.create_user("no role", is_staff=True))
+    assert client.get(url).status_code == 403
+    client.force_login(ensure_account("sam", "agent"))
+    assert client.get(url).getvalue().startswith(b"\xff\xd8")

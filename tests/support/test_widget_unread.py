@@ -1,0 +1,177 @@
+"""E-mail about what the customer has not read, and the page that its link opens."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+from django.db import connection
+from django.db.models import F
+from django.test import Client
+from django.utils import timezone
+
+from support.models import Conversation, CustomerContext, Mail
+from support.unread import mail_unread
+from support.widget import resume
+from tests.cast import Chat, api_for
+
+
+@pytest.fixture(autouse=True)
+def public_address(settings):
+    settings.PUBLIC_URL = "http://testserver"
+
+
+def staff_write(chat, text, kind="messages"):
+    body = {"client_id": uuid4(), "text": text}
+    url = f"/api/v1/inbox/conversations/{chat.id}/{kind}/"
+    assert api_for("agent").post(url, body, format="json").status_code < 300
+
+
+def let_time_pass():
+    Conversation.objects.update(active_at=F("active_at") - timedelta(minutes=3))
+
+
+def mailed_later():
+    let_time_pass()
+    mail_unread()
+    return list(Mail.objects.order_by("id"))
+
+
+def link_in(mail):
+    return re.search(r"http://testserver(/chat/\S+)", mail.body)[1]
+
+
+def waiting_guest(email="guest@example.org"):
+    guest = Chat(None)
+    guest.post("person")
+    guest.post("contact", email=email)
+    staff_write(guest, "The parcel is behind the shed.")
+    return guest
+
+
+def token_on(page):
+    found = re.search(r'data-token="([^"]+)"', page.text)
+    return found and found[1]
+
+
+def test_unread_replies_are_mailed_together_once_and_as_plain_text(chat):
+    staff_write(chat, "Is it <b>this</b> one & that?")
+    staff_write(chat, "Only for colleagues", "notes")
+    staff_write(chat, "Let me know.")
+    mail_unread()
+    assert not Mail.objects.exists()
+    mailed_later()
+    [mail] = mailed_later()
+    assert mail.to == "ada@example.com"
+    assert "Is it <b>this</b> one & that?" in mail.body
+    assert "Let me know." in mail.body
+    assert "colleagues" not in mail.body
+
+
+def test_what_was_read_or_already_mailed_is_left_out(chat):
+    staff_write(chat, "First")
+    chat.post("read", seen=chat.seen)
+    assert mailed_later() == []
+    staff_write(chat, "Second")
+    mailed_later()
+    staff_write(chat, "Third")
+    said = [re.findall("First|Second|Third", mail.body) for mail in mailed_later()]
+    assert said == [["Second"], ["Third"]]
+
+
+def test_a_reply_that_was_answered_is_not_mailed(chat):
+    staff_write(chat, "Which one?")
+    chat.send("The blue one")
+    assert mailed_later() == []
+
+
+def test_the_agents_ordinary_answer_is_not_mailed(chat):
+    chat.say("where is order 1003")
+    assert mailed_later() == []
+
+
+def test_a_reply_hidden_by_a_lapsed_identity_still_counts_as_unread(chat):
+    CustomerContext.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    staff_write(chat, "Found it.")
+    chat.post("read", seen=99)
+    assert "Found it." in mailed_later()[0].body
+
+
+@pytest.mark.parametrize(
+    ("verb", "told"), [("approve", "has been refunded"), ("reject", "wasn't approved")]
+)
+def test_a_decision_made_while_the_customer_is_away_is_mailed(chat, verb, told):
+    chat.say("the throw in order 1004 arrived damaged, refund it")
+    chat.post("read", seen=chat.seen)
+    staff = api_for("agent")
+    case = staff.get(f"/api/v1/escalations/?conversation={chat.id}").json()["results"][0]["id"]
+    staff.post(f"/api/v1/escalations/{case}/{verb}/", {"seen": chat.seen}, format="json")
+    chat.work()
+    [mail] = mailed_later()
+    assert told in mail.body
+
+
+def test_an_unverified_address_gets_only_the_link(shop):
+    waiting_guest()
+    [mail] = mailed_later()
+    assert (mail.to, "shed" in mail.body) == ("guest@example.org", False)
+    assert Client().get(link_in(mail)).status_code == 200
+
+
+def test_several_workers_at_once_send_one_mail(committed_shop, monkeypatch):
+    monkeypatch.setattr("support.conversations.wake_worker", lambda _id: None)
+    staff_write(Chat("c1"), "Hello")
+    let_time_pass()
+
+    def work(_):
+        mail_unread()
+        connection.close()
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(work, range(6)))
+    assert Mail.objects.count() == 1
+
+
+def test_a_guests_conversation_moves_to_the_browser_that_resumes_it(shop, client):
+    """Or whoever typed that address would be let in when its owner proves who they are."""
+    guest = waiting_guest()
+    link = link_in(mailed_later()[0])
+    assert token_on(client.get(link)) is None
+    assert guest.api.get(guest.url).status_code == 200
+    token = token_on(client.post(link, follow=True))
+    assert guest.api.get(guest.url).status_code == 404
+    assert "shed" in client.get(guest.url, headers={"Authorization": f"Bearer {token}"}).text
+
+
+def test_a_customers_link_opens_nothing_without_a_fresh_code(
+    chat, client, mailoutbox, django_capture_on_commit_callbacks
+):
+    staff_write(chat, "Found it.")
+    link = link_in(mailed_later()[0])
+    assert token_on(client.post(link, {"code": "123456"}, follow=True)) is None
+    with django_capture_on_commit_callbacks(execute=True):
+        assert token_on(client.post(link, follow=True)) is None
+    code = re.search(r"\d{6}", mailoutbox[-1].body)[0]
+    wrong = client.post(link, {"code": f"{(int(code) + 1) % 10**6:06}"}, follow=True)
+    assert (token_on(wrong), "isn&#x27;t right" in wrong.text) == (None, True)
+    token = token_on(client.post(link, {"code": code}, follow=True))
+    assert "Found it." in client.get(chat.url, headers={"Authorization": f"Bearer {token}"}).text
+    assert token_on(Client().post(link, {"code": code}, follow=True)) is None
+    assert chat.state["verified"] is True
+
+
+def test_an_altered_or_old_link_is_refused(shop, client, monkeypatch):
+    guest = waiting_guest()
+    link = link_in(mailed_later()[0])
+    other = link.replace(guest.id.replace("-", ""), Chat(None).id.replace("-", ""))
+    assert [client.post(path).status_code for path in (other, "/chat/nonsense/")] == [404, 404]
+    monkeypatch.setattr(resume, "LIFETIME", timedelta(seconds=-1))
+    assert client.post(link).status_code == 404
+
+
+def test_correcting_an_address_ends_the_link_that_went_to_the_wrong_one(shop, client):
+    guest = waiting_guest("typo@example.org")
+    link = link_in(mailed_later()[0])
+    guest.post("contact", email="guest@example.org")
+    assert client.post(link).status_code == 404
