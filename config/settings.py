@@ -103,6 +103,9 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0
 # Seconds apart.
 PERIODIC_JOBS = {
     "support.sweep": 2,
+    "support.follow_up": 10,
+    "orders.reconcile": 10,
+    "orders.store_vectors": 5,
     "support.send_mail": 2,
     "support.mail_unread": 20,
     "escalations.sweep": 5,

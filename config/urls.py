@@ -6,11 +6,13 @@ from drf_spectacular.views import SpectacularAPIView
 from config import views
 from orders.api import OrderView
 from orders.slips import return_slip
+from orders.stripe.webhook import stripe_webhook
 
 urlpatterns = [
     path("healthz", views.health),
     path("setup/<str:signed>/", views.CreateOwner.as_view(), name="create-owner"),
     path("returns/<str:signed>/", return_slip, name="return-slip"),
+    path("webhooks/stripe/", stripe_webhook),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
     path("api/v1/store/orders/<path:number>/", OrderView.as_view()),
     path("", include("support.api.urls")),

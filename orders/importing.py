@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from django.db import models as db
 from django.db import transaction
+from django.db.models import Q
 
 from orders import models
 from orders.builtin.reading import read_orders
@@ -33,7 +34,7 @@ NEXT_STATUSES = {
     OrderStatus.CANCELLED: {OrderStatus.CANCELLED},
 }
 PROGRESS = ["status", "promised_at", "shipped_at", "delivered_at"]
-CONTENTS = ["placed_at", "address", "shipping", "tax", "discount"]
+CONTENTS = ["placed_at", "address", "shipping", "tax", "discount", "as_of"]
 
 
 class BadImport(Exception):
@@ -95,7 +96,7 @@ def _save_customers(entries: Sequence[CustomerEntry]) -> None:
             for method in entry.payment_methods
         ]
     # The balance is not among the updated fields: an old file must not refill a gift card.
-    _upsert(models.PaymentMethod, methods, ["label"], ["customer", "reference"])
+    _upsert(models.PaymentMethod, methods, ["label", "stripe_customer"], ["customer", "reference"])
 
 
 class _OrderBatch:
@@ -116,8 +117,10 @@ class _OrderBatch:
     def save(self) -> None:
         orders = {entry.number: self._merge(entry) for entry in self.entries}
         _upsert(models.Order, list(orders.values()))
-        refunded = models.Refund.objects.filter(order__in=orders).values_list("order", flat=True)
-        frozen = {number for number, order in orders.items() if order.changed_here} | set(refunded)
+        touched = Q(changed_here=True) | Q(refunds__isnull=False) | Q(lines__claimed__gt=0)
+        frozen = set(
+            models.Order.objects.filter(touched, pk__in=orders).values_list("pk", flat=True)
+        )
         open_entries = [entry for entry in self.entries if entry.number not in frozen]
         self._replace_contents(open_entries)
         self._replace_parcels([e for e in self.entries if orders[e.number].status == e.status])

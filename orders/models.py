@@ -137,6 +137,7 @@ class PaymentMethod(models.Model):
     provider = one_of(_("provider"), Provider)
     label = models.CharField(_("label"), max_length=200)
     balance = money(_("balance"), null=True, blank=True)
+    stripe_customer = models.CharField(max_length=200, blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -183,6 +184,8 @@ class Order(models.Model):
     tax = money(_("tax"), default=ZERO)
     discount = money(_("discount"), default=ZERO)
     coupon = models.CharField(_("coupon"), max_length=200, blank=True)
+    # Set for an order that belongs to another system, where only staff can change it.
+    as_of = models.DateTimeField(_("exported from another system"), null=True, blank=True)
     # Once it is set, an import leaves the order's contents alone: the file cannot know of the change.
     changed_here = models.BooleanField(default=False, editable=False)
 
@@ -270,6 +273,7 @@ class Refund(models.Model):
     pending = models.BooleanField(_("pending"))
     at = models.DateTimeField(_("time"), default=timezone.now, null=True)  # unknown if imported
     key = models.CharField(max_length=300, unique=True, editable=False)
+    write = models.CharField(max_length=80, blank=True, db_index=True, editable=False)
 
     class Meta:
         ordering = ["id"]
@@ -279,6 +283,35 @@ class Refund(models.Model):
 
     def __str__(self) -> str:
         return f"{self.amount} on order {self.order_id}"
+
+
+class Transfer(models.Model):
+    """A refund, or else a payment's capture, on its way through Stripe."""
+
+    class State(models.TextChoices):
+        UNKNOWN = "unknown", _("Not answered yet")
+        PENDING = "pending", _("Pending")
+        PAID = "paid", _("Paid")
+        FAILED = "failed", _("Failed")
+        LOST = "lost", _("Never answered")
+
+    key = models.CharField(max_length=300, unique=True)
+    write = models.CharField(max_length=80, db_index=True)  # the key of the write that caused it
+    payment = models.ForeignKey(Payment, models.PROTECT)
+    refund = models.OneToOneField(Refund, models.PROTECT, null=True, related_name="transfer")
+    state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN, db_index=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    checked_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def amount(self) -> Decimal:
+        return (self.refund or self.payment).amount
 
 
 class Return(models.Model):

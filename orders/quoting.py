@@ -5,14 +5,16 @@ from django.utils.translation import gettext as _
 from orders import writes
 from orders.errors import Category, Refusal
 from orders.port import Store
-from orders.records import Product
+from orders.records import Order, Product
 from orders.rules import delivered, shopping, unshipped, variants
 from orders.writes import Quote, Terms, Write
 
 
 def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quote:
     if isinstance(write, writes.OrderWrite):
-        return _quote_order_write(store, customer, write, terms)
+        order = store.get_order(customer, write.order)
+        quote = _quote_order_write(store, order, write, terms)
+        return quote.model_copy(update={"by_staff": order.as_of is not None})
     cart = store.get_cart(customer)
     match write:
         case writes.AddToCart() | writes.UpdateCartQuantity() | writes.RemoveFromCart():
@@ -33,8 +35,7 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
     raise Refusal("NOTHING_TO_CHANGE", _("There is nothing to change."), Category.VALIDATION)
 
 
-def _quote_order_write(store: Store, owner: str, write: writes.OrderWrite, terms: Terms) -> Quote:
-    order = store.get_order(owner, write.order)
+def _quote_order_write(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:
     if order.flagged and not terms.allow_flagged:
         raise Refusal("ORDER_FLAGGED", _("A specialist needs to help with this order."))
     match write:
@@ -44,7 +45,7 @@ def _quote_order_write(store: Store, owner: str, write: writes.OrderWrite, terms
             return unshipped.quote_address(order, write)
         case writes.IssueRefund():
             return delivered.quote_refund(order, write, terms)
-    customer = store.get_customer(owner)
+    customer = store.get_customer(order.customer)
     match write:
         case writes.ChangePaymentMethod():
             return unshipped.quote_payment(order, customer, write)

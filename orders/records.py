@@ -122,6 +122,7 @@ class PaymentMethod(Record):
     provider: Provider
     label: str
     balance: Money | None = None
+    automatic: bool = False  # the store can charge it by itself
 
 
 class Customer(Record):
@@ -162,6 +163,7 @@ class Payment(Record):
     method: str | None
     label: str
     amount: Money
+    automatic: bool = False  # the store can refund it by itself
 
 
 class Refund(Record):
@@ -186,6 +188,7 @@ class Order(Record):
     status: OrderStatus
     currency: str
     flagged: bool = False
+    as_of: AwareDatetime | None = None  # set on a copy of another system's order
     placed_at: AwareDatetime
     shipped_at: AwareDatetime | None
     delivered_at: AwareDatetime | None

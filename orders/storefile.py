@@ -70,6 +70,7 @@ class MethodEntry(Entry):
     provider: ProviderName
     label: Name
     balance: Money | None = None
+    stripe_customer: Text = ""
 
     @model_validator(mode="after")
     def only_gift_cards_have_a_balance(self) -> Self:
@@ -119,6 +120,7 @@ class OrderEntry(Tracked):
     email: Email = ""
     status: Annotated[OrderStatus, BeforeValidator(_lower)]
     flagged: bool = False
+    as_of: Moment | None = None
     placed_at: Moment
     address: AddressEntry | None = None
     lines: list[LineEntry] = Field(min_length=1)

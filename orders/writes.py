@@ -158,6 +158,7 @@ class Quote(Record):
     refunds: list[Movement] = []
     charges: list[Movement] = []
     when: Literal["now", "on_receipt"] = "now"
+    by_staff: bool = False  # the order belongs to another system: this can only be requested
     totals: Totals | None = None
     address: Address | None = None
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
@@ -185,4 +186,5 @@ class Quote(Record):
 class Receipt(Record):
     order: str = ""
     return_code: str = ""
-    by_staff: bool = False  # only requested: a person still has to move the money
+    by_staff: bool = False  # only requested: a person still has to do it, or pay it out
+    pending: bool = False  # a refund is with the payment provider, and not complete

@@ -82,17 +82,26 @@ def settle(conversation: Conversation, action: Action, staff: Actor, *, happened
         raise Refusal("ACTION_CLOSED", _("This action's outcome is already known."))
     if happened:
         finish(conversation, action, Receipt(order=action.order), staff)
-        return
+    else:
+        give_up(conversation, action, staff)
+
+
+def complete(conversation: Conversation, action: Action, actor: Actor) -> None:
+    """What could only be requested has now been done, by staff or by the payment provider."""
+    action.refresh_from_db()
+    if action.status == Status.REQUESTED:
+        actions.move(conversation, action, Status.DONE, actor)
+    if action.quoted.by_staff:
+        text = _("Our team has done this: %(action)s.") % {"action": describe(action)}
+    else:
+        text = _("Your refund of %(amount)s for order %(order)s has been paid.") % {
+            "amount": write_money(action.quoted.refunded, action.quoted.currency),
+            "order": action.order,
+        }
+    add_message(conversation, SYSTEM, text, private=True)
+
+
+def give_up(conversation: Conversation, action: Action, staff: Actor) -> None:
     actions.move(conversation, action, Status.FAILED, staff)
     text = _("This didn't go through, and nothing was changed: %(action)s.")
     add_message(conversation, SYSTEM, text % {"action": describe(action)}, private=True)
-
-
-def complete(conversation: Conversation, action: Action, staff: Actor) -> None:
-    """Staff have paid out a refund that could only be requested here."""
-    actions.move(conversation, action, Status.DONE, staff)
-    text = _("Our team has paid your refund of %(amount)s for order %(order)s.") % {
-        "amount": write_money(action.quoted.refunded, action.quoted.currency),
-        "order": action.order,
-    }
-    add_message(conversation, SYSTEM, text, private=True)

@@ -7,8 +7,10 @@ from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM
 from orders.builtin.fulfilment import return_received
-from orders.models import Return
-from orders.writes import Quote
+from orders.models import Return, Transfer
+from orders.money import write_money
+from orders.stripe.transfers import transfer_failed
+from orders.writes import Quote, Receipt
 from support import signals
 from support.conversations import add_message, changing
 from support.mail import queue_mail
@@ -28,7 +30,7 @@ def tell_of_account_change(conversation: Conversation, action: Action) -> None:
 
 
 @receiver(return_received)
-def tell_of_return(goods: Return, quote: Quote, **_rest: Any) -> None:
+def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> None:
     action = Action.objects.filter(order=goods.order_id, receipt__return_code=goods.code).first()
     if action is None:
         return  # it was opened through the store itself, not in a conversation here
@@ -36,7 +38,7 @@ def tell_of_return(goods: Return, quote: Quote, **_rest: Any) -> None:
         sentences = [_("We've received your return %(code)s.") % {"code": goods.code}]
         if goods.exchange:
             sentences.append(_("Your replacement is being prepared."))
-        text = " ".join([*sentences, *money_sentences(quote)])
+        text = " ".join([*sentences, *money_sentences(quote, Receipt(pending=pending))])
         add_message(conversation, SYSTEM, text, private=True)
         queue_mail(conversation.context.email, "return_received", text=text)
         if any(refund.by_staff for refund in quote.refunds):
@@ -49,3 +51,40 @@ def tell_of_return(goods: Return, quote: Quote, **_rest: Any) -> None:
                 action=None,
                 key=goods.code,
             )
+
+
+@receiver(transfer_failed)
+def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
+    order = transfer.payment.order
+    caused_it = (
+        action
+        for action in Action.objects.filter(
+            order__in=[order.number, ""], customer=order.customer_id
+        )
+        if transfer.write in (str(action.id), (action.receipt or {}).get("return_code"))
+    )
+    action = next(caused_it, None)
+    if action is None:
+        return  # asked of the store itself, whose receipt goes on saying that it is pending
+    names = {"amount": write_money(transfer.amount, order.currency), "order": order.number}
+    if transfer.refund is None:
+        details = "Stripe did not capture %(amount)s for order %(order)s. Check it before shipping."
+    elif transfer.state == Transfer.State.LOST:
+        details = "Stripe never said whether it refunded %(amount)s. Check there before paying it."
+    else:
+        details = "Stripe could not refund %(amount)s. Pay it another way."
+    with changing(action.conversation_id) as conversation:
+        if transfer.refund:
+            text = _(
+                "Your refund of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
+            )
+            add_message(conversation, SYSTEM, text % names, private=True)
+        signals.staff_task_needed.send(
+            Conversation,
+            conversation=conversation,
+            kind="pay_refund" if transfer.refund else "collect_payment",
+            order=order.number,
+            details=f"{details % names} Its key is {transfer.key}.",
+            action=action if transfer.write == str(action.id) else None,
+            key=transfer.write if transfer.refund else transfer.key,
+        )

@@ -1,11 +1,14 @@
 """Finds the work that a lost wake-up, a dead worker or the passing of time has left behind."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
 
 from audit.trail import SYSTEM
-from support import actions
+from orders.errors import Refusal
+from orders.port import get_store
+from support import actions, approvals
 from support.conversations import changing, wake_worker
 from support.handoff import close
 from support.lease import unattended
@@ -27,8 +30,6 @@ def sweep() -> None:
             action.refresh_from_db()
             if action.status == Status.PROPOSED:
                 actions.move(conversation, action, Status.EXPIRED, SYSTEM)
-    for action in Action.objects.filter(status=Status.UNKNOWN)[:BATCH]:
-        look_up(action)
     silent = Conversation.objects.filter(
         control=Control.AGENT, active_at__lt=now - SILENCE, due_at=None
     ).exclude(actions__status__in=[Status.PROPOSED, Status.REQUESTED, Status.UNKNOWN])
@@ -36,3 +37,17 @@ def sweep() -> None:
         with changing(conversation_id) as conversation:
             if silent.filter(pk=conversation_id).exists():
                 close(conversation)
+
+
+def follow_up() -> None:
+    """Asks the store about actions that are unknown, or pending at a payment provider."""
+    for action in Action.objects.filter(status=Status.UNKNOWN)[:BATCH]:
+        look_up(action)
+    pending = Action.objects.filter(status=Status.REQUESTED, receipt__pending=True)
+    for action in pending.order_by("?")[:BATCH]:
+        with suppress(Refusal):
+            receipt = get_store().find_receipt(str(action.id))
+            if receipt and not receipt.pending and not receipt.by_staff:
+                with changing(action.conversation_id) as conversation:
+                    if pending.filter(pk=action.pk).exists():
+                        approvals.complete(conversation, action, SYSTEM)

@@ -16,6 +16,11 @@ def sweep() -> None:
     sweeper.sweep()
 
 
+@shared_task(name="support.follow_up")
+def follow_up() -> None:
+    sweeper.follow_up()
+
+
 @shared_task(name="support.send_mail")
 def send_mail() -> None:
     mail.send_queued()

@@ -1,5 +1,7 @@
 """What staff do to the built-in store's orders: ship them, receive returns, pay out refunds."""
 
+from uuid import uuid4
+
 from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
@@ -9,14 +11,17 @@ from audit.trail import Actor, record
 from orders.builtin import ledger
 from orders.builtin.store import BuiltinStore, lock_customer
 from orders.errors import Refusal
-from orders.models import Order, Parcel, Refund, Return
+from orders.models import Order, Parcel, Refund, Return, Transfer
 from orders.money import ZERO
 from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
 from orders.rules import payments
 from orders.rules.unshipped import require_live
+from orders.stripe.charging import authorised
+from orders.stripe.transfers import send_transfers
 from orders.writes import Quote
 
-# Sent inside the transaction, with `goods`, the `quote` as it was settled, and `actor`.
+# Sent inside the transaction, with `goods`, the `quote` as it was settled, and whether a refund
+# is still `pending` at Stripe.
 return_received = Signal()
 
 UNSELLABLE = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.MISSING}
@@ -53,9 +58,17 @@ def deliver_order(*, order: Order, actor: Actor) -> None:
     record("order.delivered", actor=actor, customer=order.customer_id, order=order.number)
 
 
-@transaction.atomic
 def receive_return(*, goods: Return, actor: Actor) -> None:
     """The refund or the replacement follows, as it was quoted to the customer."""
+    due = Quote(**goods.quote).model_copy(update={"when": "now"})
+    # Each try authorises afresh: Stripe would replay an earlier decline under the same key.
+    with authorised(goods.order.customer_id, due, f"{goods.code}:{uuid4()}") as intent:
+        _settle_return(goods, intent, actor)
+    send_transfers(goods.code)
+
+
+@transaction.atomic
+def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
     quote = _close(goods, ReturnStatus.RECEIVED, actor)
     order, store = goods.order, BuiltinStore()
     current = store.get_order(order.customer_id, order.number)
@@ -66,7 +79,7 @@ def receive_return(*, goods: Return, actor: Actor) -> None:
     )
     quote = quote.model_copy(update={"refunds": refunds, "charges": charges, "when": "now"})
     kind = RefundKind.ADJUSTMENT if goods.exchange else RefundKind.RETURN
-    ledger.move_money(order, quote, kind, goods.code)
+    ledger.move_money(order, quote, kind, goods.code, intent)
     if goods.reason not in UNSELLABLE:
         ledger.move_stock(quote.items, old=+1)
     if goods.exchange:
@@ -80,7 +93,9 @@ def receive_return(*, goods: Return, actor: Actor) -> None:
         refunded=quote.refunded,
         charged=quote.charged,
     )
-    return_received.send(Return, goods=goods, quote=quote, actor=actor)
+    return_received.send(
+        Return, goods=goods, quote=quote, pending=ledger.has_pending_transfer(goods.code)
+    )
 
 
 @transaction.atomic
@@ -93,7 +108,10 @@ def cancel_return(*, goods: Return, actor: Actor) -> None:
 @transaction.atomic
 def mark_paid_out(*, key: str, actor: Actor) -> None:
     """Staff have paid, elsewhere, the refunds that the write with this key left pending."""
-    pending = Refund.objects.filter(key__startswith=f"{key}:", pending=True)
+    with_stripe = [Transfer.State.UNKNOWN, Transfer.State.PENDING]
+    pending = Refund.objects.filter(write=key, pending=True).exclude(
+        transfer__state__in=with_stripe
+    )
     if first := pending.first():
         lock_customer(first.order.customer_id)
     total = ZERO
@@ -112,6 +130,19 @@ def mark_paid_out(*, key: str, actor: Actor) -> None:
             order=order.number,
             amount=total,
         )
+
+
+@transaction.atomic
+def release_request(*, key: str, quote: Quote, actor: Actor) -> None:
+    """Staff could not do in the other system what was requested, so its reservation ends."""
+    order = Order.objects.get(number=quote.order)
+    _lock(order)
+    ledger.claim_units(order, quote.items, -1)
+    for refund in order.refunds.filter(write=key, pending=True):
+        refund.payment.refunded -= refund.amount
+        refund.payment.save(update_fields=["refunded"])
+        refund.delete()
+    record("request.released", actor=actor, customer=order.customer_id, order=order.number, key=key)
 
 
 def _lock(order: Order) -> None:

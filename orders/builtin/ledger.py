@@ -6,44 +6,61 @@ from decimal import Decimal
 
 from django.db.models import F
 
-from orders.models import Order, Payment, PaymentMethod, Refund, Variant
-from orders.records import RefundKind
+from orders.models import Order, PaymentMethod, Transfer, Variant
+from orders.records import Provider, RefundKind
 from orders.writes import Item, Movement, Quote
 
 
-def move_money(order: Order, quote: Quote, kind: RefundKind, key: str) -> bool:
-    """Returns whether staff have to pay out any of it."""
+def move_money(order: Order, quote: Quote, kind: RefundKind, key: str, intent: str = "") -> None:
+    """What goes through Stripe is only written down here. `intent` has authorised the charge."""
     for index, movement in enumerate(quote.charges):
-        method = _method(order, movement)
-        assert method is not None  # a charge is only ever quoted on a saved method
-        credit(method, -movement.amount)
-        Payment.objects.create(
-            order=order,
-            position=order.payments.count() + 1,
-            provider=method.provider,
-            method=method,
-            amount=movement.amount,
-            key=f"{key}:charge:{index}",
-        )
+        if not movement.by_staff:
+            _charge(order, movement, key, f"{key}:charge:{index}", intent)
     for index, movement in enumerate(quote.refunds):
-        payment = order.payments.get(position=movement.payment or 0)
-        # Added here and not in SQL, because SQLite would add decimals as floats.
-        payment.refunded += movement.amount
-        payment.save(update_fields=["refunded"])
-        method = _method(order, movement)
-        if method and not movement.by_staff:
-            credit(method, movement.amount)
-        Refund.objects.create(
-            order=order,
-            payment=payment,
-            method=method,
-            amount=movement.amount,
-            kind=kind,
-            to=movement.label,
-            pending=movement.by_staff,
-            key=f"{key}:refund:{index}",
-        )
-    return any(movement.by_staff for movement in quote.refunds)
+        _refund(order, movement, kind, key, f"{key}:refund:{index}")
+
+
+def _charge(order: Order, movement: Movement, write: str, key: str, intent: str) -> None:
+    method = _method(order, movement)
+    assert method is not None  # a charge is only ever quoted on a saved method
+    credit(method, -movement.amount)
+    payment = order.payments.create(
+        position=order.payments.count() + 1,
+        provider=method.provider,
+        method=method,
+        reference=intent,
+        amount=movement.amount,
+        key=key,
+    )
+    if intent:
+        Transfer.objects.create(key=key, write=write, payment=payment)
+
+
+def _refund(order: Order, movement: Movement, kind: RefundKind, write: str, key: str) -> None:
+    payment = order.payments.get(position=movement.payment or 0)
+    # Added here and not in SQL, because SQLite would add decimals as floats.
+    payment.refunded += movement.amount
+    payment.save(update_fields=["refunded"])
+    method = _method(order, movement)
+    by_stripe = (method or payment).provider == Provider.STRIPE and not movement.by_staff
+    refund = order.refunds.create(
+        payment=payment,
+        method=method,
+        amount=movement.amount,
+        kind=kind,
+        to=movement.label,
+        pending=movement.by_staff or by_stripe,
+        key=key,
+        write=write,
+    )
+    if by_stripe:
+        Transfer.objects.create(key=key, write=write, payment=payment, refund=refund)
+    elif method and not movement.by_staff:
+        credit(method, movement.amount)
+
+
+def has_pending_transfer(write: str) -> bool:
+    return Transfer.objects.filter(write=write, refund__pending=True).exists()
 
 
 def _method(order: Order, movement: Movement) -> PaymentMethod | None:

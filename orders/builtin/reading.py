@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
@@ -45,6 +46,8 @@ def _read_order(row: models.Order) -> records.Order:
                 payment,
                 records.Payment,
                 id=payment.position,
+                automatic=_on_stripe(payment.provider)
+                and payment.reference.startswith(("pi_", "ch_", "py_")),
                 method=payment.method.reference if payment.method else None,
                 label=payment.method.label if payment.method else _("your original payment method"),
             )
@@ -64,7 +67,12 @@ def _read_order(row: models.Order) -> records.Order:
 
 def read_customer(row: models.Customer) -> records.Customer:
     methods = [
-        copy_fields(method, records.PaymentMethod, id=method.reference)
+        copy_fields(
+            method,
+            records.PaymentMethod,
+            id=method.reference,
+            automatic=_on_stripe(method.provider) and bool(method.stripe_customer),
+        )
         for method in row.payment_methods.all()
     ]
     return records.Customer(**copy_fields(row, records.Customer, payment_methods=methods))
@@ -100,6 +108,10 @@ def read_cart(row: models.Customer) -> records.Cart:
         coupon=read_coupon(row.coupon, row.pk) if row.coupon else None,
     )
     return records.Cart(**fields)
+
+
+def _on_stripe(provider: str) -> bool:
+    return provider == records.Provider.STRIPE and bool(settings.STRIPE_KEY)
 
 
 def _variants(rows: Iterable[models.Variant]) -> list[dict[str, Any]]:

@@ -16,6 +16,8 @@ from orders.builtin.writing import apply_write
 from orders.errors import Category, Refusal
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
+from orders.stripe.charging import authorised
+from orders.stripe.transfers import send_transfers
 from orders.writes import Quote, Receipt, Terms, Write
 
 
@@ -88,20 +90,25 @@ class BuiltinStore:
         return quote_write(self, customer, write, terms)
 
     def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:
-        with transaction.atomic():
+        with authorised(customer, quote, key) as intent, transaction.atomic():
             row = lock_customer(customer)
-            if receipt := self.find_receipt(key):
-                return receipt
+            if earlier := self.find_receipt(key):
+                return earlier
             ledger.lock_stock(quote.items)
             if not self.quote(customer, write, terms).same_effect(quote):
                 raise Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
-            receipt = apply_write(row, write, quote, key)
+            receipt = apply_write(row, write, quote, key, intent)
             models.Operation.objects.create(key=key, receipt=receipt.model_dump(mode="json"))
-        return receipt
+        if not quote.amount:
+            return receipt
+        send_transfers(key)
+        return receipt.model_copy(update={"pending": ledger.has_pending_transfer(key)})
 
     def find_receipt(self, key: str) -> Receipt | None:
         row = models.Operation.objects.filter(key=key).first()
-        return Receipt(**row.receipt) if row else None
+        return (
+            Receipt(**row.receipt | {"pending": ledger.has_pending_transfer(key)}) if row else None
+        )
 
     def _customer(self, customer: str) -> models.Customer:
         if row := models.Customer.objects.filter(pk=customer).first():

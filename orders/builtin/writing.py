@@ -11,14 +11,35 @@ from orders.records import OrderStatus, RefundKind
 from orders.writes import Quote, Receipt, Write
 
 UNAMBIGUOUS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+KINDS: dict[type[Write], RefundKind] = {
+    writes.CancelOrder: RefundKind.CANCELLATION,
+    writes.IssueRefund: RefundKind.COMPENSATION,
+    writes.InitiateReturn: RefundKind.RETURN,
+}
 
 
-def apply_write(customer: Customer, write: Write, quote: Quote, key: str) -> Receipt:
+def apply_write(customer: Customer, write: Write, quote: Quote, key: str, intent: str) -> Receipt:
     match write:
         case writes.OrderWrite():
-            return _change_order(Order.objects.get(number=quote.order), write, quote, key)
+            order, code = Order.objects.get(number=quote.order), ""
+            if quote.by_staff:
+                ledger.claim_units(order, quote.items)  # reserved, like its money below
+            else:
+                code = _change_order(order, write, quote)
         case writes.PlaceOrder():
-            return _place_order(customer, quote, key)
+            order, code = _place_order(customer, quote), ""
+        case _:
+            _change_account(customer, write, quote)
+            return Receipt()
+    if code:
+        return Receipt(order=order.number, return_code=code)
+    ledger.move_money(order, quote, KINDS.get(type(write), RefundKind.ADJUSTMENT), key, intent)
+    by_staff = quote.by_staff or any(refund.by_staff for refund in quote.refunds)
+    return Receipt(order=order.number, by_staff=by_staff)
+
+
+def _change_account(customer: Customer, write: Write, quote: Quote) -> None:
+    match write:
         case writes.AddToWishlist():
             _hold(customer, write.sku, int(write.wanted), wish=True)
         case writes.AddToCart() | writes.RemoveFromCart() | writes.UpdateCartQuantity():
@@ -29,17 +50,16 @@ def apply_write(customer: Customer, write: Write, quote: Quote, key: str) -> Rec
         case writes.UpdateAccount():
             changes = write.model_dump(exclude_none=True)
             Customer.objects.filter(pk=customer.pk).update(changed_here=True, **changes)
-    return Receipt()
 
 
-def _change_order(order: Order, write: writes.OrderWrite, quote: Quote, key: str) -> Receipt:
-    kind, code = RefundKind.ADJUSTMENT, ""
+def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
+    """Returns the code of a return, whose money moves only once it is received."""
+    code = ""
     match write:
         case writes.CancelOrder():
-            kind, order.status = RefundKind.CANCELLATION, OrderStatus.CANCELLED
+            order.status = OrderStatus.CANCELLED
             ledger.move_stock(quote.items, old=+1)
         case writes.IssueRefund():
-            kind = RefundKind.COMPENSATION
             ledger.claim_units(order, quote.items)
         case writes.ChangeShippingAddress():
             order.address = write.address.model_dump()
@@ -49,8 +69,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote, key: str
             code = _open_return(order, write, quote)
     order.changed_here = True
     order.save()
-    by_staff = quote.when == "now" and ledger.move_money(order, quote, kind, key)
-    return Receipt(order=order.number, return_code=code, by_staff=by_staff)
+    return code
 
 
 def _swap_lines(order: Order, quote: Quote) -> None:
@@ -83,7 +102,7 @@ def _open_return(
     ).code
 
 
-def _place_order(customer: Customer, quote: Quote, key: str) -> Receipt:
+def _place_order(customer: Customer, quote: Quote) -> Order:
     assert quote.totals is not None
     assert quote.address is not None
     order = Order.objects.create(
@@ -105,10 +124,9 @@ def _place_order(customer: Customer, quote: Quote, key: str) -> Receipt:
             unit_price=item.value / item.quantity,
         )
     ledger.move_stock(quote.items, old=-1)
-    ledger.move_money(order, quote, RefundKind.ADJUSTMENT, key)
     customer.cart.filter(wish=False).delete()
     Customer.objects.filter(pk=customer.pk).update(coupon=None)
-    return Receipt(order=order.number)
+    return order
 
 
 def _next_number() -> str:

@@ -23,7 +23,11 @@ def arrived_at(order: Order, line: Line) -> datetime | None:
     if parcel and parcel.delivered_at:
         return parcel.delivered_at
     # A replacement travels after the order was delivered, so only its own parcel counts.
-    if order.status is not OrderStatus.DELIVERED or line.inherited is not None:
+    # An export never learns of a delivery, so there the customer's word is taken for it.
+    delivered = order.status is OrderStatus.DELIVERED or (
+        order.as_of and order.status is OrderStatus.SHIPPED
+    )
+    if not delivered or line.inherited is not None:
         return None
     return order.delivered_at or (order.shipped_at or order.placed_at) + ASSUMED_TRANSIT
 

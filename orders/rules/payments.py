@@ -8,11 +8,10 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Category, Refusal
 from orders.money import ZERO, round_money, write_money
-from orders.records import Customer, Line, Order, PaymentMethod, Provider
+from orders.records import Customer, Line, Order, Payment, PaymentMethod, Provider
 from orders.writes import Item, Movement, Units
 
-# Money with any other provider is moved by staff.
-SETTLED_HERE = {Provider.TEST, Provider.GIFT_CARD}
+SETTLED_AT_ONCE = {Provider.TEST, Provider.GIFT_CARD}
 
 
 def in_proportion(order: Order, price: Decimal) -> Decimal:
@@ -84,22 +83,31 @@ def refund(order: Order, amount: Decimal, to: PaymentMethod | None = None) -> li
         amount -= part
         target = to or payment
         method = to.id if to else payment.method
-        unknown_card = target.provider is Provider.GIFT_CARD and method is None
-        by_staff = unknown_card or not {payment.provider, target.provider} <= SETTLED_HERE
         movements.append(
             Movement(
                 amount=part,
                 label=target.label,
                 method=method,
                 payment=payment.id,
-                by_staff=by_staff,
+                by_staff=order.as_of is not None or not _can_refund(payment, to),
             )
         )
     return movements
 
 
+def _can_refund(payment: Payment, to: PaymentMethod | None) -> bool:
+    """Without a person's help."""
+    if to is None or to.id == payment.method:
+        unknown_card = payment.provider is Provider.GIFT_CARD and payment.method is None
+        return payment.automatic or (payment.provider in SETTLED_AT_ONCE and not unknown_card)
+    if payment.provider in SETTLED_AT_ONCE:
+        return to.provider in SETTLED_AT_ONCE
+    # A card provider pays back only to the card that paid, but a gift card is ours to top up.
+    return payment.automatic and to.provider is Provider.GIFT_CARD
+
+
 def charge(method: PaymentMethod, amount: Decimal, currency: str) -> list[Movement]:
-    if method.provider not in SETTLED_HERE:
+    if method.provider not in SETTLED_AT_ONCE and not method.automatic:
         message = _("I can't charge %(method)s from this chat.") % {"method": method.label}
         raise Refusal("PAYMENT_METHOD_UNSUPPORTED", message)
     if method.balance is not None and method.balance < amount:
@@ -119,6 +127,9 @@ def settle_difference(
     method = own_method(customer, method_id) if method_id else None
     if difference <= 0:
         return refund(order, -difference, method), []
+    if order.as_of:
+        label = method.label if method else _("your original payment method")
+        return [], [Movement(amount=difference, label=label, method=method_id, by_staff=True)]
     if method is None:
         message = _("I need a saved payment method for the price difference.")
         raise Refusal("PAYMENT_METHOD_NEEDED", message, Category.VALIDATION)

@@ -27,6 +27,9 @@ def require_live(order: Order) -> None:
 
 def require_unshipped(order: Order) -> None:
     require_live(order)
+    if order.status is OrderStatus.PAID and any(line.claimed for line in order.lines):
+        message = _("Our team is already working on a request for order %(order)s.")
+        raise Refusal("ALREADY_REQUESTED", message % {"order": order.number})
     if order.status is OrderStatus.DELIVERED:
         message = _(
             "Order %(order)s has already been delivered, so it can't be cancelled or changed."

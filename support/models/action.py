@@ -19,7 +19,7 @@ class Status(models.TextChoices):
     APPROVED = "approved", _("Approved")
     RUNNING = "running", _("In progress")
     UNKNOWN = "unknown", _("Outcome unknown")
-    REQUESTED = "requested", _("Requested from staff")
+    REQUESTED = "requested", _("Requested, not complete yet")
     DONE = "done", _("Done")
     FAILED = "failed", _("Failed")
     DECLINED = "declined", _("Declined")
@@ -37,7 +37,7 @@ TRANSITIONS: dict[str, set[Status]] = {
     S.APPROVED: {S.RUNNING, S.VOID},
     S.RUNNING: {S.DONE, S.REQUESTED, S.FAILED, S.UNKNOWN},
     S.UNKNOWN: {S.DONE, S.REQUESTED, S.FAILED},
-    S.REQUESTED: {S.DONE},
+    S.REQUESTED: {S.DONE, S.FAILED},
 }
 FOR_A_WORKER = [S.CONFIRMED, S.APPROVED, S.RUNNING]
 UNFINISHED = [S.RUNNING, S.UNKNOWN]

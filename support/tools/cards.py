@@ -53,9 +53,15 @@ def draw_card(action: Action) -> Card:
 
 def write_receipt(action: Action) -> Reply:
     tool, quote = write_tool_named(action.tool), action.quoted
-    sentences = [tool.done % names_for(action), *money_sentences(quote)]
+    receipt = Receipt(**action.receipt or {})
+    if quote.by_staff:
+        lead = _(
+            "I've passed this to our team: %(action)s. It isn't done yet. They'll confirm here."
+        )
+        return Reply(lead=lead % {"action": describe(action)})
+    sentences = [tool.done % names_for(action), *money_sentences(quote, receipt)]
     reply = Reply(choices=[_("Undo")] if tool.undo else [])
-    if code := Receipt(**action.receipt or {}).return_code:
+    if code := receipt.return_code:
         link = Link(label=_("Print the return slip"), url=slip_url(code))
         title = _("Return %(code)s") % {"code": code}
         reply.cards = [
@@ -90,9 +96,9 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
         yield _("Charge to %(method)s") % {"method": charge.label}, money(charge.amount)
     for refund in quote.refunds:
         yield _("Refund to %(method)s") % {"method": refund.label}, money(refund.amount)
-    if quote.when == "now" and any(refund.by_staff for refund in quote.refunds):
-        yield _("Paid"), _("By our team, after you confirm")
-    if quote.when == "on_receipt":
+    if quote.by_staff or (quote.when == "now" and any(each.by_staff for each in quote.refunds)):
+        yield _("Carried out"), _("By our team, after you confirm")
+    elif quote.when == "on_receipt":
         yield _handover(arguments)
         if quote.amount:
             yield _("Paid"), _("When the parcel reaches us")
@@ -104,7 +110,9 @@ def _handover(arguments: dict[str, Any]) -> Row:
     return _("Sending it back"), _("Drop it off with the return slip")
 
 
-def money_sentences(quote: Quote) -> Iterator[str]:
+def money_sentences(quote: Quote, receipt: Receipt) -> Iterator[str]:
+    # A store may leave to staff what the quote took to be automatic.
+    all_by_staff = receipt.by_staff and not any(refund.by_staff for refund in quote.refunds)
     later = quote.when == "on_receipt"
     for movement in [*quote.charges, *quote.refunds]:
         if movement.payment is None and later:
@@ -113,10 +121,14 @@ def money_sentences(quote: Quote) -> Iterator[str]:
             sentence = _("%(amount)s was charged to %(method)s.")
         elif later:
             sentence = _("We'll refund %(amount)s to %(method)s when we receive it.")
-        elif movement.by_staff:
+        elif movement.by_staff or all_by_staff:
             sentence = _(
                 "I've requested a refund of %(amount)s to %(method)s. "
                 "Our team will pay it and let you know here."
+            )
+        elif receipt.pending:
+            sentence = _(
+                "A refund of %(amount)s to %(method)s has been started, and isn't complete yet."
             )
         else:
             sentence = _("%(amount)s has been refunded to %(method)s.")

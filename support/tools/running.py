@@ -21,7 +21,7 @@ from support.models.action import UNFINISHED
 from support.notices import tell_of_account_change
 from support.replies import Reply
 from support.tools import gate
-from support.tools.cards import describe, write_receipt
+from support.tools.cards import describe, draw_card, write_receipt
 from support.tools.checks import check_result
 from support.tools.declaration import write_tool_named
 from support.tools.hooks import Call, installed_hooks
@@ -101,16 +101,16 @@ def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: 
         return
     action.receipt = receipt.model_dump(mode="json", exclude_defaults=True)
     action.order = receipt.order or action.order
-    status = Status.REQUESTED if receipt.by_staff else Status.DONE
+    status = Status.REQUESTED if receipt.by_staff or receipt.pending else Status.DONE
     actions.move(conversation, action, status, actor, personal={"result": receipt})
     _tell(conversation, write_receipt(action))
     if receipt.by_staff:
         signals.staff_task_needed.send(
             Conversation,
             conversation=conversation,
-            kind="pay_refund",
+            kind="change_order" if action.quoted.by_staff else "pay_refund",
             order=action.order,
-            details=describe(action),
+            details=str(draw_card(action).model_copy(update={"title": describe(action)})),
             action=action,
             key=str(action.id),
         )

@@ -4,6 +4,7 @@ from support.agent.claude import Unavailable
 from support.agent.claude.loop import look_around
 from support.agent.turn import Switch, Turn
 from support.tools.reads import get_account, get_cart, get_order, get_product_detail, list_orders
+from support.tools.remote import available_tools
 from support.workflows.declaration import Workflow
 
 
@@ -16,6 +17,7 @@ from support.workflows.declaration import Workflow
 )
 def account_question(turn: Turn) -> None:
     turn.read(list_orders)  # a guest is asked for proof before any model call is spent
+    turn.tools = [*turn.tools, *available_tools()]
     request = {"question": [heard.said for heard in turn.task.heard]}
     try:
         answer = look_around(turn, "account_question", request).text

@@ -28,6 +28,9 @@ def order_status(turn: Turn) -> None:
         OrderStatus.DELIVERED: _("Order %(order)s has been delivered."),
         OrderStatus.CANCELLED: _("Order %(order)s was cancelled."),
     }[order.status]
+    if order.as_of:
+        # An export knows neither of a delivery nor of anything since it was made.
+        lead = _("This is what I know about order %(order)s. It may have moved on since.")
     turn.say(lead % {"order": order.number}, [order_card(order)])
-    if overdue_since(order):
+    if overdue_since(order) and not order.as_of:
         turn.offer(_("It's late: look into it"), "late_parcel", order=order.number)

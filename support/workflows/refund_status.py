@@ -39,6 +39,8 @@ def refund_status(turn: Turn) -> None:
         for goods in order.returns
     ]
     sentences = [_describe(order, refund) for refund in order.refunds]
+    if order.as_of:
+        sentences.append(_("That is as of %(date)s.") % {"date": day(order.as_of)})
     turn.say(
         " ".join(sentences) or _("Nothing has been refunded on order %(order)s yet.") % names, cards
     )

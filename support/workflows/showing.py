@@ -7,6 +7,7 @@ from urllib.parse import quote
 from django.conf import settings
 from django.utils import timezone
 from django.utils.formats import date_format
+from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from orders.money import write_money
@@ -43,6 +44,10 @@ def order_card(order: Order) -> Card:
     rows.append((_("Total"), write_money(order.total, order.currency)))
     if order.refunds:
         rows.append((_("Refunds"), write_money(order.refunded, order.currency)))
+    if order.as_of:
+        rows.append(
+            (_("Last updated"), _("%(age)s ago") % {"age": timesince(order.as_of, depth=1)})
+        )
     title = _("Order %(order)s") % {"order": order.number}
     return Card(kind="order", title=title, badge=str(LABELS[order.status]), rows=rows)
 

@@ -14,7 +14,7 @@ from orders.models import Order, Refund
 from support.conversations import with_context
 from support.lease import Lease
 from support.models import Action, Conversation, Policy
-from support.sweeper import sweep
+from support.sweeper import follow_up, sweep
 from support.tools import gate
 from support.tools.hooks import Hook
 from support.tools.reads import get_order
@@ -176,7 +176,7 @@ def test_a_write_that_cannot_be_found_is_unknown_and_keeps_its_order_reserved(ch
     calls = perform_then(monkeypatch, OUTAGE, really=False)
     chat.say(MUG)
     assert "refunded" not in chat.confirm()
-    sweep()
+    follow_up()
     assert (len(calls), Action.objects.get().status) == (1, "unknown")
     assert trigger() == ("tool_failure", "outcome_unknown")
     again = Chat()

@@ -1,0 +1,238 @@
+"""Through the real SDK, against a stand-in on loopback."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from audit.trail import SYSTEM
+from config.roles import ensure_account
+from escalations.errands import finish_task
+from escalations.models import StaffTask
+from orders.builtin.fulfilment import receive_return
+from orders.importing import import_store
+from orders.models import Order, PaymentMethod, Refund, Return, Transfer, Variant
+from orders.storefile import StoreFile
+from orders.stripe.client import minor_units
+from orders.stripe.transfers import reconcile
+from support.models import Action
+from support.sweeper import follow_up
+from tests.cast import AWAY, Chat, order, stored_order
+from tests.stripe_server import StripeServer
+
+REFUND = "the kettle arrived broken, refund it"
+
+
+@pytest.fixture
+def stripe(committed_shop, settings):
+    """Cy paid for a kettle (order 5) and, half by gift card, a lamp (order 6) through Stripe."""
+    with StripeServer() as server:
+        settings.STRIPE_KEY, settings.STRIPE_URL = server.key, server.url
+        settings.STRIPE_WEBHOOK_SECRET = server.secret
+        server.paid("pi_5", 3000)
+        server.paid("pi_6", 1500)
+        cards = [
+            {"id": id, "provider": "stripe", "label": label, "stripe_customer": "cus_1"}
+            for id, label in [("pm_amex", "Amex"), ("pm_declined", "Diners")]
+        ]
+        card = {"provider": "stripe", "method": "pm_amex"}
+        gift = {"provider": "gift_card", "method": "gift", "amount": 15}
+        orders = [
+            order(
+                "5",
+                "delivered",
+                {"KETTLE": 1},
+                customer="c3",
+                payments=[card | {"reference": "pi_5", "amount": 30}],
+            ),
+            order(
+                "6",
+                "paid",
+                {"LAMP": 1},
+                customer="c3",
+                payments=[gift, card | {"reference": "pi_6", "amount": 15}],
+            ),
+        ]
+        import_store(
+            StoreFile(
+                customers=[{"id": "c3", "address": AWAY, "payment_methods": cards}], orders=orders
+            )
+        )
+        yield server
+
+
+@pytest.fixture
+def cy(stripe):
+    return Chat("c3")
+
+
+def later(minutes=1):
+    """Time passes, and the periodic jobs run."""
+    earlier = timezone.now() - timedelta(minutes=minutes)
+    Transfer.objects.update(checked_at=earlier, created_at=earlier)
+    reconcile()
+    follow_up()
+
+
+def deliver(event):
+    body, signature = event
+    return Client().post(
+        "/webhooks/stripe/", body, "application/json", headers={"Stripe-Signature": signature}
+    )
+
+
+def amounts(stripe):
+    return [refund["amount"] for refund in stripe.refunds.values()]
+
+
+def last_message(chat):
+    return chat.state["messages"][-1]["text"]
+
+
+def test_a_refund_reaches_stripe_in_minor_units(stripe, cy):
+    cy.say(REFUND)
+    assert "$30.00 has been refunded to Amex" in cy.confirm()
+    assert (amounts(stripe), Action.objects.get().status) == ([3000], "done")
+
+
+@pytest.mark.parametrize(
+    ("currency", "units"), [("USD", 150_000), ("JPY", 1500), ("ISK", 150_000), ("KWD", 1_500_000)]
+)
+def test_amounts_follow_stripes_own_currency_rules(currency, units):
+    assert minor_units(Decimal("1500.00"), currency) == units
+
+
+@pytest.mark.parametrize("fault", ["drop", "lose", "500"])
+def test_a_refund_with_no_clear_answer_is_not_called_done_and_is_paid_once(stripe, cy, fault):
+    stripe.faults = [fault]
+    cy.say(REFUND)
+    assert "isn't complete yet" in cy.confirm()
+    assert Action.objects.get().status == "requested"
+    later()
+    later()
+    assert (amounts(stripe), Action.objects.get().status) == ([3000], "done")
+    assert "has been paid" in last_message(cy)
+
+
+def test_a_refund_that_stays_unknown_goes_to_staff_before_its_key_can_be_forgotten(stripe, cy):
+    stripe.faults = ["drop"]
+    cy.say(REFUND)
+    cy.confirm()
+    stripe.answers.clear()
+    later(minutes=25 * 60)
+    assert amounts(stripe) == []
+    assert "Check there before paying" in StaffTask.objects.get().details
+    assert stored_order("5", "c3").refunded == 30
+
+
+def test_an_action_with_two_payments_is_done_only_when_both_are(stripe, cy):
+    stripe.faults = ["refuse"]
+    cy.say("cancel my order")
+    assert "hasn't gone through" in cy.confirm()
+    later()
+    assert Action.objects.get().status == "requested"
+    assert "could not refund $15.00" in StaffTask.objects.get().details
+    finish_task(task=StaffTask.objects.get(), staff=ensure_account("agent", "agent"))
+    assert (Action.objects.get().status, Refund.objects.filter(pending=True).count()) == ("done", 0)
+    assert PaymentMethod.objects.get(customer="c3", reference="gift").balance == 65
+
+
+def test_webhooks_that_come_early_twice_or_out_of_order_leave_one_row_in_the_right_state(
+    stripe, cy
+):
+    """Field fault 16."""
+    stripe.refund_status, events, statuses = "pending", [], []
+
+    def settle_before_answering():
+        [refund] = stripe.refunds.values()
+        events.append(stripe.event(refund))
+        refund["status"] = "succeeded"
+        events.append(stripe.event(refund))
+        statuses.append(deliver(events[1]).status_code)
+        connection.close()
+
+    stripe.faults = [settle_before_answering]
+    cy.say(REFUND)
+    assert "has been refunded" in cy.confirm()
+    statuses += [deliver(event).status_code for event in (events[1], events[0])]
+    assert statuses == [200] * 3
+    assert list(Refund.objects.values_list("pending", "transfer__state")) == [(False, "paid")]
+
+
+def test_a_refund_that_fails_weeks_later_opens_a_task_and_tells_the_customer(stripe, cy):
+    cy.say(REFUND)
+    cy.confirm()
+    [refund] = stripe.refunds.values()
+    refund["status"] = "failed"
+    assert deliver(stripe.event(refund, secret="another")).status_code == 400
+    assert not StaffTask.objects.exists()
+    deliver(stripe.event(refund))
+    deliver(stripe.event(refund))
+    assert (StaffTask.objects.count(), Refund.objects.get().pending) == (1, True)
+    assert "hasn't gone through" in last_message(cy)
+
+
+def test_a_pending_refund_is_found_without_any_webhook(stripe, cy):
+    stripe.refund_status = "pending"
+    cy.say(REFUND)
+    cy.confirm()
+    later(minutes=31)
+    assert Action.objects.get().status == "requested"
+    next(iter(stripe.refunds.values()))["status"] = "succeeded"
+    later(minutes=31)
+    assert Action.objects.get().status == "done"
+
+
+def test_a_received_return_is_refunded_through_stripe(stripe, cy):
+    cy.say("return the kettle, I changed my mind")
+    cy.confirm()
+    assert amounts(stripe) == []
+    receive_return(goods=Return.objects.get(), actor=SYSTEM)
+    assert amounts(stripe) == [3000]
+
+
+def check_out(chat, card):
+    chat.say("add a throw to my cart")
+    chat.say("check out")
+    chat.say(card)
+    return chat.confirm()
+
+
+def new_intents(stripe):
+    return [(intent["amount"], intent["status"]) for intent in list(stripe.intents.values())[2:]]
+
+
+@pytest.mark.parametrize("faults", [[], [None, "drop"], [None, "lose"]])
+def test_checkout_charges_a_saved_card_once(stripe, cy, faults):
+    stripe.faults = faults
+    assert "is placed" in check_out(cy, "Amex")
+    later()
+    assert new_intents(stripe) == [(8000, "succeeded")]
+
+
+@pytest.mark.parametrize(
+    ("card", "faults", "says"), [("Diners", [], "declined"), ("Amex", ["lose"], "couldn't take")]
+)
+def test_without_an_authorisation_there_is_no_order_and_no_charge(stripe, cy, card, faults, says):
+    stripe.faults = faults
+    assert says in check_out(cy, card)
+    assert Order.objects.filter(customer="c3").count() == 2
+    assert "succeeded" not in dict(new_intents(stripe)).values()
+
+
+def test_an_authorisation_is_released_if_the_stock_goes_meanwhile(stripe, cy):
+    stripe.faults = [
+        lambda: (Variant.objects.filter(sku="THROW").update(stock=0), connection.close())
+    ]
+    assert "out of stock" in check_out(cy, "Amex")
+    assert new_intents(stripe) == [(8000, "canceled")]
+
+
+def test_without_a_key_stripes_payments_are_left_to_staff(stripe, cy, settings):
+    settings.STRIPE_KEY = ""
+    cy.say(REFUND)
+    assert "I've requested a refund" in cy.confirm()
+    assert amounts(stripe) == []

@@ -1,0 +1,150 @@
+"""A stateful stand-in for Stripe on loopback, after its documented behaviour. It is not Stripe."""
+
+import hashlib
+import hmac
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+from uuid import uuid4
+
+
+def error(status, kind, message=""):
+    return status, {"error": {"type": kind, "message": message}}
+
+
+class StripeServer(ThreadingHTTPServer):
+    """Each entry of `faults` spoils one POST:
+
+    "refuse" answers 400, "drop" hangs up before acting, "lose" after acting, and "500" acts and
+    then answers 500, which its key replays. A function runs after acting, before the answer.
+    """
+
+    key, secret = "sk_test_key", "whsec_test"
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.intents, self.refunds, self.answers, self.faults = {}, {}, {}, []
+        self.refund_status = "succeeded"
+        self.lock = threading.Lock()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def paid(self, id, amount, status="succeeded"):
+        self.intents[id] = {
+            "id": id,
+            "object": "payment_intent",
+            "amount": amount,
+            "status": status,
+        }
+        return self.intents[id]
+
+    def event(self, refund, secret=None):
+        """A signed webhook about a refund as it is now: its body and its signature header."""
+        body = json.dumps(
+            {"id": "evt_1", "object": "event", "type": "refund.updated", "data": {"object": refund}}
+        )
+        now = int(time.time())
+        digest = hmac.new(
+            (secret or self.secret).encode(), f"{now}.{body}".encode(), hashlib.sha256
+        )
+        return body, f"t={now},v1={digest.hexdigest()}"
+
+    def get(self, path, query):
+        match path:
+            case ["refunds"]:
+                found = [
+                    r
+                    for r in self.refunds.values()
+                    if r["payment_intent"] == query["payment_intent"]
+                ]
+                return 200, {"object": "list", "data": found, "has_more": False}
+            case ["refunds", id] | ["payment_intents", id] if id in self.refunds | self.intents:
+                return 200, (self.refunds | self.intents)[id]
+        return error(404, "invalid_request_error")
+
+    def post(self, path, form, key):
+        with self.lock:
+            fault = self.faults.pop(0) if self.faults else None
+            if fault == "drop":
+                return None
+            if key in self.answers:
+                asked, answer = self.answers[key]
+                return answer if asked == (path, form) else error(400, "idempotency_error")
+            answer = (
+                error(400, "invalid_request_error") if fault == "refuse" else self.act(path, form)
+            )
+            answer = error(500, "api_error") if fault == "500" else json.loads(json.dumps(answer))
+            self.answers[key] = ((path, form), answer)
+        if callable(fault):
+            fault()
+        return None if fault == "lose" else answer
+
+    def act(self, path, form):
+        match path:
+            case ["refunds"]:
+                return self.refund(form)
+            case ["payment_intents"] if form["payment_method"] == "pm_declined":
+                return error(402, "card_error", "Your card was declined.")
+            case ["payment_intents"] if form["customer"] and form["confirm"].lower() == "true":
+                status = (
+                    "requires_capture" if form.get("capture_method") == "manual" else "succeeded"
+                )
+                return 200, self.paid(f"pi_{uuid4().hex}", int(form["amount"]), status)
+            case ["payment_intents", id, verb] if self.intents[id]["status"] == "requires_capture":
+                self.intents[id]["status"] = {"capture": "succeeded", "cancel": "canceled"}[verb]
+                return 200, self.intents[id]
+        return error(400, "invalid_request_error")
+
+    def refund(self, form):
+        assert "reason" not in form  # "fraudulent" would block the customer's card
+        intent = self.intents.get(form["payment_intent"])
+        earlier = (
+            r for r in self.refunds.values() if r["payment_intent"] == form["payment_intent"]
+        )
+        total = sum(r["amount"] for r in earlier if r["status"] != "failed") + int(form["amount"])
+        if intent is None or intent["status"] != "succeeded" or total > intent["amount"]:
+            return error(400, "invalid_request_error")
+        id = f"re_{uuid4().hex}"
+        self.refunds[id] = {
+            "id": id,
+            "object": "refund",
+            "amount": int(form["amount"]),
+            "payment_intent": intent["id"],
+            "status": self.refund_status,
+            "metadata": {
+                k[len("metadata[") : -1]: v for k, v in form.items() if k.startswith("metadata[")
+            },
+        }
+        return 200, self.refunds[id]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        url = urlsplit(self.path)
+        self.answer(lambda: self.server.get(url.path.split("/")[2:], dict(parse_qsl(url.query))))
+
+    def do_POST(self):
+        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()))
+        key = self.headers["Idempotency-Key"] or uuid4()
+        self.answer(lambda: self.server.post(self.path.split("/")[2:], form, key))
+
+    def answer(self, act):
+        allowed = self.headers["Authorization"] == f"Bearer {self.server.key}"
+        if answer := act() if allowed else error(401, "invalid_request_error"):
+            self.send_response(answer[0])
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(answer[1]).encode())
+
+    def log_message(self, *_):
+        pass
