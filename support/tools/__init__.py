@@ -1,4 +1,4 @@
 # Importing the declarations is what registers them.
-from support.tools import reads, writes
+from support.tools import reads, remote, writes
 
-__all__ = ["reads", "writes"]
+__all__ = ["reads", "remote", "writes"]

@@ -1,0 +1,188 @@
+"""The `Store` that lives on a shop's own MCP servers. docs/mcp.md describes the contract."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from orders.errors import Category, Refusal
+from orders.mcp import contract
+from orders.mcp.answers import content_of, read_answer
+from orders.mcp.connection import Connection, connection_to
+from orders.mcp.contract import FIND_RECEIPT, OPERATIONS, Operation
+from orders.mcp.faults import anomaly, partial_data
+from orders.quoting import quote_write
+from orders.records import Cart, Coupon, Customer, Order, Product
+from orders.rules.consistency import find_contradiction
+from orders.writes import Quote, Receipt, Terms, Write
+
+R = TypeVar("R")
+
+DEFAULT_SECONDS = 10  # for a call outside any deadline
+# The agent's tools that have another name in the contract.
+RENAMED = {"get_account": "get_customer", "get_product_detail": "get_product"}
+
+_give_up_at: ContextVar[float | None] = ContextVar("give_up_at", default=None)
+
+
+def server_for(area: str) -> Connection:
+    if area not in settings.MCP_SERVERS:
+        raise _unsupported()
+    return connection_to(*settings.MCP_SERVERS[area])
+
+
+def seconds_left() -> float:
+    give_up_at = _give_up_at.get()
+    return DEFAULT_SECONDS if give_up_at is None else give_up_at - time.monotonic()
+
+
+class McpStore:
+    def supports(self, tool: str) -> bool:
+        """Never calls out. A server that has not been heard from is given the benefit of the doubt,
+        so that an outage ends as a failure and is not passed off as a missing feature.
+        """
+        operation = OPERATIONS.get(RENAMED.get(tool, tool))
+        for area, name in _tools_behind(operation) if operation else ():
+            listed = server_for(area).listed if area in settings.MCP_SERVERS else {}
+            if listed is not None and name not in listed:
+                return False
+        return True
+
+    @contextmanager
+    def deadline(self, seconds: float) -> Iterator[None]:
+        if _give_up_at.get() is not None:
+            seconds = min(seconds, seconds_left())
+        outer = _give_up_at.set(time.monotonic() + seconds)
+        try:
+            yield
+        finally:
+            _give_up_at.reset(outer)
+
+    def get_customer(self, customer: str) -> Customer:
+        return self._ask(contract.GET_CUSTOMER, customer=customer)
+
+    def find_customer(self, email: str) -> Customer | None:
+        found = self._ask(contract.FIND_CUSTOMER, email=email)
+        # Whoever reads that mailbox is about to become this customer.
+        if found and found.email.casefold() != email.strip().casefold():
+            raise anomaly("another_owner", "find_customer found someone with another address.")
+        return found
+
+    def list_orders(self, customer: str, limit: int) -> list[Order]:
+        return self._ask(contract.LIST_ORDERS, customer=customer, limit=limit)[:limit]
+
+    def get_order(self, customer: str, number: str) -> Order:
+        return self._ask(contract.GET_ORDER, customer=customer, number=number)
+
+    def get_product(self, product: str) -> Product:
+        return self._ask(contract.GET_PRODUCT, product=product)
+
+    def products_with(self, skus: Iterable[str]) -> list[Product]:
+        return self._ask(contract.PRODUCTS_WITH, skus=list(skus))
+
+    def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
+        found = self._ask(contract.SEARCH_PRODUCTS, query=query, max_price=max_price, limit=limit)
+        return found[:limit]
+
+    def get_cart(self, customer: str) -> Cart:
+        return self._ask(contract.GET_CART, customer=customer)
+
+    def find_coupon(self, customer: str, code: str) -> Coupon | None:
+        return self._ask(contract.FIND_COUPON, customer=customer, code=code)
+
+    def quote(self, customer: str, write: Write, terms: Terms) -> Quote:
+        operation, sources = contract.operation_for(write), _QuoteSources()
+        _require_listed(operation)  # so that nobody confirms what cannot be performed
+        quote = quote_write(sources, customer, write, terms)
+        if sources.partial:
+            raise partial_data(operation.name, quote)
+        return quote
+
+    def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:
+        operation = contract.operation_for(write)
+        return self._ask(
+            operation, customer=customer, write=write, terms=terms, quote=quote, key=key
+        )
+
+    def find_receipt(self, key: str) -> Receipt | None:
+        """A key does not say which server has it, so each is asked, with a share of the time."""
+        servers = list(dict.fromkeys(map(server_for, settings.MCP_SERVERS)))
+        failure, share = None, seconds_left() / max(len(servers), 1)
+        for server in servers:
+            try:
+                with self.deadline(share):
+                    listed = FIND_RECEIPT.name in server.list_tools(seconds_left())
+                    if listed and (receipt := self._call(server, FIND_RECEIPT, {"key": key})):
+                        return receipt
+            except Refusal as refusal:
+                failure = refusal
+            except ValidationError:  # no gate stands between this call and its callers
+                failure = anomaly("schema", "The answer of find_receipt does not fit the contract.")
+        if failure:
+            raise failure
+        return None
+
+    def _ask(self, operation: Operation[R], **arguments: Any) -> R:
+        _require_listed(operation)
+        return self._call(server_for(operation.area), operation, arguments)
+
+    def _call(self, server: Connection, operation: Operation[R], arguments: dict[str, Any]) -> R:
+        reply = server.call(operation.name, to_jsonable_python(arguments), seconds_left())
+        answer = read_answer(operation, content_of(reply, arguments), arguments.get("key"))
+        if answer.partial:
+            self._on_partial(operation.name, answer.result)
+        return answer.result
+
+    def _on_partial(self, tool: str, result: object) -> None:
+        raise partial_data(tool, result)
+
+
+class _QuoteSources(McpStore):
+    """The gate sees only the quote, so the records that it is made from are checked here."""
+
+    partial = False
+
+    def get_customer(self, customer: str) -> Customer:
+        found = super().get_customer(customer)
+        if found.id != customer:
+            raise anomaly("another_owner", "get_customer sent another customer.")
+        return found
+
+    def get_order(self, customer: str, number: str) -> Order:
+        order = super().get_order(customer, number)
+        rule = find_contradiction(order)
+        if order.number.lstrip("#").upper() != number.lstrip("#").upper():
+            rule = "another_order"
+        if order.customer != customer:
+            rule = "another_owner"
+        if rule:
+            raise anomaly(rule, f"The result of get_order breaks the rule {rule}.", result=order)
+        return order
+
+    def _on_partial(self, tool: str, result: object) -> None:
+        self.partial = True
+
+
+def _tools_behind(operation: Operation[Any]) -> list[tuple[str, str]]:
+    """Each with its area. A write that could not be looked up afterwards is not offered."""
+    tools = [(each.area, each.name) for each in (operation, *operation.needs)]
+    if operation in contract.WRITES:
+        tools.append((operation.area, FIND_RECEIPT.name))
+    return tools
+
+
+def _require_listed(operation: Operation[Any]) -> None:
+    for area, name in _tools_behind(operation):
+        if name not in server_for(area).list_tools(seconds_left()):
+            raise _unsupported()
+
+
+def _unsupported() -> Refusal:
+    return Refusal("TOOL_DISABLED", _("I can't do that in this chat."), Category.PERMISSION)
