@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
 from pydantic_core import to_json, to_jsonable_python
 
@@ -20,7 +21,7 @@ class Actor:
     id: str = ""
 
     @classmethod
-    def staff(cls, user: AbstractBaseUser) -> "Actor":
+    def staff(cls, user: AbstractBaseUser | AnonymousUser) -> "Actor":
         return cls(ActorKind.STAFF, user.get_username())
 
     @classmethod

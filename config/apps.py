@@ -8,7 +8,7 @@ class ProjectConfig(AppConfig):
     verbose_name = _("Access")
 
     def ready(self) -> None:
-        from config import celery  # noqa: F401  (tasks are sent through the app that it makes)
+        from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
         from config.roles import sync_roles
 
         post_migrate.connect(sync_roles, sender=self)

@@ -105,6 +105,7 @@ PERIODIC_JOBS = {
     "support.sweep": 2,
     "support.follow_up": 10,
     "orders.reconcile": 10,
+    "config.send_webhooks": 2,
     "orders.store_vectors": 5,
     "support.send_mail": 2,
     "support.mail_unread": 20,

@@ -4,7 +4,6 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from config import views
-from orders.api import OrderView
 from orders.slips import return_slip
 from orders.stripe.webhook import stripe_webhook
 
@@ -14,7 +13,7 @@ urlpatterns = [
     path("returns/<str:signed>/", return_slip, name="return-slip"),
     path("webhooks/stripe/", stripe_webhook),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
-    path("api/v1/store/orders/<path:number>/", OrderView.as_view()),
+    path("api/v1/store/", include("orders.api")),
     path("", include("support.api.urls")),
     path("", include("escalations.urls")),
     path("admin/", admin.site.urls),

@@ -88,7 +88,7 @@ class OrderAdmin(ReadOnly, ModelAdmin):
     ]
     ships_to = staticmethod(address_line)
 
-    @display(
+    @display(  # type: ignore[untyped-decorator]
         description=_("status"),
         label={"paid": "warning", "shipped": "info", "delivered": "success"},
     )

@@ -1,47 +1,95 @@
-"""The shop's own view of its orders."""
+"""The shop's own systems keep the store up to date here. Bodies are entries of the store file."""
 
+from typing import Any, TypeVar
+
+from django.db import transaction
 from django.shortcuts import get_object_or_404
+from django.urls import path
 from drf_spectacular.utils import extend_schema
+from pydantic import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from audit.trail import Actor, record
 from orders import models
-from orders.builtin.reading import copy_fields
-from orders.money import ZERO
-from orders.storefile import LineEntry, OrderEntry, ParcelEntry, PaymentEntry
+from orders.builtin.entries import order_entry
+from orders.builtin.fulfilment import record_parcel
+from orders.errors import Category, Refusal, list_problems
+from orders.importing import BadImport, import_store
+from orders.storefile import CustomerEntry, Entry, OrderEntry, ParcelEntry, ProductEntry, StoreFile
+
+E = TypeVar("E", bound=Entry)
 
 
-class OrderView(APIView):
+def parse_entry(kind: type[E], request: Request, **keys: str) -> E:
+    """The path names the record, so the body may leave its key out, but not give another."""
+    body = request.data if isinstance(request.data, dict) else None
+    if body is None or any(str(body.get(name, key)) != key for name, key in keys.items()):
+        message = "The body must be a JSON object about the record that the path names."
+        raise Refusal("INVALID", message, Category.VALIDATION)
+    try:
+        return kind.model_validate(body | keys)
+    except ValidationError as error:
+        raise Refusal(
+            "INVALID", "; ".join(list_problems(error)[:10]), Category.VALIDATION
+        ) from error
+
+
+class ShopView(APIView):
     permission = "orders.use_shop_api"
 
+    @transaction.atomic
+    def save(self, file: StoreFile, **about: Any) -> None:
+        """By the rules of an import, so that an update cannot undo what has happened here."""
+        try:
+            import_store(file)
+        except BadImport as error:
+            raise Refusal("CONFLICT", str(error)) from error
+        record("store.updated", actor=Actor.staff(self.request.user), **about)
+
+
+class ProductView(ShopView):
+    @extend_schema(request=ProductEntry, responses={204: None})
+    def put(self, request: Request, id: str) -> Response:
+        self.save(StoreFile(products=[parse_entry(ProductEntry, request, id=id)]), product=id)
+        return Response(status=204)
+
+
+class CustomerView(ShopView):
+    @extend_schema(request=CustomerEntry, responses={204: None})
+    def put(self, request: Request, id: str) -> Response:
+        self.save(StoreFile(customers=[parse_entry(CustomerEntry, request, id=id)]), customer=id)
+        return Response(status=204)
+
+
+class OrderView(ShopView):
     @extend_schema(responses=OrderEntry)
     def get(self, request: Request, number: str) -> Response:
         """The order as in the store file. `refunded` includes refunds that are still pending."""
-        order = get_object_or_404(models.Order, number=number)
-        return Response(_as_entry(order).model_dump(mode="json"))
+        return Response(
+            order_entry(get_object_or_404(models.Order, pk=number)).model_dump(mode="json")
+        )
+
+    @extend_schema(request=OrderEntry, responses=OrderEntry)
+    def put(self, request: Request, number: str) -> Response:
+        """Answers with the order as it now stands, which keeps whatever was done to it here."""
+        self.save(StoreFile(orders=[parse_entry(OrderEntry, request, number=number)]), order=number)
+        return self.get(request, number)
 
 
-def _as_entry(order: models.Order) -> OrderEntry:
-    lines = {line.position: line for line in order.lines.all()}
-    payments = list(order.payments.select_related("method"))
-    parcels = list(order.parcels.all())
-    fields = copy_fields(
-        order,
-        OrderEntry,
-        customer=order.customer_id,
-        email=order.customer.email,
-        carrier=parcels[0].carrier if parcels else "",
-        tracking=parcels[0].tracking if parcels else "",
-        lines=[copy_fields(line, LineEntry, sku=line.variant_id) for line in lines.values()],
-        parcels=[
-            copy_fields(parcel, ParcelEntry, skus=[lines[n].variant_id for n in parcel.lines])
-            for parcel in parcels
-        ],
-        payments=[
-            copy_fields(payment, PaymentEntry, method=payment.method and payment.method.reference)
-            for payment in payments
-        ],
-        refunded=sum((payment.refunded for payment in payments), ZERO),
-    )
-    return OrderEntry(**fields)
+class ShipmentView(ShopView):
+    @extend_schema(request=ParcelEntry, responses=OrderEntry)
+    def put(self, request: Request, number: str, tracking: str) -> Response:
+        order = get_object_or_404(models.Order, pk=number)
+        parcel = parse_entry(ParcelEntry, request, tracking=tracking)
+        record_parcel(order=order, entry=parcel, actor=Actor.staff(request.user))
+        return Response(order_entry(order).model_dump(mode="json"))
+
+
+urlpatterns = [
+    path("products/<path:id>/", ProductView.as_view()),
+    path("customers/<path:id>/", CustomerView.as_view()),
+    path("orders/<path:number>/shipments/<str:tracking>/", ShipmentView.as_view()),
+    path("orders/<path:number>/", OrderView.as_view()),
+]

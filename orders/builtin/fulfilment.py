@@ -15,7 +15,9 @@ from orders.models import Order, Parcel, Refund, Return, Transfer
 from orders.money import ZERO
 from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
 from orders.rules import payments
+from orders.rules.consistency import find_contradiction
 from orders.rules.unshipped import require_live
+from orders.storefile import ParcelEntry
 from orders.stripe.charging import authorised
 from orders.stripe.transfers import send_transfers
 from orders.writes import Quote
@@ -56,6 +58,37 @@ def deliver_order(*, order: Order, actor: Actor) -> None:
         order.status, order.delivered_at = OrderStatus.DELIVERED, now
         order.save()
     record("order.delivered", actor=actor, customer=order.customer_id, order=order.number)
+
+
+@transaction.atomic
+def record_parcel(*, order: Order, entry: ParcelEntry, actor: Actor) -> None:
+    """Adds or updates the parcel with this tracking number. The order's status follows its parcels."""
+    _lock(order)
+    store = BuiltinStore()
+    before = store.get_order(order.customer_id, order.number)
+    require_live(before)
+    if stray := set(entry.skus) - {line.sku for line in before.lines}:
+        raise Refusal("ITEM_NOT_IN_ORDER", f"Order {order.number} has no {min(stray)}.")
+    known = order.parcels.filter(tracking=entry.tracking).first()
+    parcel = (
+        known or order.parcels.filter(tracking="", shipped_at=None).first() or Parcel(order=order)
+    )
+    for name, value in entry.model_dump(exclude={"skus"}).items():
+        setattr(parcel, name, value or getattr(parcel, name))
+    parcel.shipped_at = parcel.shipped_at or parcel.delivered_at or timezone.now()
+    if not parcel.replacement:
+        parcel.lines = [line.id for line in before.lines if line.sku in entry.skus] or parcel.lines
+    parcel.save()
+    after = store.get_order(order.customer_id, order.number)
+    arrivals = [(carrier := after.parcel_of(line)) and carrier.delivered_at for line in after.lines]
+    if order.status != OrderStatus.DELIVERED:
+        order.shipped_at = order.shipped_at or parcel.shipped_at
+        order.status = OrderStatus.DELIVERED if all(arrivals) else OrderStatus.SHIPPED
+        order.delivered_at = max(filter(None, arrivals)) if all(arrivals) else None
+        order.save()
+    if rule := find_contradiction(store.get_order(order.customer_id, order.number)):
+        raise Refusal("CONFLICT", f"That cannot be right: {rule.replace('_', ' ')}.")
+    record("parcel.recorded", actor=actor, customer=order.customer_id, order=order.number)
 
 
 def receive_return(*, goods: Return, actor: Actor) -> None:

@@ -16,6 +16,7 @@ from support.agent.turn import Turn
 from support.handoff import Handoff, Trigger
 from support.models import Status
 from support.workflows import MENU, WORKFLOWS, Workflow, workflow_for
+from support.workflows.question import say_unknown
 
 MAX_TASKS = 6
 OPENING_STEPS = (
@@ -182,6 +183,9 @@ def _chat(turn: Turn, heard: Heard) -> None:
             lead = _("I'm sorry about that.")
             lead += "" if busy else " " + _("Tell me what went wrong and I'll try to put it right.")
             turn.miss = NOT_UNDERSTOOD
+        case Intent.OTHER if not busy and heard.said.rstrip().endswith(("?", "？")):
+            say_unknown(turn, heard.said)
+            return
         case _other:
             lead = _("Sorry, I didn't catch that.")
             lead += "" if busy else " " + _("Could you put it another way, or pick one of these?")

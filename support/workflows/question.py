@@ -43,14 +43,18 @@ def question(turn: Turn) -> None:
         turn.say(heard.answer)
     elif passages := sources_for(turn, heard.text, heard.position):
         best = passages[0]
-        source = (
-            _("Source: %(title)s") if best.from_product else _("From our help article “%(title)s”.")
-        )
-        turn.say(f"{best.text}\n" + source % {"title": best.title})
+        turn.say(_quoted(best))
         if best.from_product and best.slug not in turn.state.products:
             turn.state.products = [best.slug]  # for "and how heavy is it?"
     else:
         say_unknown(turn, heard.text)
+
+
+def _quoted(passage: Passage) -> str:
+    source = (
+        _("Source: %(title)s") if passage.from_product else _("From our help article “%(title)s”.")
+    )
+    return f"{passage.text}\n" + source % {"title": passage.title}
 
 
 def sources_for(turn: Turn, text: str, position: int | None = None) -> list[Passage]:
@@ -99,7 +103,7 @@ def _product_meant(turn: Turn, text: str, position: int | None) -> Product | Non
     topic="question",
     label=gettext_lazy("What is your return policy?"),
     about="the rules for returns and refunds in general",
-    tools=[get_return_policy],
+    tools=[get_return_policy, search_help],
 )
 def return_policy(turn: Turn) -> None:
     answer = _(
@@ -108,8 +112,13 @@ def return_policy(turn: Turn) -> None:
         "wrong, or was missing, tell me which item and we'll put it right."
     )
     turn.say(answer % {"days": turn.read(get_return_policy).window_days})
-    if asks_for_refund_limit(turn.task.heard[-1].text):
+    heard = turn.task.heard[-1]
+    if asks_for_refund_limit(heard.text):
         turn.say(_refund_limit(turn))
+    elif not asks_for_window(heard.text) and search_help.name not in turn.policy.disabled_tools:
+        # The articles have what the policy does not, such as who pays the postage.
+        for passage in turn.read(search_help, query=heard.text)[:1]:
+            turn.say(_quoted(passage))
 
 
 def _refund_limit(turn: Turn) -> str:

@@ -1,0 +1,81 @@
+"""Tells the shop's own systems about actions and escalations, as Standard Webhooks."""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from celery import shared_task
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+from django.utils import timezone
+
+from audit.models import Event
+from config.models import Delivery, Webhook
+
+TOLD = {
+    *("action.done", "action.requested", "action.failed", "action.unknown"),
+    *("conversation.handed_off", "conversation.handed_back", "task.opened", "return.settled"),
+}
+MAX_TRIES = 10
+FIRST_WAIT = timedelta(seconds=10)  # each wait is three times the last: about a day in all
+TIMEOUT = 5
+
+
+@receiver(post_save, sender=Event)
+def queue_deliveries(instance: Event, **_rest: Any) -> None:
+    if instance.name in TOLD:
+        webhooks = Webhook.objects.filter(active=True)
+        Delivery.objects.bulk_create(Delivery(webhook=each, event=instance) for each in webhooks)
+
+
+@shared_task(name="config.send_webhooks")
+def send_due() -> None:
+    now, down = timezone.now(), set()
+    due = Delivery.objects.filter(due_at__lte=now, webhook__active=True).order_by("due_at", "id")
+    for delivery in due.select_related("event", "webhook")[:100]:
+        # Booked before the call, so a crash or a second worker cannot lose or double a try.
+        retry_at = timezone.now() + FIRST_WAIT * 3**delivery.tries
+        row = Delivery.objects.filter(pk=delivery.pk)
+        if not row.filter(tries=delivery.tries).update(tries=delivery.tries + 1, due_at=retry_at):
+            continue
+        # One silent endpoint must not hold a worker's thread for a timeout on every delivery.
+        answer = (
+            "not tried: the last one got no answer"
+            if delivery.webhook_id in down
+            else _post(delivery)
+        )
+        if answer.startswith("2"):
+            row.update(answer=answer, due_at=None, delivered_at=timezone.now())
+            continue
+        row.update(answer=answer, due_at=retry_at if delivery.tries + 1 < MAX_TRIES else None)
+        if not answer.isdigit():
+            down.add(delivery.webhook_id)
+
+
+def _post(delivery: Delivery) -> str:
+    """Returns the status, or what went wrong. The body is the event, which has no personal content."""
+    import httpx2
+    from standardwebhooks import Webhook as Signer
+
+    event, now = delivery.event, timezone.now()
+    about = {
+        name: str(value)
+        for name in ("conversation", "customer", "order", "tool", "rule")
+        if (value := getattr(event, name))
+    }
+    body = json.dumps(
+        {"type": event.name, "timestamp": event.at.isoformat(), "data": about | event.data}
+    )
+    headers = {
+        "content-type": "application/json",
+        "webhook-id": f"evt_{event.pk}",
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Signer(delivery.webhook.secret).sign(f"evt_{event.pk}", now, body),
+    }
+    try:
+        with httpx2.stream(
+            "POST", delivery.webhook.url, content=body, headers=headers, timeout=TIMEOUT
+        ) as response:
+            return str(response.status_code)
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return type(error).__name__

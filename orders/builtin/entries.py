@@ -1,0 +1,31 @@
+"""An order, written back as an entry of the store file."""
+
+from orders import models
+from orders.builtin.reading import copy_fields
+from orders.money import ZERO
+from orders.storefile import LineEntry, OrderEntry, ParcelEntry, PaymentEntry
+
+
+def order_entry(order: models.Order) -> OrderEntry:
+    lines = {line.position: line for line in order.lines.all()}
+    payments = list(order.payments.select_related("method"))
+    parcels = list(order.parcels.all())
+    fields = copy_fields(
+        order,
+        OrderEntry,
+        customer=order.customer_id,
+        email=order.customer.email,
+        carrier=parcels[0].carrier if parcels else "",
+        tracking=parcels[0].tracking if parcels else "",
+        lines=[copy_fields(line, LineEntry, sku=line.variant_id) for line in lines.values()],
+        parcels=[
+            copy_fields(parcel, ParcelEntry, skus=[lines[n].variant_id for n in parcel.lines])
+            for parcel in parcels
+        ],
+        payments=[
+            copy_fields(payment, PaymentEntry, method=payment.method and payment.method.reference)
+            for payment in payments
+        ],
+        refunded=sum((payment.refunded for payment in payments), ZERO),
+    )
+    return OrderEntry(**fields)
