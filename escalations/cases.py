@@ -6,10 +6,10 @@ from django.utils import timezone, translation
 
 from audit.trail import SYSTEM, Actor
 from escalations.models import Escalation, Hours, Outcome
-from escalations.package import build_package
+from escalations.package import Package, build_package
 from support import handoff
 from support.conversations import note
-from support.handoff import Handoff
+from support.handoff import Handoff, Trigger
 from support.models import Control, Conversation
 
 AWAKE = {"snoozed": False, "snoozed_until": None}
@@ -31,6 +31,15 @@ def open_case(conversation: Conversation, cause: Handoff) -> Escalation:
 
 def current_case(conversation: Conversation) -> Escalation | None:
     return Escalation.open().filter(conversation=conversation).first()
+
+
+def learn_request(case: Escalation, text: str) -> None:
+    """Many press the button for a person first, and only then say what it is about."""
+    package = Package.model_validate(case.package)
+    if not package.request:
+        package.request = text
+        summary = package.summary(Trigger(case.trigger))
+        case.change(package=package.model_dump(mode="json"), summary=summary)
 
 
 def give(conversation: Conversation, case: Escalation, owner: User, actor: Actor) -> None:

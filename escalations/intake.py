@@ -51,6 +51,8 @@ def hear_customer(instance: Message, created: bool, **_rest: Any) -> None:
     conversation, context = instance.conversation, instance.conversation.context
     if case := cases.current_case(conversation):
         cases.await_staff(conversation, case)
+        if not EMAIL.fullmatch(instance.text) and "photo" not in instance.extra:
+            cases.learn_request(case, instance.text)
     if not context.customer and not context.email and (typed := EMAIL.search(instance.text)):
         context.email = typed[0][:254]  # where to reach a guest. It proves nothing
         context.save(update_fields=["email"])

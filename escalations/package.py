@@ -102,7 +102,7 @@ def build_package(conversation: Conversation, handoff: Handoff) -> Package:
     refusals = events.filter(name="tool.refused")[:5]
     tried = [personal_part(event).get("text", "") for event in refusals][::-1] + state.misses
     return Package(
-        request=_request(conversation, tasks),
+        request=_request(conversation, tasks, ended),
         customer=Requester.of(conversation.context),
         orders=list(dict.fromkeys(filter(None, [action and action.order, state.focus, *touched]))),
         rule=handoff.rule or handoff.trigger,
@@ -121,10 +121,11 @@ def steps_of(conversation: UUID) -> QuerySet[Event]:
     return events.exclude(name__in=["message.sent", "note.added"]).order_by("-id")
 
 
-def _request(conversation: Conversation, tasks: list[Task]) -> str:
+def _request(conversation: Conversation, tasks: list[Task], since: Event | None) -> str:
     if tasks and tasks[0].heard[0].text:
         return tasks[0].heard[0].text
-    last = conversation.messages.filter(author=Author.CUSTOMER, recipient=Author.AGENT).last()
+    written = conversation.messages.filter(recipient=Author.AGENT)
+    last = (written.filter(at__gt=since.at) if since else written).last()
     return last.text if last else ""
 
 

@@ -1,7 +1,8 @@
 """What the passing of time does to the queue. Any number of workers may sweep at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import transaction
@@ -24,10 +25,8 @@ BATCH = 200
 
 def sweep() -> None:
     now = timezone.now()
-    for conversation, case in _locked(Escalation.open().filter(snoozed_until__lte=now)):
-        cases.await_staff(conversation, case)
-    for conversation, case in _locked(_abandoned()):
-        cases.release(conversation, case, SYSTEM, rule="owner_away")
+    _for_each(Escalation.open().filter(snoozed_until__lte=now), cases.await_staff)
+    _for_each(_abandoned(), partial(cases.release, actor=SYSTEM, rule="owner_away"))
     promised = Escalation.open().filter(hand_back_after__isnull=False)
     for conversation_id in promised.values_list("conversation", flat=True)[:BATCH]:
         decisions.follow_through(conversation_id)
@@ -38,12 +37,12 @@ def sweep() -> None:
         stale.delete()
 
 
-def _locked(found: QuerySet[Escalation]) -> Iterator[tuple[Conversation, Escalation]]:
+def _for_each(found: QuerySet[Escalation], do: Callable[[Conversation, Escalation], None]) -> None:
     """Asks again under the lock, because another worker or a person may have been first."""
     for conversation_id in found.values_list("conversation", flat=True)[:BATCH]:
         with changing(conversation_id) as conversation:
             if case := found.filter(conversation=conversation_id).first():
-                yield conversation, case
+                do(conversation, case)
 
 
 def _abandoned() -> QuerySet[Escalation]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.contrib.auth.models import User
+from django.db.models import OuterRef, Subquery
 from django.utils.translation import get_language
 from pydantic import ValidationError
 
@@ -15,13 +16,14 @@ from escalations import team
 from escalations.decisions import UNDECIDED, approver_for_action
 from escalations.models import Escalation, Note, StaffTask
 from escalations.package import MAX_STEPS, Package, Requester, steps_of
-from escalations.pages.wording import LOOKUPS, RULES, VERIFICATION, task_label
+from escalations.pages.wording import LOOKUPS, RULES, VERIFICATION, task_label, why_held
 from orders.errors import Refusal
 from orders.money import write_money
 from orders.port import get_store
 from orders.records import Order, OrderStatus
+from support.agent.state import State
 from support.approvals import WAIVABLE
-from support.models import Action, Conversation, Message, Status
+from support.models import Action, Author, Conversation, Message, Status
 from support.models.action import FOR_A_WORKER
 from support.replies import Card
 from support.tools.cards import describe, draw_card
@@ -29,6 +31,7 @@ from support.workflows.showing import order_card
 
 ORDERS = 8
 STOPPED = (Status.VOID, Status.FAILED)
+ENDINGS = [f"action.{status}" for status in (*STOPPED, Status.DONE, Status.REQUESTED)]
 
 
 @dataclass(frozen=True)
@@ -114,11 +117,16 @@ class Desk:
         return [(task_label(r.intent), round(100 * r.confidence)) for r in readings]
 
     def decisions(self) -> list[Decision]:
-        shown = [a for a in self.actions if self.case and a.status in (*UNDECIDED, *FOR_A_WORKER)]
-        last = self.actions[-1] if self.actions else None
-        if last and last.approver and last.status in STOPPED and self._stopped_by(last):
-            shown.append(last)
-        return [self._decision(action) for action in shown]
+        if self.case is None:
+            return []
+        pending = [a for a in self.actions if a.status in (*UNDECIDED, *FOR_A_WORKER)]
+        shown = [self._decision(action, why_held(action)) for action in pending]
+        endings = steps_of(self.conversation.id).filter(name__in=ENDINGS, data__has_key="approver")
+        if last := endings.filter(at__gte=self.case.opened_at).first():
+            why = personal_part(last).get("text", "")
+            stopped = (a for a in self.actions if a.status in STOPPED)
+            shown += [self._decision(a, why) for a in stopped if str(a.id) == last.data["action"]]
+        return shown
 
     def tasks(self) -> list[StaffTask]:
         return list(self.conversation.staff_tasks.filter(closed_at=None).order_by("id"))
@@ -133,8 +141,11 @@ class Desk:
     def others(self) -> list[Conversation]:
         customer = self.conversation.context.customer
         theirs = Conversation.objects.filter(context__customer=customer, last_seq__gt=0)
-        others = theirs.exclude(pk=self.conversation.id).order_by("-active_at")
-        return list(others[:5]) if customer else []
+        written = Message.objects.filter(conversation=OuterRef("pk"), author=Author.CUSTOMER)
+        others = theirs.annotate(opening=Subquery(written.values("text")[:1])).order_by(
+            "-active_at"
+        )
+        return list(others.exclude(pk=self.conversation.id)[:4]) if customer else []
 
     @property
     def orders_version(self) -> str:
@@ -147,7 +158,9 @@ class Desk:
     def orders(self) -> list[OrderPanel] | None:
         """Those that the handoff is about come first. None if the store gave no usable answer."""
         customer, store = self.conversation.context.customer, get_store()
-        involved = self.package.orders[:ORDERS] if self.package else []
+        focus = State.load(self.conversation).focus
+        involved = self.package.orders[:ORDERS] if self.package and self.case else []
+        involved += [focus] if focus else []
         try:
             orders = store.list_orders(customer, ORDERS) if customer else []
             for number in set(involved) - {order.number for order in orders} if customer else ():
@@ -157,14 +170,8 @@ class Desk:
         panels = [OrderPanel(o, order_card(o), o.number in involved) for o in orders]
         return sorted(panels, key=lambda panel: not panel.involved)
 
-    def _decision(self, action: Action) -> Decision:
+    def _decision(self, action: Action, why: str) -> Decision:
         limit = approver_for_action(self.staff, action.tool, action.quoted).limit
-        why = str(RULES.get(action.rule, ""))
-        if action.status in STOPPED:
-            event = self._stopped_by(action)
-            why = personal_part(event).get("text", "") if event else ""
-        elif self.package and self.package.rule == action.rule:
-            why = self.why()
         return Decision(
             action,
             title=describe(action),
@@ -173,13 +180,6 @@ class Desk:
             limit=write_money(limit, action.quoted.currency) if action.amount > limit else "",
             needs_waiver=action.rule == WAIVABLE,
         )
-
-    def _stopped_by(self, action: Action) -> Event | None:
-        """None if that was before this escalation, and so is old news."""
-        if self.case is None:
-            return None
-        events = steps_of(self.conversation.id).filter(at__gte=self.case.opened_at)
-        return events.filter(name=f"action.{action.status}", data__action=str(action.id)).first()
 
 
 def word_step(event: Event) -> str:

@@ -15,18 +15,22 @@ from escalations.models.cases import QUEUE_ORDER
 from escalations.team import name_of
 from escalations.waiting import PLACES_EACH
 from support.conversations import with_context
+from support.handoff import Trigger
 from support.models import Action, Author, Control, Conversation, CustomerContext, Message
 
 PAGE = 100
+HAS_UNDECIDED = Exists(
+    Action.objects.filter(conversation=OuterRef("conversation"), status__in=UNDECIDED)
+)
 QUEUES = {
     "all": _("All open"),
     "unassigned": _("Unassigned"),
     "mine": _("Mine"),
-    "approvals": _("Approvals"),
     "tasks": _("Tasks"),
+    "approvals": _("Approvals"),
     "snoozed": _("Snoozed"),
-    "agent": _("With the AI"),
     "closed": _("Closed"),
+    "agent": _("With the AI"),
 }
 
 
@@ -97,12 +101,11 @@ def calls_on(staff: User) -> list[str]:
 
 def _open_queues(staff: User) -> dict[str, QuerySet[Escalation]]:
     awake = Escalation.open().filter(snoozed=False)
-    undecided = Action.objects.filter(conversation=OuterRef("conversation"), status__in=UNDECIDED)
     return {
         "all": awake,
         "unassigned": awake.filter(owner=None),
         "mine": awake.filter(owner=staff),
-        "approvals": awake.filter(Exists(undecided)),
+        "approvals": awake.filter(HAS_UNDECIDED),
         "snoozed": Escalation.open().filter(snoozed=True),
     }
 
@@ -112,18 +115,24 @@ def _open_tasks() -> QuerySet[StaffTask]:
 
 
 def _case_rows(cases: QuerySet[Escalation]) -> list[Row]:
-    page = cases.select_related("owner", "conversation__context").defer("package", "briefs")[:PAGE]
+    page = cases.select_related("owner", "conversation__context").defer("package", "briefs")
     return [
         Row(
             f"e{case.id}",
             case.conversation.context,
             case.summary,
-            case.get_outcome_display() or case.get_trigger_display(),
+            _label(case, undecided=case.undecided),
             case.closed_at or case.waiting_since or case.conversation.active_at,
             case,
         )
-        for case in page
+        for case in page.annotate(undecided=HAS_UNDECIDED)[:PAGE]
     ]
+
+
+def _label(case: Escalation, *, undecided: bool) -> str:
+    if case.trigger == Trigger.POLICY_LIMIT and not undecided and not case.closed_at:
+        return str(_("Decided"))
+    return case.get_outcome_display() or case.get_trigger_display()
 
 
 def _conversation_rows(conversations: QuerySet[Conversation]) -> list[Row]:

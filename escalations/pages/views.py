@@ -32,9 +32,9 @@ def landing(request: HttpRequest) -> HttpResponse:
 
 @sees_inbox
 def inbox(request: HttpRequest) -> HttpResponse:
-    page = {"title": _("Inbox"), "words": FOR_SCRIPTS}
-    page_for_staff = {**page, "available": team.is_available(cast(User, request.user))}
-    return _render(request, "page", admin.site.each_context(request) | page_for_staff)
+    available = team.is_available(cast(User, request.user))
+    page = {"title": _("Inbox"), "words": FOR_SCRIPTS, "available": available}
+    return _render(request, "page", admin.site.each_context(request) | page)
 
 
 @sees_inbox

@@ -2,6 +2,8 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from orders.money import write_money
+from support.models import Action
 from support.workflows import WORKFLOWS
 
 VERIFICATION = {
@@ -15,8 +17,16 @@ RULES = {
     "button": _("They pressed the button for a person."),
     "cannot_get_code": _("They can't get the e-mailed code."),
     "too_many_wrong_codes": _("They typed a wrong code too many times."),
+    "refund_without_item": _("The refund is not for any particular item."),
+    "photo_required": _("The policy asks for a photo, and none came."),
     "handoff": _("The customer confirmed it just before the handoff."),
     "RETURN_WINDOW_EXPIRED": _("The return window has ended. A supervisor can waive it."),
+}
+LIMITS = {
+    "refund_per_order": _("The AI may refund up to %(limit)s on one order."),
+    "refund_per_customer": _("The AI may refund a customer or address up to %(limit)s in 30 days."),
+    "refund_per_day": _("The AI may refund up to %(limit)s a day for the whole shop."),
+    "approval_above": _("Anything over %(limit)s needs approval."),
 }
 LOOKUPS = {
     "search_products": _("Searched the catalogue"),
@@ -47,6 +57,13 @@ FOR_SCRIPTS = {
     "chooseItems": _("Choose at least one item."),
     "notificationsBlocked": _("Your browser blocks notifications from this site."),
 }
+
+
+def why_held(action: Action) -> str:
+    if action.rule in LIMITS:
+        limit = write_money(getattr(action.policy, action.rule), action.quoted.currency)
+        return LIMITS[action.rule] % {"limit": limit}
+    return str(RULES.get(action.rule, ""))
 
 
 def task_label(intent: str) -> str:

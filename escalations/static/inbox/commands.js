@@ -20,8 +20,8 @@ async function submitting(form, work) {
   } catch (error) {
     complain(error);
   }
-  await refresh();
   busy.delete(form);
+  refresh();
 }
 
 async function sendForm(form, button) {
@@ -89,8 +89,8 @@ export function startCommands() {
     submitting(form, () => (form.dataset.tool ? actOnOrder(form) : sendForm(form, event.submitter)));
   });
   on("input", "[data-tool]", forgetQuote);
-  // A double click must not both review and confirm.
-  on("click", "[data-tool] .primary", (_, event) => event.detail > 1 && event.preventDefault());
+  // The second half of a double click would land on whatever the first put in that place.
+  on("click", "[data-api] button, [data-tool] button", (_, event) => event.detail > 1 && event.preventDefault());
   on("click", "[data-dialog]", openDialog);
   on("click", "[data-close]", (button) => button.closest("dialog").close());
   on("conversation-opened", "#inbox", () => dialog.close());
