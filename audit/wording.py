@@ -10,6 +10,7 @@ SENTENCES = {
     "conversation.closed": _("Closed the conversation"),
     "conversation.reopened": _("Reopened the conversation"),
     "conversation.degraded": _("Put the conversation in degraded mode"),
+    "conversation.restored": _("Lifted degraded mode"),
     "conversation.taken_over": _("Took over the conversation"),
     "conversation.handed_off": _("Handed off to staff"),
     "conversation.handed_back": _("Handed back to the agent"),

@@ -5,31 +5,34 @@ from django.utils.translation import gettext as _
 from orders import writes
 from orders.errors import Category, Refusal
 from orders.port import Store
-from orders.records import Order, Product
+from orders.records import Customer, Order, Product
 from orders.rules import delivered, shopping, unshipped, variants
+from orders.rules.consistency import require_sound
 from orders.writes import Quote, Terms, Write
 
 
 def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quote:
     if isinstance(write, writes.OrderWrite):
         order = store.get_order(customer, write.order)
+        require_sound(order, owner=customer, asked=write.order)
         quote = _quote_order_write(store, order, write, terms)
         return quote.model_copy(update={"by_staff": order.as_of is not None})
     cart = store.get_cart(customer)
+    require_sound(cart)
     match write:
         case writes.AddToCart() | writes.UpdateCartQuantity() | writes.RemoveFromCart():
             quantity = 0 if isinstance(write, writes.RemoveFromCart) else write.quantity
             if isinstance(write, writes.AddToCart):
                 quantity += shopping.units_in(cart, write.sku)
-            variant = variants.find_variant(store.products_with([write.sku]), write.sku)
+            variant = variants.find_variant(_products(store, [write.sku]), write.sku)
             return shopping.quote_quantity(cart, variant, quantity)
         case writes.AddToWishlist():
-            variant = variants.find_variant(store.products_with([write.sku]), write.sku)
+            variant = variants.find_variant(_products(store, [write.sku]), write.sku)
             return shopping.quote_wish(cart, variant)
         case writes.ApplyCoupon():
             return shopping.quote_coupon(cart, store.find_coupon(customer, write.code))
         case writes.PlaceOrder():
-            return shopping.quote_checkout(cart, store.get_customer(customer), write)
+            return shopping.quote_checkout(cart, _customer(store, customer), write)
         case writes.UpdateAccount() if write.name or write.phone or write.address:
             return Quote(currency=cart.currency, address=write.address)
     raise Refusal("NOTHING_TO_CHANGE", _("There is nothing to change."), Category.VALIDATION)
@@ -45,7 +48,7 @@ def _quote_order_write(store: Store, order: Order, write: writes.OrderWrite, ter
             return unshipped.quote_address(order, write)
         case writes.IssueRefund():
             return delivered.quote_refund(order, write, terms)
-    customer = store.get_customer(order.customer)
+    customer = _customer(store, order.customer)
     match write:
         case writes.ChangePaymentMethod():
             return unshipped.quote_payment(order, customer, write)
@@ -60,4 +63,17 @@ def _quote_order_write(store: Store, order: Order, write: writes.OrderWrite, ter
 
 
 def _wanted(store: Store, swaps: list[writes.Swap]) -> list[Product]:
-    return store.products_with(swap.new_sku for swap in swaps)
+    return _products(store, [swap.new_sku for swap in swaps])
+
+
+def _products(store: Store, skus: list[str]) -> list[Product]:
+    products = store.products_with(skus)
+    for product in products:
+        require_sound(product)
+    return products
+
+
+def _customer(store: Store, owner: str) -> Customer:
+    customer = store.get_customer(owner)
+    require_sound(customer, owner=owner)
+    return customer

@@ -133,6 +133,7 @@ class Customer(Record):
     tier: str
     address: Address | None
     payment_methods: list[PaymentMethod]
+    closed: bool = False
 
 
 class Line(Goods):

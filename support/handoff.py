@@ -21,6 +21,7 @@ class Trigger(models.TextChoices):
     NO_PROGRESS = "no_progress", gettext_lazy("Getting nowhere")
     ANOMALY = "anomaly", gettext_lazy("Data looks wrong")
     TOOL_FAILURE = "tool_failure", gettext_lazy("A system failed")
+    PLAN_CONFLICT = "plan_conflict", gettext_lazy("The agent keeps changing its plan")
     COMPLAINT = "complaint", gettext_lazy("Complaint")
     ACCOUNT_SECURITY = "account_security", gettext_lazy("Account security")
     FRAUD = "fraud", gettext_lazy("Possible fraud")
@@ -88,7 +89,21 @@ def close(conversation: Conversation, actor: Actor = SYSTEM) -> None:
     _thaw(conversation, Control.CLOSED)
     actions.void_card(conversation, "closed")
     State().save(conversation)
+    conversation.degraded = ""
     note("conversation.closed", conversation, actor)
+
+
+def degrade(conversation: Conversation, rule: str) -> None:
+    """Every write then needs one step more, until the conversation closes or staff lift it."""
+    if not conversation.degraded:
+        conversation.degraded = rule
+        note("conversation.degraded", conversation, AGENT, rule=rule)
+
+
+def restore(conversation: Conversation, staff: Actor) -> None:
+    if conversation.degraded:
+        note("conversation.restored", conversation, staff, rule=conversation.degraded)
+        conversation.degraded = ""
 
 
 def _freeze(conversation: Conversation, control: Control) -> None:

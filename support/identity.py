@@ -8,12 +8,15 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from jwt.types import Options
+from pydantic import ValidationError
 
 from orders.errors import Category, Refusal
 from orders.port import get_store
 from orders.records import Customer
+from orders.rules.consistency import require_sound
 from support.conversations import customer_of, note
 from support.models import Conversation, Proof
+from support.tools.checks import malformed
 
 CLOCK_SKEW = timedelta(minutes=1)
 
@@ -35,6 +38,9 @@ def read_jwt(token: str) -> Identity:
         signed_in = claims.get("auth_time")
         proved_at = None if signed_in is None else datetime.fromtimestamp(signed_in, UTC)
         customer = get_store().get_customer(claims["sub"])
+        require_sound(customer, owner=claims["sub"])
+    except ValidationError as error:
+        raise malformed(error) from error
     except jwt.ExpiredSignatureError as error:
         raise _refuse("IDENTITY_EXPIRED", _("The identity token has expired.")) from error
     except (jwt.InvalidTokenError, TypeError, ValueError, OverflowError, OSError) as error:

@@ -20,7 +20,8 @@ def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str,
 def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
     lines = Prefetch("lines", models.Line.objects.select_related("variant__product"))
     payments = Prefetch("payments", models.Payment.objects.select_related("method"))
-    full = rows.prefetch_related(lines, payments, "parcels", "refunds", "returns")
+    # Refunds come first, so that a write in between cannot leave one without its payment.
+    full = rows.prefetch_related("refunds", lines, payments, "parcels", "returns")
     return [_read_order(row) for row in full]
 
 
@@ -75,7 +76,9 @@ def read_customer(row: models.Customer) -> records.Customer:
         )
         for method in row.payment_methods.all()
     ]
-    return records.Customer(**copy_fields(row, records.Customer, payment_methods=methods))
+    return records.Customer(
+        **copy_fields(row, records.Customer, payment_methods=methods, closed=False)
+    )
 
 
 def read_products(rows: QuerySet[models.Product]) -> list[records.Product]:

@@ -1,24 +1,47 @@
 from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
 from audit.admin import ReadOnly
+from audit.trail import Actor
 from orders.admin import rows_of
+from support import handoff
+from support.conversations import changing
 from support.models import Action, Conversation, Message
 from support.tools.cards import describe
 
 
 @admin.register(Conversation)
 class ConversationAdmin(ReadOnly, ModelAdmin):
-    list_display = fields = ["__str__", "customer", "control", "started_at", "active_at", "spent"]
+    list_display = fields = [
+        "__str__",
+        "customer",
+        "control",
+        "degraded",
+        "started_at",
+        "active_at",
+        "spent",
+    ]
     list_filter = ["control"]
     list_select_related = ["context", "usage"]
     ordering = ["-active_at"]
     search_fields = ["=context__customer", "context__name"]
+    actions = ["restore"]
     inlines = [
         rows_of(Message, "at", "author", "text"),
         rows_of(Action, "tool", "order", "amount", "status", "consent", "approver"),
     ]
+
+    def has_restore_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("escalations.work_inbox")
+
+    @admin.action(description=_("Lift degraded mode"), permissions=["restore"])
+    def restore(self, request: HttpRequest, conversations: QuerySet[Conversation]) -> None:
+        for pk in conversations.exclude(degraded="").values_list("pk", flat=True):
+            with changing(pk) as conversation:
+                handoff.restore(conversation, Actor.staff(request.user))
 
     @admin.display(description=_("customer"))
     def customer(self, conversation: Conversation) -> str:

@@ -6,18 +6,18 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
 from support import actions
+from support.agent import triggers
 from support.agent.commands import Intent
 from support.agent.proof import ask_for_proof
-from support.agent.refusals import explain
+from support.agent.refusals import explain, offer_person
 from support.agent.state import Task
 from support.agent.turn import Ask, Switch, Turn
-from support.handoff import Handoff, Trigger
+from support.handoff import Handoff
 from support.models import Status
 from support.replies import Reply
 from support.tools import gate
-from support.workflows import WORKFLOWS
+from support.workflows import WORKFLOWS, Workflow
 
-MAX_MISSES = 3
 MAX_OPTIONS = 8
 WORTH_A_NEW_CARD = ("QUOTE_CHANGED", "replaced", *gate.NEEDS_PROOF)
 
@@ -36,7 +36,7 @@ def forget_settled(turn: Turn) -> None:
             task.action = None
         else:
             turn.state.tasks.remove(task)
-            turn.state.buttons, turn.state.finished = {}, None
+            turn.state.buttons, turn.state.finished, turn.state.planned = {}, None, ("", "")
 
 
 def advance(turn: Turn) -> None:
@@ -56,7 +56,7 @@ def advance(turn: Turn) -> None:
         if waits:
             break
         turn.state.finished = turn.state.tasks.pop(0)
-    _count_misses(turn)
+    triggers.watch_progress(turn)
 
 
 def _run(turn: Turn, task: Task) -> bool:
@@ -69,7 +69,27 @@ def _run(turn: Turn, task: Task) -> bool:
         turn.ask("resume", question % {"request": task.heard[0].said[:200]})
     if turn.card and turn.card.id == task.action and not task.stirred:
         return True
-    turn.tools = workflow.tool_names
+    turn.tools, understood = workflow.tool_names, dict(task.values)
+    turn.state.accepts_partial |= bool(turn.picked("partial"))
+    triggers.watch_confidence(turn, task)
+    try:
+        if not _attempt(turn, workflow):
+            return True
+    except Refusal as refusal:
+        explain(turn, refusal)
+    finally:
+        _retire_card(turn, task)
+        if understood and task.stirred:
+            triggers.watch_corrections(turn, understood, task)
+    if turn.plan:
+        triggers.watch_plans(turn, task)
+        task.step, task.action = "confirm", turn.plan.id
+    turn.progressed |= turn.miss is None
+    return task.action is not None
+
+
+def _attempt(turn: Turn, workflow: Workflow) -> bool:
+    """False if it has to wait for a code. Looking the customer up for that can be refused too."""
     try:
         for tool in workflow.writes:
             gate.require_switched_on(turn.caller, tool)
@@ -77,14 +97,14 @@ def _run(turn: Turn, task: Task) -> bool:
     except Refusal as refusal:
         if refusal.code in gate.NEEDS_PROOF:
             ask_for_proof(turn)
-            return True
-        explain(turn, refusal)
-    finally:
-        _retire_card(turn, task)
-    if turn.plan:
-        task.step, task.action = "confirm", turn.plan.id
-    turn.progressed |= turn.miss is None
-    return task.action is not None
+            return False
+        if refusal.code != gate.PARTIAL or turn.state.accepts_partial:
+            raise
+        turn.degrade("partial_data")
+        turn.offer_pick(_("Yes, go on"), "partial", "yes", on_yes=True)
+        offer_person(turn)
+        turn.ask("partial", _("What I can see right now may be incomplete. Shall I go on with it?"))
+    return True
 
 
 def _retire_card(turn: Turn, task: Task) -> None:
@@ -116,13 +136,3 @@ def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
         turn.progressed |= turn.miss is None
     task.step, task.asked = ask.step, asked
     turn.replies.append(Reply(lead=ask.question, options=labels, form=ask.form))
-
-
-def _count_misses(turn: Turn) -> None:
-    state = turn.state
-    if turn.progressed and turn.miss is None:
-        state.misses = []
-    elif turn.miss and turn.plan is None:
-        state.misses.append(turn.miss)
-    if len(state.misses) >= MAX_MISSES:
-        raise Handoff(Trigger.NO_PROGRESS, detail="; ".join(dict.fromkeys(state.misses)))

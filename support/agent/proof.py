@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from audit.trail import AGENT
 from orders.port import get_store
+from orders.rules.consistency import require_sound
 from support import codes
 from support.agent.commands import Intent
 from support.agent.refusals import offer_person
@@ -45,6 +46,8 @@ def ask_for_proof(turn: Turn) -> None:
         turn.offer(_("I can't get the code"), Intent.NO_CODE)
         turn.ask("code", _("Please type the 6-digit code from the e-mail."), form="code")
     owner = customer or store.find_customer(email)
+    if owner:
+        require_sound(owner, owner=context.customer or owner.id)
 
     def send(conversation: Conversation) -> None:
         if not conversation.context.customer:

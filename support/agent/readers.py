@@ -21,6 +21,7 @@ from support.agent.turn import Turn
 from support.handoff import Handoff, Trigger
 from support.masking import MASKED_CARD
 from support.models import Message
+from support.tools.gate import PARTIAL
 from support.tools.reads import list_orders
 from support.workflows import WORKFLOWS, question, topic_of
 
@@ -115,6 +116,6 @@ def _fetch(read: Callable[[], list[T]]) -> list[T]:
     try:
         return read()
     except Refusal as refusal:
-        if refusal.category is Category.ANOMALY:
+        if refusal.category is Category.ANOMALY and refusal.code != PARTIAL:
             raise Handoff(Trigger.ANOMALY, refusal.code, refusal.message) from refusal
         return []

@@ -41,6 +41,9 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
     if plain.isdecimal() and len(plain) < 3 and (listed := press(turn, int(plain))):
         return [listed]
     if NO.fullmatch(plain):
+        if state.offered and not state.buttons[state.offered].picks:
+            turn.say(_("No problem."))  # to the offer, so a task that is waiting goes on
+            return []
         return [Heard(intent=Intent.NEVER_MIND, text=text, pressed=True)]
     if not YES.fullmatch(plain):
         return None
@@ -65,7 +68,7 @@ def press(turn: Turn, position: int) -> Heard | None:
 
 def _take_yes(turn: Turn, card: Action, message: Message, *, alone: bool) -> None:
     saw_it_last = alone and card.card_seq == message.seq - 1 == message.seen
-    if Consent.TYPED not in write_tool_named(card.tool).consents:
+    if Consent.TYPED not in write_tool_named(card.tool).consents(turn.conversation):
         turn.say(_("For this one, please press Confirm on the card."))
     elif not saw_it_last:
         turn.say(_("Just to be sure, is this what you're saying yes to?"))

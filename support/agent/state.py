@@ -55,6 +55,10 @@ class State(BaseModel):
     focus: str | None = None
     products: list[str] = []  # the ones last shown
     refused: Refused | None = None
+    corrections: int = 0  # in a row
+    planned: tuple[str, str] = ("", "")  # the last request that led to a write, and that write
+    replans: int = 0
+    accepts_partial: bool = False
     misses: list[str] = []  # tries in a row that got nowhere
 
     @property

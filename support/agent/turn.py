@@ -69,6 +69,7 @@ class Turn:
     effects: list[Callable[[Conversation], object]] = field(default_factory=list)
     card: Action | None = None  # the proposal that was waiting when the turn began
     show_card_again: bool = False
+    degraded_by: str = ""
     miss: str | None = None
     progressed: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
@@ -85,7 +86,10 @@ class Turn:
 
     @property
     def caller(self) -> gate.Caller:
-        return gate.Caller(self.conversation, AGENT, self.policy, self.tools)
+        partial = self.state.accepts_partial
+        return gate.Caller(
+            self.conversation, AGENT, self.policy, self.tools, accepts_partial=partial
+        )
 
     def latest(self, value: str) -> Any:
         """The last thing that the customer gave for one of a command's fields."""
@@ -113,6 +117,11 @@ class Turn:
 
     def propose(self, tool: WriteTool[Any], **arguments: Any) -> None:
         self.plan = self.check(tool, **arguments)
+
+    def degrade(self, rule: str) -> None:
+        """It binds this turn's own proposal already, and is stored when the turn commits."""
+        self.conversation.degraded = self.conversation.degraded or rule
+        self.degraded_by = rule
 
     def ask_claude(self, **request: Any) -> "Message":
         client.require_available(self.conversation)

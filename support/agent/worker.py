@@ -14,7 +14,7 @@ from support.agent.readers import read_messages
 from support.agent.state import State
 from support.agent.turn import Turn
 from support.conversations import add_message, customer_of, note, with_context
-from support.handoff import Handoff, Trigger, hand_off
+from support.handoff import Handoff, Trigger, degrade, hand_off
 from support.lease import Lease, LeaseLost
 from support.models import Author, Consent, Conversation, Mode, Policy, Status
 from support.models.action import FOR_A_WORKER
@@ -98,16 +98,18 @@ def _commit(conversation: Conversation, turn: Turn) -> None:
     state, plan, handoff = turn.state, turn.plan, turn.handoff
     if turn.reading:
         note("message.read", conversation, AGENT, model_calls=turn.model_calls, **turn.reading)
+    if turn.degraded_by:
+        degrade(conversation, turn.degraded_by)
     last = turn.replies.pop() if turn.replies else Reply()
     last.choices = [label for label in turn.buttons if label not in last.options and not handoff]
     if turn.buttons:
         state.buttons, state.listed = turn.buttons, last.options
     if last.text or plan:
-        state.offered = turn.offered
+        state.offered = None if plan else turn.offered  # under a card, a yes is about the card
     state.save(conversation)
     for reply in turn.replies:
         add_message(conversation, AGENT, reply)
-    card = turn.card if turn.show_card_again and not handoff else None
+    card = actions.pending_card(conversation) if turn.show_card_again and not handoff else None
     if plan and plan.hold and plan.hold.at_once:
         handoff = handoff or Handoff(Trigger.POLICY_LIMIT, plan.hold.rule, plan.hold.detail)
         actions.propose(
@@ -118,7 +120,7 @@ def _commit(conversation: Conversation, turn: Turn) -> None:
             consent=Consent.REQUEST,
             rule=plan.hold.rule,
         )
-    elif plan and Consent.REQUEST in plan.tool.consents:
+    elif plan and Consent.REQUEST in plan.tool.consents(conversation):
         actions.propose(
             conversation, plan, customer_of(conversation), Status.CONFIRMED, consent=Consent.REQUEST
         )

@@ -38,6 +38,7 @@ class Conversation(models.Model):
     client = models.CharField(max_length=32, editable=False)  # a keyed hash of its address
     control = models.CharField(_("state"), max_length=10, choices=Control, default=Control.AGENT)
     language = models.CharField(_("language"), max_length=10, default="en")
+    degraded = models.CharField(_("degraded by"), max_length=30, blank=True)  # a soft trigger
     started_at = models.DateTimeField(_("started"), default=timezone.now)
     active_at = models.DateTimeField(_("last message"), default=timezone.now)
 

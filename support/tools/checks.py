@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from orders.errors import Category, Refusal, list_problems
-from orders.records import Customer, Order
-from orders.rules.consistency import find_contradiction
+from orders.rules.consistency import require_sound, same_number
+from orders.writes import Quote, Receipt
 from support.tools.declaration import Tool
 from support.tools.hooks import Call
 
@@ -28,21 +28,15 @@ def check_result(tool: Tool[Any, R], call: Call, result: Any) -> R:
         checked = tool.result_type.validate_python(result)
     except ValidationError as error:
         raise malformed(error) from error
+    asked = getattr(call.arguments, "order", "") or getattr(call.arguments, "product", "")
     for record in checked if isinstance(checked, list) else [checked]:
-        if rule := _contradiction(call, record):
-            message = f"The result of {tool.name} breaks the rule {rule}."
-            raise Refusal(rule, message, Category.ANOMALY, result=record)
+        require_sound(record, owner=call.customer, asked=asked)
+    if isinstance(checked, Receipt) and call.quote:
+        check_receipt(checked, call.quote)
     return checked
 
 
-def _contradiction(call: Call, record: object) -> str | None:
-    if isinstance(record, Customer) and record.id != call.customer:
-        return "another_owner"
-    if not isinstance(record, Order):
-        return None
-    if record.customer != call.customer:
-        return "another_owner"
-    asked = getattr(call.arguments, "order", record.number)
-    if asked.lstrip("#").upper() != record.number.lstrip("#").upper():
-        return "another_order"
-    return find_contradiction(record)
+def check_receipt(receipt: Receipt, quote: Quote) -> None:
+    if quote.order and receipt.order and not same_number(quote.order, receipt.order):
+        message = f"The receipt for order {quote.order} names another order."
+        raise Refusal("another_order", message, Category.ANOMALY, result=receipt)

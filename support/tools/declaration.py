@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from orders.port import Store
 from orders.records import Record
 from orders.writes import Quote, Receipt, Terms, Write
-from support.models import Consent, Policy
+from support.models import Consent, Conversation, Policy
 
 A = TypeVar("A", bound=Record)
 R = TypeVar("R")
@@ -74,10 +74,15 @@ class Tool(Generic[A, R]):
     def needs_confirmation(self) -> bool:
         return self.level >= Level.BUSINESS
 
-    @property
-    def consents(self) -> list[Consent]:
-        """The kinds of consent that are enough to run it. Each level drops the weakest."""
-        return [Consent.REQUEST, Consent.TYPED, Consent.BUTTON][max(self.level - 1, 0) :]
+    def consents(self, conversation: Conversation) -> list[Consent]:
+        """The kinds of consent that are enough. Each level drops the weakest, as does degraded mode."""
+        dropped = min(self.level - 1 + bool(conversation.degraded), 2)
+        return [Consent.REQUEST, Consent.TYPED, Consent.BUTTON][dropped:]
+
+    def wants_fresh_proof(self, conversation: Conversation) -> bool:
+        return self.needs_fresh_proof or (
+            bool(conversation.degraded) and self.level is Level.BUSINESS
+        )
 
     @cached_property
     def result_type(self) -> TypeAdapter[R]:

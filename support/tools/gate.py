@@ -4,6 +4,7 @@
 it later, after preparing it again.
 """
 
+import hashlib
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ from support.tools.limits import Hold, address_key, find_hold
 R = TypeVar("R")
 
 RETRY_WAITS = (0.1, 0.3)
+PARTIAL = "PARTIAL_DATA"
 NEEDS_PROOF = ("SIGN_IN_REQUIRED", "FRESH_PROOF_REQUIRED")
 SWITCHED_OFF = ("TOOL_DISABLED", "READ_ONLY")
 
@@ -40,6 +42,7 @@ class Caller:
     policy: Policy
     tools: Collection[str]
     waive_window: bool = False
+    accepts_partial: bool = False
 
     @property
     def is_staff(self) -> bool:
@@ -75,6 +78,11 @@ class Plan:
     id: UUID = field(default_factory=uuid4)
 
     @property
+    def fingerprint(self) -> str:
+        whole = f"{self.tool.name}{self.write.model_dump_json()}{self.quote.model_dump_json()}"
+        return hashlib.sha256(whole.encode()).hexdigest()[:12]
+
+    @property
     def address_key(self) -> str:
         return address_key(self.quote.address) if self.tool.refund_limits else ""
 
@@ -82,7 +90,12 @@ class Plan:
 def read(caller: Caller, tool: ReadTool[Any, R], arguments: Any) -> R:
     with _admitted(caller, caller.call("read", tool, arguments)) as call:
         scope = caller.scope
-        raw = _ask(scope, tool, lambda: tool.run(scope, call.arguments))
+        try:
+            raw = _ask(scope, tool, lambda: tool.run(scope, call.arguments))
+        except Refusal as refusal:
+            if refusal.code != PARTIAL or not caller.accepts_partial:
+                raise
+            raw = refusal.details["result"]
         result = check_result(tool, call, raw)
         for hook in installed_hooks():
             hook.after(call, result)
@@ -107,7 +120,8 @@ def prepare(caller: Caller, tool: WriteTool[Any], arguments: Any) -> Plan:
         for hook in installed_hooks():
             hook.after(call, quote)
         # Asked last, so that nobody fetches a code only to be refused by a rule.
-        if tool.needs_fresh_proof and not (caller.is_staff or caller.conversation.context.fresh):
+        proved = caller.is_staff or caller.conversation.context.fresh
+        if tool.wants_fresh_proof(caller.conversation) and not proved:
             raise _deny("FRESH_PROOF_REQUIRED", _("I need to check that it's you first."))
     write, policy = call.arguments, caller.policy
     hold = None if caller.is_staff else find_hold(caller.conversation, tool, write, quote, policy)

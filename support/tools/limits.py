@@ -52,6 +52,8 @@ def find_hold(
         return Hold(
             "approval_above", f"{quote.amount} is over the limit of {policy.approval_above}."
         )
+    if conversation.degraded and tool.level is Level.MONEY:
+        return Hold("degraded", f"The conversation is in degraded mode ({conversation.degraded}).")
     if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:
         return Hold("approve_mode", "The shop is in approve mode.")
     return None

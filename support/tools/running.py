@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from pydantic import ValidationError
 
 from audit.models import ActorKind
 from audit.trail import AGENT, SYSTEM, Actor
@@ -13,7 +14,7 @@ from orders.errors import Category, Refusal
 from orders.port import get_store
 from orders.writes import Receipt
 from support import actions, signals
-from support.conversations import add_message, changing
+from support.conversations import add_message, changing, note
 from support.handoff import Handoff, Trigger, hand_off
 from support.lease import Lease
 from support.models import Action, Conversation, Policy, Status
@@ -22,7 +23,7 @@ from support.notices import tell_of_account_change
 from support.replies import Reply
 from support.tools import gate
 from support.tools.cards import describe, draw_card, write_receipt
-from support.tools.checks import check_result
+from support.tools.checks import check_receipt, check_result, malformed
 from support.tools.declaration import write_tool_named
 from support.tools.hooks import Call, installed_hooks
 from support.tools.limits import find_hold
@@ -64,8 +65,9 @@ def run_action(lease: Lease, action: Action) -> None:
             with changing(action.conversation_id) as conversation:
                 _stop(conversation, action, Status.FAILED, error)
         else:
-            log.exception("Action %s got no usable answer", action.id)
-            look_up(action)
+            log.warning("Action %s got no usable answer: %s", action.id, type(error).__name__)
+            fault = malformed(error) if isinstance(error, ValidationError) else error
+            look_up(action, fault if isinstance(fault, Refusal) and not fault.retryable else None)
         return
     # Not through the lease: what has happened is recorded even if a person took over meanwhile.
     with changing(action.conversation_id) as conversation:
@@ -77,22 +79,38 @@ def run_action(lease: Lease, action: Action) -> None:
             hand_off(conversation, Handoff(Trigger.ANOMALY, "hook", str(veto)))
 
 
-def look_up(action: Action) -> None:
-    """Settles a write whose answer was lost, by its key. It is never sent again."""
+def look_up(action: Action, anomaly: Refusal | None = None) -> None:
+    """Settles a write whose answer was lost or unusable, by its key. It is never sent again."""
+    store = get_store()
     try:
-        receipt = get_store().find_receipt(str(action.id))
-    except Refusal:
+        with store.deadline(write_tool_named(action.tool).timeout):
+            if receipt := store.find_receipt(str(action.id)):
+                check_receipt(receipt, action.quoted)
+    except (Refusal, ValidationError):
         receipt = None
     if receipt is None and action.status == Status.UNKNOWN:
         return
     with changing(action.conversation_id) as conversation:
         action.refresh_from_db()
+        handoff = Handoff.over(anomaly) if anomaly else None
+        if anomaly:
+            personal = {"error": anomaly.as_data(), "text": anomaly.message}
+            note(
+                "tool.refused",
+                conversation,
+                AGENT,
+                tool=action.tool,
+                rule=anomaly.code,
+                personal=personal,
+            )
         if receipt:
             finish(conversation, action, receipt, SYSTEM)
         elif action.status == Status.RUNNING:
             actions.move(conversation, action, Status.UNKNOWN, SYSTEM, rule="outcome_unknown")
             detail = f"It is not known whether this happened: {describe(action)}."
-            hand_off(conversation, Handoff(Trigger.TOOL_FAILURE, "outcome_unknown", detail))
+            handoff = Handoff(Trigger.TOOL_FAILURE, "outcome_unknown", detail)
+        if handoff:
+            hand_off(conversation, handoff)
 
 
 def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: Actor) -> None:
@@ -128,7 +146,7 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
         gate.require_switched_on(replace(caller, policy=action.policy), tool)
         _require_order_free(action)
         if not action.approver:
-            if action.consent not in tool.consents:
+            if action.consent not in tool.consents(conversation):
                 raise Refusal("NOT_CONFIRMED", _("It wasn't confirmed."), Category.PERMISSION)
             assert call.quote is not None
             if hold := find_hold(conversation, tool, call.arguments, call.quote, action.policy):

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
 from orders.records import Address, Line, Order, OrderStatus, Reason
+from orders.rules.consistency import same_number
 from orders.rules.delivered import arrived_at
 from orders.wording import LABELS
 from orders.writes import Units
@@ -64,7 +65,7 @@ def item_words(heard: Heard) -> str:
 
 
 def _same_number(typed: str | None, order: Order) -> bool:
-    return typed is not None and typed.lstrip("#").upper() == order.number.lstrip("#").upper()
+    return typed is not None and same_number(typed, order.number)
 
 
 def _unlisted_number(turn: Turn, orders: Sequence[Order]) -> str | None:
