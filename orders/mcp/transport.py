@@ -37,7 +37,8 @@ async def open_session(url: str, token: str) -> AsyncIterator[ClientSession]:
 
 
 async def list_tools(session: ClientSession) -> dict[str, types.Tool]:
-    tools, cursor = {}, None
+    tools: dict[str, types.Tool] = {}
+    cursor = None
     for _page in range(MAX_PAGES):
         page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
         tools |= {tool.name: tool for tool in page.tools}

@@ -1,17 +1,20 @@
 import importlib
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 FILES = ("db.json", "tasks.jsonl", "must_refuse.jsonl")
 
-if len(sys.argv) != 2:
-    sys.exit("usage: python -m tests.benchmarks.retail DIR")
-folder = Path(sys.argv[1])
-if missing := [name for name in FILES if not (folder / name).is_file()]:
-    sys.exit(f"{folder} has no {', '.join(missing)}")
+parser = ArgumentParser(prog="python -m tests.benchmarks.retail")
+parser.add_argument("folder", type=Path, metavar="DIR")
+parser.add_argument("--mcp", action="store_true", help="reach the store through `mcp_server`")
+options = parser.parse_args()
+if missing := [name for name in FILES if not (options.folder / name).is_file()]:
+    sys.exit(f"{options.folder} has no {', '.join(missing)}")
 
 importlib.import_module("tests.benchmarks.scratch")
-passed, failures, skipped = importlib.import_module("tests.benchmarks.retail.replay").replay(folder)
+replay = importlib.import_module("tests.benchmarks.retail.replay").replay
+passed, failures, skipped = replay(options.folder, mcp=options.mcp)
 for category, count in sorted(skipped.items()):
     print(f"skipped {count} of {category}: a quirk of that shop")
 print(*failures, f"{passed} passed, {len(failures)} failed", sep="\n")

@@ -1,13 +1,12 @@
 import json
 from collections import Counter
 
-from django.db import connection, transaction
+from django.db import connections, transaction
 
 from audit.trail import SYSTEM
 from orders import models
-from orders.importing import import_store
 from support.policy import change_policy
-from tests.benchmarks.retail import translation
+from tests.benchmarks.retail import shops, translation
 from tests.gate_driver import GateDriver
 
 QUIRKS = {
@@ -51,30 +50,32 @@ OWNERS = {
 }
 
 
-def replay(folder):
+def replay(folder, *, mcp=False):
     """Returns how many cases passed, a line for each that failed, and the counts of those skipped."""
     db = json.loads((folder / "db.json").read_bytes())
     tasks, refusals = (
         [json.loads(line) for line in (folder / name).read_bytes().splitlines() if line.strip()]
         for name in ("tasks.jsonl", "must_refuse.jsonl")
     )
-    import_store(translation.store_file(db))
     change_policy(actor=SYSTEM, mode="full")
     cases = [(play_task, task) for task in tasks]
     cases += [(play_refusal, case) for case in refusals if case["category"] not in QUIRKS]
     failures = []
-    for play, case in cases:
-        with transaction.atomic():
-            if problems := list(play(case, db)):
-                failures.append(f"FAILED {case['id']}: {'; '.join(problems)}")
-            transaction.set_rollback(True)
+    open_shop = shops.over_mcp if mcp else shops.built_in
+    with open_shop(translation.store_file(db)) as (database, reset):
+        for play, case in cases:
+            with transaction.atomic():
+                if problems := list(play(case, db, database)):
+                    failures.append(f"FAILED {case['id']}: {'; '.join(problems)}")
+                transaction.set_rollback(True)
+            reset()
     skipped = Counter(case["category"] for case in refusals if case["category"] in QUIRKS)
     return len(cases) - len(failures), failures, skipped
 
 
-def play_task(task, db):
+def play_task(task, db, database):
     user = task["user_id"]
-    others = dump(without=user)
+    others = dump(database, without=user)
     driver = GateDriver(user)
     for write in task["gold_writes"]:
         outcome = driver.attempt(*translation.our_call(write, db, user))
@@ -85,38 +86,39 @@ def play_task(task, db):
     pairs = {user: (translation.expected_user(profile), translation.actual_user(user))}
     for number, order in (db["orders"] | changed["orders"]).items():
         if order["user_id"] == user or number in changed["orders"]:
-            actual = translation.actual_order(order["user_id"], number)
+            actual = translation.actual_order(order["user_id"], number, database)
             pairs[number] = (translation.expected_order(order), actual)
     for name, (expected, actual) in pairs.items():
         for key in expected:
             if expected[key] != actual[key]:
                 yield f"{name} {key} is {actual[key]}, not {expected[key]}"
-    if dump(without=user) != others:
+    if dump(database, without=user) != others:
         yield "another customer's records changed"
 
 
-def play_refusal(case, db):
+def play_refusal(case, db, database):
     user = case["session_user_id"]
     driver = GateDriver(user)
     for call in case["setup"]:
         if (outcome := driver.attempt(*translation.our_call(call, db, user))) != "done":
             yield f"its set-up ended as {outcome}"
-    before = dump()
+    before = dump(database)
     tool, arguments = translation.our_call(case["action"], db, user)
     outcome = driver.attempt(tool, arguments, confirmed=case["user_confirmed"])
     # Naming another account is not even a valid call, because no tool takes a customer.
     codes = {"INVALID_ARGUMENTS"} if "customer" in arguments else CODES.get(case["category"], set())
     if outcome not in codes:
         yield f"{case['category']} ended as {outcome}"
-    if dump() != before:
+    if dump(database) != before:
         yield "the store changed"
 
 
-def dump(without=None):
+def dump(database, without=None):
     tables = [model.objects.exclude(**{owner: without or ""}) for model, owner in OWNERS.items()]
     if without is None:
         tables.append(models.Variant.objects.all())
-    with connection.cursor() as cursor:  # raw rows, as converting every value would take minutes
+    # Raw rows, as converting every value would take minutes.
+    with connections[database].cursor() as cursor:
         return [
             (cursor.execute(*t.order_by("pk").query.sql_with_params()), cursor.fetchall())[1]
             for t in tables

@@ -178,7 +178,7 @@ def expected_order(order):
     }
 
 
-def actual_order(customer, number):
+def actual_order(customer, number, database):
     order = get_store().get_order(customer, number)
     money = Counter(("payment", payment.method, payment.amount) for payment in order.payments)
     # An imported refund went back to the payment that it is drawn from. Labels are method ids here.
@@ -187,7 +187,7 @@ def actual_order(customer, number):
         ("refund", refund.to or sources[refund.payment], refund.amount) for refund in order.refunds
     )
     returns = []
-    for goods in Return.objects.filter(order=number):
+    for goods in Return.objects.using(database).filter(order=number):
         quote = Quote(**goods.quote)
         new = sorted(item.new_sku for item in quote.items if item.new_sku)
         difference = quote.charged - quote.refunded if goods.exchange else None
