@@ -9,8 +9,9 @@ from typing import Any
 from django.db.models import Q, Sum
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
 
-from orders.money import ZERO
+from orders.money import ZERO, write_money
 from orders.records import Address, Reason
 from orders.writes import IssueRefund, Quote, Write
 from support.models import Action, Conversation, Mode, Policy
@@ -47,15 +48,16 @@ def find_hold(
         if hold := _refund_hold(tool.name, conversation.context.customer, quote, policy):
             return hold
         if isinstance(write, IssueRefund) and lacks_photo(conversation, write.reason, policy):
-            return Hold("photo_required", "The policy needs a photo, and none came.", at_once=True)
+            return Hold(
+                "photo_required", _("The policy needs a photo, and none came."), at_once=True
+            )
     elif quote.amount > policy.approval_above:
-        return Hold(
-            "approval_above", f"{quote.amount} is over the limit of {policy.approval_above}."
-        )
+        limit = write_money(policy.approval_above, quote.currency)
+        return Hold("approval_above", _("It is over the limit of %(limit)s.") % {"limit": limit})
     if conversation.degraded and tool.level is Level.MONEY:
-        return Hold("degraded", f"The conversation is in degraded mode ({conversation.degraded}).")
+        return Hold("degraded", _("The conversation is in degraded mode."))
     if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:
-        return Hold("approve_mode", "The shop is in approve mode.")
+        return Hold("approve_mode", _("The shop is in approve mode."))
     return None
 
 
@@ -79,11 +81,14 @@ def _refund_hold(tool: str, customer: str, quote: Quote, policy: Policy) -> Hold
     }
     for rule, earlier in so_far.items():
         if earlier + quote.amount > (limit := getattr(policy, rule)):
-            scope = policy._meta.get_field(rule).verbose_name  # type: ignore[union-attr]
-            detail = (
-                f"{quote.amount} on top of {earlier} is over the limit of {limit:.2f} for {scope}."
-            )
+            detail = _(
+                "With this one, %(scope)s would come to %(total)s. The limit is %(limit)s."
+            ) % {
+                "scope": policy._meta.get_field(rule).verbose_name,  # type: ignore[union-attr]
+                "total": write_money(earlier + quote.amount, quote.currency),
+                "limit": write_money(limit, quote.currency),
+            }
             return Hold(rule, detail, at_once=True)
     if not quote.items:
-        return Hold("refund_without_item", "The refund names no item.", at_once=True)
+        return Hold("refund_without_item", _("The refund names no item."), at_once=True)
     return None
