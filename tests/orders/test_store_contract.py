@@ -31,7 +31,7 @@ def process(tmp_path_factory):
 
 
 @pytest.fixture
-def remote(process):
+def remote(process, db):  # tests without `db` would be sorted apart, and start a second process
     process.reset()
     with whole_store_on(process):
         yield process
