@@ -88,6 +88,7 @@ def _play_turn(conversation_id: UUID, turn: str | Press, topic: str) -> dict[str
         "reply": "\n".join(reply.text for reply in replies.exclude(author=Author.CUSTOMER)),
         "proposal": card.tool if card else None,
         "handoff": triggers[0] if triggers else None,
+        "reader": readings[-1].get("reader") if readings else None,
         "model_calls": sum(reading["model_calls"] for reading in readings),
     } | ({"error": problem} if problem else {})
 

@@ -52,6 +52,7 @@ def test_simulate_starts_each_conversation_afresh_and_exits_1_on_a_mismatch(
         "reply": "",
         "proposal": "cancel_order",
         "handoff": None,
+        "reader": "embedded",
         "model_calls": 0,
     }
     assert done.returncode == 1

@@ -1,7 +1,7 @@
 """The agent and staff at the same moment, with real threads and commits."""
 
 import json
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
 from django.db import connection
@@ -18,7 +18,7 @@ from tests.cast import Chat
 
 def staff_reply(chat):
     staff = ensure_account("sam", "agent")
-    talking.reply(conversation_id=chat.id, staff=staff, client_id=uuid4(), text="Sam here.")
+    talking.reply(conversation_id=UUID(chat.id), staff=staff, client_id=uuid4(), text="Sam here.")
 
 
 def authors(chat):
@@ -45,6 +45,7 @@ def test_a_takeover_between_the_click_and_the_intent_holds_the_write(chat, monke
     monkeypatch.setattr(BuiltinStore, "quote", lambda *given: (staff_reply(chat), real(*given))[1])
     chat.confirm()
     assert (Action.objects.get().status, Refund.objects.count()) == ("suspended", 0)
+    assert chat.state["control"] == "staff"
 
 
 def test_a_takeover_during_a_payment_still_shows_its_outcome(chat, monkeypatch):
