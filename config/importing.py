@@ -1,16 +1,23 @@
-"""Reads store files and help articles, and loads them into `orders` and `support`."""
+"""Reads store files, exports and help articles, and loads them into `orders` and `support`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from django.db import transaction
+from django.utils import timezone
 from pydantic import ValidationError
 
-from audit.trail import SYSTEM, record
+from audit.trail import SYSTEM, Actor, record
 from config.markdown import read_article
 from orders.errors import list_problems
+from orders.exports.export import Export
+from orders.exports.report import Progress, Report
 from orders.importing import BadImport, import_store
 from orders.storefile import StoreFile
 from support.models import Article
@@ -18,29 +25,82 @@ from support.models.help import index_articles
 
 MAX_BYTES = 500 * 1024**2
 MARKDOWN = (".md", ".markdown")
+TABLES = (".csv", ".tsv", ".txt")
+PACKED = (".xlsx", ".xls", ".ods", ".numbers", ".zip", ".gz")
 PARTS = ("products", "customers", "orders", "coupons", "articles")
 
 
-@transaction.atomic
-def import_paths(paths: Sequence[Path]) -> list[str]:
-    """All of them, or none. Returns what each held, in words."""
-    report, slugs = [], dict[str, Path]()
-    for given in paths:
-        path = given  # the one to blame
-        try:
-            if given.is_dir() or given.suffix.lower() in MARKDOWN:
-                articles = []
-                for path in _markdown_files(given):
-                    articles.append(article := read_article(path.stem, _read(path)))
-                    if not (first := slugs.setdefault(article.slug, path)).samefile(path):
-                        raise BadImport(f"Its slug, {article.slug!r}, is also that of {first}.")
-                file = StoreFile(articles=articles)
-            else:
-                file = read_store_file(given)
-            report.append(f"{given.name or given}: {load_store(file)}")
-        except BadImport as error:
-            raise BadImport(f"{path}: {error}") from error
-    return report
+@dataclass(frozen=True)
+class CheckedFile:
+    path: Path
+    report: Report
+    write: Callable[[Progress], None]
+
+    @transaction.atomic
+    def save(self, *, actor: Actor, progress: Progress) -> None:
+        with _blaming(self.path):
+            self.write(progress)
+        # The report's examples stay out: they name orders, and the trail keeps its facts for good.
+        counts = ", ".join(f"{what}: {count}" for what, count in self.report.counts.items())
+        record("store.imported", actor=actor, summary=counts, kind=self.report.kind)
+
+
+class BadFile(BadImport):
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
+@contextmanager
+def check_files(paths: Sequence[Path], progress: Progress) -> Iterator[list[CheckedFile]]:
+    """Reads them all and writes nothing, so that the database is locked only for saving."""
+    checked, slugs = [], dict[str, Path]()
+    with ExitStack() as scratch:
+        for path in paths:
+            with _blaming(path):
+                if path.is_dir() or path.suffix.lower() in MARKDOWN:
+                    checked.append(_whole(path, "Help articles", _read_articles(path, slugs)))
+                elif path.suffix.lower() in PACKED:
+                    raise BadImport('Unpack it, or save it as "CSV UTF-8", first.')
+                elif path.suffix.lower() in TABLES:
+                    spool = scratch.enter_context(TemporaryFile())
+                    export = Export(_within_limit(path), _age(path), spool, progress)
+                    checked.append(CheckedFile(path, export.report, export.save))
+                else:
+                    checked.append(_whole(path, "A store file", read_store_file(path)))
+        yield checked
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BadFile:
+        raise
+    except BadImport as error:
+        raise BadFile(path, str(error)) from error
+    except OSError as error:
+        raise BadFile(path, f"It cannot be read: {error.strerror}.") from error
+
+
+def _whole(path: Path, kind: str, file: StoreFile) -> CheckedFile:
+    report = Report(kind)
+    report.counts.update({part: len(found) for part in PARTS if (found := getattr(file, part))})
+    return CheckedFile(path, report, lambda _progress: _save_store(file))
+
+
+def _age(path: Path) -> datetime:
+    return min(datetime.fromtimestamp(path.stat().st_mtime, UTC), timezone.now())
+
+
+def _read_articles(given: Path, slugs: dict[str, Path]) -> StoreFile:
+    articles = []
+    for path in _markdown_files(given):
+        with _blaming(path):
+            articles.append(article := read_article(path.stem, _read(path)))
+            if not (first := slugs.setdefault(article.slug, path)).samefile(path):
+                raise BadImport(f"Its slug, {article.slug!r}, is also that of {first}.")
+    return StoreFile(articles=articles)
 
 
 def _markdown_files(given: Path) -> list[Path]:
@@ -57,11 +117,15 @@ def _markdown_files(given: Path) -> list[Path]:
     return found
 
 
+def _within_limit(path: Path) -> Path:
+    if path.stat().st_size > MAX_BYTES:
+        raise BadImport("It is larger than the limit of 500 MB.")
+    return path
+
+
 def _read(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BadImport("It is larger than the limit of 500 MB.")
-        return path.read_bytes()
+        return _within_limit(path).read_bytes()
     except OSError as error:
         raise BadImport(f"It cannot be read: {error.strerror}.") from error
 
@@ -85,6 +149,13 @@ def read_store_file(path: Path) -> StoreFile:
 @transaction.atomic
 def load_store(file: StoreFile) -> str:
     """Returns what the file held, in words."""
+    _save_store(file)
+    summary = ", ".join(f"{part}: {len(getattr(file, part))}" for part in PARTS)
+    record("store.imported", actor=SYSTEM, summary=summary)
+    return summary
+
+
+def _save_store(file: StoreFile) -> None:
     import_store(file)
     articles = Article.objects.bulk_create(
         [Article(**article.model_dump()) for article in file.articles],
@@ -93,6 +164,3 @@ def load_store(file: StoreFile) -> str:
         unique_fields=["slug"],
     )
     index_articles(articles)
-    summary = ", ".join(f"{part}: {len(getattr(file, part))}" for part in PARTS)
-    record("store.imported", actor=SYSTEM, summary=summary)
-    return summary

@@ -1,21 +1,25 @@
-"""Loads a store file into the built-in store: all of it, or nothing."""
+"""The one way into the built-in store, for files, exports and the API: all of it, or nothing."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, repeat
 from typing import TypeVar
+from uuid import uuid4
 
+from django.db import connection, transaction
 from django.db import models as db
-from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Lower
 
 from orders import models
 from orders.builtin.reading import read_orders
-from orders.records import OrderStatus, RefundKind
+from orders.records import OrderStatus, Provider, RefundKind
 from orders.rules.consistency import find_contradiction
 from orders.search.products import index_products
 from orders.storefile import (
     CustomerEntry,
+    ExportedOrder,
     OrderEntry,
     ParcelEntry,
     ProductEntry,
@@ -34,7 +38,13 @@ NEXT_STATUSES = {
     OrderStatus.CANCELLED: {OrderStatus.CANCELLED},
 }
 PROGRESS = ["status", "promised_at", "shipped_at", "delivered_at"]
-CONTENTS = ["placed_at", "address", "shipping", "tax", "discount", "as_of"]
+DETAILS = ["placed_at", "address", "as_of"]
+SUMS = ["shipping", "tax", "discount"]
+# Django takes ten times as long over a model as the database does over its row.
+INSERT_LINE = (
+    "INSERT INTO orders_line (order_id, position, variant_id, quantity, unit_price, title, claimed) "
+    "VALUES (%s, %s, %s, %s, %s, %s, 0)"
+)
 
 
 class BadImport(Exception):
@@ -49,27 +59,33 @@ def import_store(file: StoreFile) -> None:
     _require_unique("order number", (order.number for order in file.orders))
     _require_unique("coupon code", (coupon.code.upper() for coupon in file.coupons))
     _require_unique("article slug", (article.slug for article in file.articles))
+    for order in file.orders:
+        _refuse_contradiction(order.number, order.contradiction())
     shop = _save_shop(file)
     for products in _batches(file.products):
-        _save_products(products)
+        save_products(products)
     for customers in _batches(file.customers):
         _save_customers(customers)
     _upsert(models.Coupon, [models.Coupon(**coupon.model_dump()) for coupon in file.coupons])
     for orders in _batches(file.orders):
-        _OrderBatch(orders, shop.currency).save()
+        OrderBatch(orders, shop.currency).save()
 
 
 def _save_shop(file: StoreFile) -> models.Shop:
     shop = models.Shop.load()
-    if file.currency and file.currency != shop.currency and models.Variant.objects.exists():
+    # A product export names no currency, so its prices do not settle the shop's.
+    priced = models.Variant.objects.filter(product__as_of=None)
+    if file.currency and file.currency != shop.currency and priced.exists():
         raise BadImport(f"The file is in {file.currency}, but the shop sells in {shop.currency}.")
     changes = file.checkout.model_dump() if file.checkout else {}
     models.Shop.objects.update(currency=file.currency or shop.currency, **changes)
     return models.Shop.load()
 
 
-def _save_products(entries: Sequence[ProductEntry]) -> None:
-    _upsert(models.Product, [models.Product(**e.model_dump(exclude={"variants"})) for e in entries])
+def save_products(entries: Sequence[ProductEntry], fields: list[str] | None = None) -> None:
+    """Of a known product, only `fields` change, if they are given."""
+    products = [models.Product(**entry.model_dump(exclude={"variants"})) for entry in entries]
+    _upsert(models.Product, products, fields)
     variants = [
         models.Variant(product_id=entry.id, position=position, **variant.model_dump())
         for entry in entries
@@ -99,75 +115,116 @@ def _save_customers(entries: Sequence[CustomerEntry]) -> None:
     _upsert(models.PaymentMethod, methods, ["label", "stripe_customer"], ["customer", "reference"])
 
 
-class _OrderBatch:
+def _refuse_contradiction(number: str, rule: str | None) -> None:
+    if rule:
+        raise BadImport(f"Order {number} cannot be right: {rule.replace('_', ' ')}.")
+
+
+class OrderBatch:
+    """Merges entries, which must be free of contradictions, with what is known here."""
+
     def __init__(self, entries: Sequence[OrderEntry], currency: str) -> None:
         self.entries, self.currency = entries, currency
-        self.owners = {entry.number: entry.customer or _guest(entry.email) for entry in entries}
+        rows = models.Order.objects.filter(pk__in=[entry.number for entry in entries])
+        self.owners = dict(rows.values_list("pk", "customer"))
+        self.owners |= _find_owners([e for e in entries if e.number not in self.owners])
         # The same locks as a write takes, so that none slips in between reading and saving.
         locked = models.Customer.objects.select_for_update(no_key=True).order_by("pk")
         self.customers = set(
             locked.filter(pk__in=self.owners.values()).values_list("pk", flat=True)
         )
-        self.known = models.Order.objects.in_bulk(self.owners)
-        named = list({line.sku for entry in entries for line in entry.lines})
-        self.skus = set(models.Variant.objects.in_bulk(named))
+        self.known = rows.in_bulk()
+        claimed = models.Line.objects.filter(order__in=self.known, claimed__gt=0)
+        refunds = models.Refund.objects.filter(order__in=self.known)
+        self.refunds = list(refunds.values_list("order", "amount", "at"))
+        # What happened here refers to these orders' lines, and every refund to its payment.
+        self.keep_lines = {
+            *rows.filter(Q(changed_here=True) | Q(pk__in=claimed.values("order"))).in_bulk(),
+            *(number for number, _, at in self.refunds if at),
+        }
+        self.keep_payments = self.keep_lines | {number for number, *_ in self.refunds}
+        variants = models.Variant.objects.filter(pk__in={x.sku for e in entries for x in e.lines})
+        self.skus = set(variants.values_list("pk", flat=True))
         methods = models.PaymentMethod.objects.filter(customer__in=self.customers)
         self.methods = {(method.customer_id, method.reference): method for method in methods}
 
-    def save(self) -> None:
-        orders = {entry.number: self._merge(entry) for entry in self.entries}
-        _upsert(models.Order, list(orders.values()))
-        touched = Q(changed_here=True) | Q(refunds__isnull=False) | Q(lines__claimed__gt=0)
-        frozen = set(
-            models.Order.objects.filter(touched, pk__in=orders).values_list("pk", flat=True)
+    def save(self) -> list[OrderEntry]:
+        """Returns the entries that were older than what is known."""
+        older = {entry.number: entry for entry in self.entries if self._is_older(entry)}
+        current = [entry for entry in self.entries if entry.number not in older]
+        orders = self.known | {entry.number: self._merge(entry) for entry in current}
+        _upsert(models.Order, [orders[entry.number] for entry in current])
+        self._replace_lines([e for e in current if e.number not in self.keep_lines])
+        self._replace_payments([e for e in current if e.number not in self.keep_payments])
+        self._replace_parcels([e for e in current if orders[e.number].status == e.status])
+        self._raise_paid([e for e in current if e.as_of and e.number in self.keep_payments])
+        self._raise_refunded([entry for entry in self.entries if entry.refunded], orders)
+        # The others now hold just what their entries say.
+        packed = models.Parcel.objects.filter(order__in=self.known)
+        mixed = self.keep_lines | set(packed.values_list("order", flat=True))
+        mixed |= {
+            entry.number
+            for entry in current
+            if any(getattr(orders[entry.number], f) != getattr(entry, f) for f in PROGRESS)
+        }
+        for order in read_orders(models.Order.objects.filter(pk__in=mixed)):
+            _refuse_contradiction(order.number, find_contradiction(order))
+        return list(older.values())
+
+    def _is_older(self, entry: OrderEntry) -> bool:
+        order = self.known.get(entry.number)
+        if order is None or entry.as_of is None:
+            return False
+        if order.as_of is None:
+            raise BadImport(f"Order {entry.number} belongs to this store, not to another system.")
+        # Copying a file renews its date, but a status that is behind still gives it away.
+        return entry.as_of < order.as_of or (
+            entry.status != order.status
+            and (entry.status == OrderStatus.PAID or order.status == OrderStatus.CANCELLED)
         )
-        open_entries = [entry for entry in self.entries if entry.number not in frozen]
-        self._replace_contents(open_entries)
-        self._replace_parcels([e for e in self.entries if orders[e.number].status == e.status])
-        for entry in self.entries:
-            if entry.refunded:
-                _raise_refunded(orders[entry.number], entry)
-        for order in read_orders(models.Order.objects.filter(pk__in=orders)):
-            if rule := find_contradiction(order):
-                raise BadImport(f"Order {order.number} cannot be right: {rule.replace('_', ' ')}.")
 
     def _merge(self, entry: OrderEntry) -> models.Order:
         owner = self.owners[entry.number]
+        if entry.customer and entry.customer != owner:
+            raise BadImport(f"Order {entry.number} belongs to {owner}, not {entry.customer}.")
         if owner not in self.customers:
             raise BadImport(f"Order {entry.number} names an unknown customer, {owner!r}.")
         for line in entry.lines:
             if line.sku not in self.skus:
                 raise BadImport(f"Order {entry.number} names an unknown SKU, {line.sku!r}.")
-        new = models.Order(
-            number=entry.number, customer_id=owner, currency=self.currency, status=OrderStatus.PAID
+        currency = isinstance(entry, ExportedOrder) and entry.currency
+        order = self.known.get(entry.number) or models.Order(
+            number=entry.number,
+            customer_id=owner,
+            currency=currency or self.currency,
+            status=OrderStatus.PAID,
         )
-        order = self.known.get(entry.number, new)
-        if entry.customer and order.customer_id != owner:
-            raise BadImport(f"Order {entry.number} belongs to {order.customer_id}, not {owner}.")
-        given = entry.model_dump()
-        if entry.status in NEXT_STATUSES[OrderStatus(order.status)]:
+        given = entry.model_dump(include={*PROGRESS, *DETAILS, *SUMS})
+        # Another system may cancel an order that has shipped.
+        cancelled_there = entry.as_of and entry.status == OrderStatus.CANCELLED
+        if cancelled_there or entry.status in NEXT_STATUSES[OrderStatus(order.status)]:
             for field in PROGRESS:
                 setattr(order, field, given[field] or getattr(order, field))
-        for field in [] if order.changed_here else CONTENTS:
-            setattr(order, field, given[field])
+        if not order.changed_here:
+            for field in DETAILS if entry.number in self.keep_lines else DETAILS + SUMS:
+                setattr(order, field, given[field])
         order.flagged |= entry.flagged
         return order
 
-    def _replace_contents(self, entries: Sequence[OrderEntry]) -> None:
-        numbers = [entry.number for entry in entries]
-        models.Line.objects.filter(order__in=numbers).delete()
-        models.Payment.objects.filter(order__in=numbers).delete()
-        models.Line.objects.bulk_create(
-            models.Line(
-                order_id=entry.number,
-                position=position,
-                variant_id=line.sku,
-                quantity=line.quantity,
-                unit_price=line.unit_price,
-            )
-            for entry in entries
-            for position, line in enumerate(entry.lines, 1)
-        )
+    def _replace_lines(self, entries: Sequence[OrderEntry]) -> None:
+        models.Line.objects.filter(order__in=[entry.number for entry in entries]).delete()
+        rows = []
+        for entry in entries:
+            titles = entry.titles if isinstance(entry, ExportedOrder) else repeat("")
+            rows += [
+                (entry.number, position, line.sku, line.quantity, line.unit_price, title)
+                for position, line, title in zip(count(1), entry.lines, titles)
+            ]
+        with connection.cursor() as cursor:
+            cursor.executemany(INSERT_LINE, rows)
+
+    def _replace_payments(self, entries: Sequence[OrderEntry]) -> None:
+        models.Payment.objects.filter(order__in=[entry.number for entry in entries]).delete()
         models.Payment.objects.bulk_create(p for entry in entries for p in self._payments(entry))
 
     def _payments(self, entry: OrderEntry) -> Iterator[models.Payment]:
@@ -183,8 +240,55 @@ class _OrderBatch:
 
     def _replace_parcels(self, entries: Sequence[OrderEntry]) -> None:
         told = {entry.number: parcels for entry in entries if (parcels := list(_parcels(entry)))}
-        models.Parcel.objects.filter(order__in=told, replacement=False).delete()
+        # An untracked parcel of an export only says which lines went first.
+        partial = Q(order__in=[entry.number for entry in entries if entry.as_of], tracking="")
+        models.Parcel.objects.filter(Q(order__in=told) | partial, replacement=False).delete()
         models.Parcel.objects.bulk_create(parcel for parcels in told.values() for parcel in parcels)
+
+    def _raise_paid(self, entries: Sequence[OrderEntry]) -> None:
+        """The other system has taken more money for an order whose payments must stay."""
+        rows = models.Order.objects.prefetch_related("payments").in_bulk(
+            [e.number for e in entries]
+        )
+        for entry in entries:
+            paid = [payment.amount for payment in rows[entry.number].payments.all()]
+            if (extra := sum(payment.amount for payment in entry.payments) - sum(paid)) > 0:
+                rows[entry.number].payments.create(
+                    position=len(paid) + 1, provider=Provider.MANUAL, amount=extra
+                )
+
+    def _raise_refunded(
+        self, entries: Sequence[OrderEntry], orders: dict[str, models.Order]
+    ) -> None:
+        """Books what the file says was refunded beyond what is known here."""
+        missing = {entry.number: entry.refunded for entry in entries}
+        as_of = {entry.number: entry.as_of for entry in entries}
+        for number, amount, at in self.refunds:
+            # A file's total may include what was promised here, unless it is older than that.
+            if number in missing and not (at and at > (as_of[number] or at)):
+                missing[number] -= amount
+        refunds = []
+        for payment in models.Payment.objects.filter(order__in=missing):
+            if (part := min(missing[payment.order_id], payment.amount - payment.refunded)) > 0:
+                missing[payment.order_id] -= part
+                payment.refunded += part
+                cancelled = orders[payment.order_id].status == OrderStatus.CANCELLED
+                refund = models.Refund(
+                    order_id=payment.order_id,
+                    payment=payment,
+                    amount=part,
+                    kind=RefundKind.CANCELLATION if cancelled else RefundKind.COMPENSATION,
+                    pending=False,
+                    at=None,
+                    key=f"import:{uuid4()}",
+                )
+                refunds.append(refund)
+        _upsert(models.Payment, [refund.payment for refund in refunds], ["refunded"])
+        models.Refund.objects.bulk_create(refunds)
+        for number, amount in missing.items():
+            # What is left of an export's total is covered by a reservation, until staff end it.
+            if amount > 0 and not as_of[number]:
+                _refuse_contradiction(number, "refunded_more_than_paid")
 
 
 def _parcels(entry: OrderEntry) -> Iterator[models.Parcel]:
@@ -201,35 +305,26 @@ def _parcels(entry: OrderEntry) -> Iterator[models.Parcel]:
         yield models.Parcel(order_id=entry.number, lines=lines, **fields)
 
 
-def _raise_refunded(order: models.Order, entry: OrderEntry) -> None:
-    """Books what the file says was refunded beyond what is known here."""
-    payments = list(order.payments.all())
-    missing = entry.refunded - sum(payment.refunded for payment in payments)
-    cancelled = order.status == OrderStatus.CANCELLED
-    for payment in payments:
-        part = min(missing, payment.amount - payment.refunded)
-        if part > 0:
-            missing -= part
-            payment.refunded += part
-            payment.save()
-            order.refunds.create(
-                payment=payment,
-                amount=part,
-                kind=RefundKind.CANCELLATION if cancelled else RefundKind.COMPENSATION,
-                pending=False,
-                at=None,
-                key=f"import:{payment.pk}:{payment.refunded}",
+def _find_owners(entries: Sequence[OrderEntry]) -> dict[str, str]:
+    """The customer that is named, or the account with the address, or else a guest record."""
+    addresses = [Lower(Value(email)) for email in {e.email for e in entries if not e.customer}]
+    rows = models.Customer.objects.alias(lower=Lower("email")).filter(lower__in=addresses)
+    # The last one wins, and is the one that `Customer.with_email` finds.
+    found = rows.exclude(email="").order_by("-guest", "-pk").values_list("email", "pk")
+    known = {email.lower(): pk for email, pk in found}
+    owners, guests = {}, dict[str, models.Customer]()
+    for entry in entries:
+        if not (owner := entry.customer or known.get(entry.email.lower())):
+            # Orders without an address are not one person's, so each gets a record of its own.
+            key = entry.email.lower() or f"order {entry.number}"
+            owner = "guest-" + hashlib.sha256(key.encode()).hexdigest()[:16]
+            name = entry.buyer if isinstance(entry, ExportedOrder) else ""
+            guests.setdefault(
+                owner, models.Customer(id=owner, email=entry.email, name=name, guest=True)
             )
-    if missing > 0:
-        raise BadImport(f"Order {entry.number} cannot be right: refunded more than paid.")
-
-
-def _guest(email: str) -> str:
-    """The account with this address or, failing that, a guest record for it."""
-    if known := models.Customer.with_email(email):
-        return known.pk
-    guest_id = "guest-" + hashlib.sha256(email.lower().encode()).hexdigest()[:16]
-    return models.Customer.objects.create(id=guest_id, email=email, guest=True).pk
+        owners[entry.number] = owner
+    models.Customer.objects.bulk_create(guests.values(), ignore_conflicts=True)
+    return owners
 
 
 def _upsert(
@@ -246,6 +341,6 @@ def _batches(entries: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def _require_unique(what: str, keys: Iterable[str]) -> None:
-    for key, count in Counter(keys).most_common(1):
-        if count > 1:
-            raise BadImport(f"The {what} {key!r} appears {count} times.")
+    for key, times in Counter(keys).most_common(1):
+        if times > 1:
+            raise BadImport(f"The {what} {key!r} appears {times} times.")

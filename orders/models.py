@@ -61,6 +61,8 @@ class Product(models.Model):
     returnable = models.BooleanField(_("returnable"), default=True)
     specs = models.JSONField(_("specifications"), default=dict, blank=True)
     reviews = models.JSONField(_("reviews"), default=list, blank=True)
+    as_of = models.DateTimeField(null=True, editable=False)  # of the export that it came from
+    digest = models.CharField(max_length=64, blank=True, editable=False)  # of what that said
 
     class Meta:
         verbose_name = _("product")
@@ -207,6 +209,7 @@ class Line(models.Model):
     variant = models.ForeignKey(Variant, models.PROTECT, verbose_name=_("SKU"))
     quantity = models.PositiveIntegerField(_("quantity"))
     unit_price = money(_("unit price"))
+    title = models.CharField(_("sold as"), max_length=200, blank=True)  # if an export said
     claimed = models.PositiveIntegerField(_("refunded or returned"), default=0)
     inherited = money(_("paid, for a replacement"), null=True, blank=True)
 

@@ -1,4 +1,4 @@
-"""The store file's format, as docs/store-file.md describes it."""
+"""The store file's format, as docs/importing.md describes it."""
 
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -14,8 +14,10 @@ from pydantic import (
     model_validator,
 )
 
+from orders import records
 from orders.money import ZERO, Money
 from orders.records import Address, Name, OrderStatus, Provider, Quantity, Record, Review, Text
+from orders.rules.consistency import find_contradiction
 
 
 def _lower(value: Any) -> Any:
@@ -31,6 +33,7 @@ def _known_currency(code: str) -> str:
 Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 Prose = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Email = Annotated[Text, StringConstraints(pattern=r"^([^@\s]+@[^@\s]+)?$")]
+Currency = Annotated[str, AfterValidator(_known_currency)]
 ProviderName = Annotated[Provider, BeforeValidator(_lower)]
 
 
@@ -133,9 +136,30 @@ class OrderEntry(Tracked):
 
     @model_validator(mode="after")
     def has_an_owner(self) -> Self:
-        if not self.customer and not self.email:
+        if not self.customer and not self.email and not self.as_of:
             raise ValueError("an order needs a customer, or the email of a guest")
         return self
+
+    def contradiction(self) -> str | None:
+        """The rule that it breaks. For speed, one line and one payment stand for them all."""
+        goods = sum(line.unit_price * line.quantity for line in self.lines)
+        line: dict[str, Any] = {"id": 1, "unit_price": goods, "quantity": 1, "claimed": 0}
+        payment: dict[str, Any] = {"id": 1, "amount": sum(each.amount for each in self.payments)}
+        refund: dict[str, Any] = {"payment": 1, "amount": self.refunded, "at": None}
+        fields = dict(self) | {
+            "lines": [records.Line.model_construct(**line)],
+            "payments": [records.Payment.model_construct(**payment)],
+            "refunds": [records.Refund.model_construct(**refund)],
+        }
+        return find_contradiction(records.Order.model_construct(**fields))
+
+
+class ExportedOrder(OrderEntry):
+    """With what an export knows, and a store file has no field for."""
+
+    currency: Currency | None = None
+    buyer: Text = ""
+    titles: list[Name]  # one for each line
 
 
 class CouponEntry(Entry):
@@ -160,7 +184,7 @@ class ArticleEntry(Entry):
 
 
 class StoreFile(Entry):
-    currency: Annotated[str, AfterValidator(_known_currency)] | None = None
+    currency: Currency | None = None
     checkout: CheckoutEntry | None = None
     products: list[ProductEntry] = []
     customers: list[CustomerEntry] = []

@@ -1,28 +1,42 @@
+import time
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
-from django.db import transaction
+from django.db import OperationalError, transaction
 
-from config.importing import import_paths
+from audit.trail import SYSTEM
+from config.importing import check_files
 from config.management.base import MigratingCommand
 from orders.importing import BadImport
 
 
 class Command(MigratingCommand):
-    help = "Imports store files, and Markdown help articles or folders of them: all, or none."
+    help = (
+        "Imports store files, Shopify's product and order exports, and Markdown help articles "
+        "or folders of them: all, or none."
+    )
+    shown = ("", 0.0)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
         parser.add_argument("--dry-run", action="store_true", help="check, and change nothing")
 
     def handle(self, *args: Any, files: list[Path], dry_run: bool, **options: Any) -> None:
-        with transaction.atomic():
-            try:
-                report = import_paths(files)
-            except BadImport as error:
-                raise CommandError(f"{error}\nNothing was imported.") from error
-            transaction.set_rollback(dry_run)
-        report.append("This was a dry run: nothing was changed." if dry_run else "Imported.")
-        self.stdout.write("\n".join(report))
+        try:
+            with check_files(files, self.show_progress) as checked, transaction.atomic():
+                for file in checked:
+                    file.save(actor=SYSTEM, progress=self.show_progress)
+                transaction.set_rollback(dry_run)
+        except (BadImport, OperationalError) as error:
+            raise CommandError(f"{error}\nNothing was imported.") from error
+        for file in checked:
+            heading = f"{file.path.name or file.path}: {file.report.kind}"
+            self.stdout.write("\n  ".join([heading, *file.report.lines()]))
+        self.stdout.write("This was a dry run: nothing was changed." if dry_run else "Imported.")
+
+    def show_progress(self, stage: str, done: float) -> None:
+        if stage != self.shown[0] or time.monotonic() > self.shown[1] + 2:
+            self.shown = (stage, time.monotonic())
+            self.stderr.write(f"{stage.capitalize()}: {done:.0%}", style_func=str)

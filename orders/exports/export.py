@@ -1,0 +1,78 @@
+"""An export is read and checked in full before the first write, and waits on disk in between."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any
+
+from orders.exports import products, purchases, saving
+from orders.exports.report import SHOWN, Progress, Report
+from orders.exports.sheet import Sheet
+from orders.importing import BadImport
+from orders.models import Shop
+
+MAX_PROBLEMS = 10
+BATCH_ENTRIES, BATCH_ROWS = 500, 5000
+
+
+class Export:
+    def __init__(self, path: Path, as_of: datetime, spool: IO[bytes], progress: Progress) -> None:
+        """`spool` is an empty scratch file, which must stay open until the export is saved."""
+        self.as_of, self.spool, self.batches = as_of, spool, 0
+        self.currencies: set[str] = set()
+        layouts, size = [purchases.LAYOUT, products.LAYOUT], path.stat().st_size
+        with path.open("rb") as file, closing(Sheet(file, layouts)) as sheet:
+            self.has_orders = sheet.layout is purchases.LAYOUT
+            sheet.load(lambda done: progress("reading", done / size))
+            if not sheet.rows:
+                raise BadImport("It has a header, but no rows.")
+            self.report = Report(sheet.layout.title, sheet.rows)
+            for batch in self._check(sheet, progress):
+                pickle.dump(batch, spool)
+                self.batches += 1
+
+    def save(self, progress: Progress) -> None:
+        """Call it inside a transaction."""
+        if len(self.currencies) == 1:
+            saving.adopt_currency(min(self.currencies))
+        self.spool.seek(0)
+        for done in range(self.batches):
+            progress("saving", done / self.batches)
+            if self.has_orders:
+                saving.save_orders(pickle.load(self.spool), self.as_of, self.report)
+            else:
+                saving.save_listings(pickle.load(self.spool), self.report)
+        if not self.has_orders:
+            self.report.kind += f", with prices taken to be in {Shop.load().currency}"
+
+    def _check(self, sheet: Sheet, progress: Progress) -> Iterator[list[Any]]:
+        read: Any = purchases.read_order if self.has_orders else products.read_product
+        problems, batch, done, flushed = [], [], 0, 0
+        for rows in sheet.groups():
+            done += len(rows)
+            try:
+                if entry := read(rows, self.as_of, self.report):
+                    batch.append(entry)
+                    self._notice(entry)
+            except BadImport as problem:
+                problems.append(str(problem))
+                if len(problems) == MAX_PROBLEMS:
+                    problems.append("There may be more.")
+                    break
+            if len(batch) >= BATCH_ENTRIES or done - flushed >= BATCH_ROWS:
+                progress("checking", done / sheet.rows)
+                yield batch
+                batch, flushed = [], done
+        if problems:
+            raise BadImport("\n  ".join(problems))
+        yield batch
+
+    def _notice(self, entry: Any) -> None:
+        if self.has_orders and entry.currency:
+            self.currencies.add(entry.currency)
+        if len(self.report.first) < SHOWN:
+            describe = purchases.describe_order if self.has_orders else products.describe_product
+            self.report.columns = list(cells := describe(entry))
+            self.report.first.append(list(cells.values()))

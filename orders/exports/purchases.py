@@ -1,0 +1,155 @@
+"""Shopify's order export: the rows of one name make an order, and the first has its totals."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+
+from pydantic import ValidationError
+
+from orders.exports.products import make_up_sku
+from orders.exports.report import Report
+from orders.exports.sheet import Layout, Row, head_of
+from orders.money import ZERO
+from orders.records import OrderStatus
+from orders.storefile import AddressEntry, ExportedOrder, LineEntry, ParcelEntry, PaymentEntry
+
+QUANTITY, PRICE, TITLE = "Lineitem quantity", "Lineitem price", "Lineitem name"
+SKU, SENT = "Lineitem sku", "Lineitem fulfillment status"
+ADDRESS = ["Name", "Street", "Address1", "Address2", "City", "Zip", "Province", "Country"]
+LAYOUT = Layout(
+    title="Shopify's order export",
+    key="Name",
+    required=[
+        *["Financial Status", "Fulfillment Status", "Created at", "Total"],
+        *[QUANTITY, TITLE, PRICE],
+    ],
+    texts=[
+        *["Email", "Financial Status", "Fulfillment Status", "Currency", "Risk Level"],
+        *["Billing Name", TITLE, SKU, SENT, *(f"Shipping {part}" for part in ADDRESS)],
+    ],
+    numbers=[
+        *["Shipping", "Taxes", "Total", "Discount Amount", "Refunded Amount"],
+        *["Outstanding Balance", QUANTITY, PRICE],
+    ],
+    dates=["Created at", "Fulfilled at", "Cancelled at"],
+)
+PAID = dict.fromkeys(["paid", "partially_refunded", "refunded"], True)
+PAID |= dict.fromkeys(["partially_paid", "pending", "authorized", "unpaid", "due"], False)
+PAID |= dict.fromkeys(["voided", "expired"], False)
+SHIPPED = dict.fromkeys(["fulfilled", "partial", "partially_fulfilled", "shipped"], True)
+SHIPPED |= dict.fromkeys(["", "unfulfilled", "pending", "restocked", "on_hold"], False)
+SHIPPED |= dict.fromkeys(["scheduled", "in_progress", "not_eligible", "open"], False)
+COLUMN_OF_FIELD = {"email": "Email", "currency": "Currency"}
+COLUMN_OF_RULE = {
+    "refunded_more_than_paid": "Refunded Amount",
+    "discount_above_price": "Discount Amount",
+    "dates_out_of_order": "Fulfilled at",
+}
+
+
+def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> ExportedOrder | None:
+    head = head_of(rows, "Financial Status")
+    bought = [(row, line) for row in rows if (line := _read_line(row, report))]
+    if not bought:
+        return None
+    lines = [line for _, line in bought]
+    placed_at = head.moment("Created at", required=True)
+    status, shipped_at, parcels = OrderStatus.PAID, None, []
+    if head.choice("Fulfillment Status", SHIPPED):
+        status, shipped_at = OrderStatus.SHIPPED, head.moment("Fulfilled at")
+    if head.text("Fulfillment Status").lower().startswith("partial"):
+        sent = [line.sku for row, line in bought if row.text(SENT).lower() == "fulfilled"]
+        # The export dates only a complete fulfilment.
+        parcels = [ParcelEntry(skus=sent, shipped_at=shipped_at or placed_at)] if sent else []
+    paid = _read_paid(head)
+    try:
+        order = ExportedOrder(
+            number=head.code("Name"),
+            email=head.text("Email"),
+            buyer=head.words("Billing Name") or head.words("Shipping Name"),
+            currency=head.text("Currency") or None,
+            status=OrderStatus.CANCELLED if head.moment("Cancelled at") else status,
+            flagged=head.text("Risk Level").lower() == "high",
+            as_of=as_of,
+            placed_at=placed_at,
+            shipped_at=shipped_at,
+            address=_read_address(head),
+            lines=lines,
+            titles=[row.words(TITLE) or line.sku for row, line in bought],
+            parcels=parcels,
+            payments=[PaymentEntry(amount=paid)] if paid else [],
+            refunded=head.money("Refunded Amount"),
+            **_read_sums(head, sum((line.unit_price * line.quantity for line in lines), ZERO)),
+        )
+    except ValidationError as error:
+        column = COLUMN_OF_FIELD.get(str(error.errors()[0]["loc"][0]), "Total")
+        raise head.fault(column, f"is not a valid {column.lower()}") from error
+    if rule := order.contradiction():
+        cause = f"cannot be right for order {order.number}: {rule.replace('_', ' ')}"
+        raise head.fault(COLUMN_OF_RULE.get(rule, "Created at"), cause)
+    report.counts["orders"] += 1
+    if not order.email:
+        report.note("orders without an e-mail address, which no customer can see", order.number)
+    if paid < head.money("Total"):
+        report.note("orders not paid in full", order.number)
+    return order
+
+
+def describe_order(order: ExportedOrder) -> dict[str, str]:
+    paid = sum((payment.amount for payment in order.payments), ZERO)
+    return {
+        "Order": order.number,
+        "Placed": f"{order.placed_at:%Y-%m-%d %H:%M}",
+        "E-mail": order.email,
+        "Status": "not shipped" if order.status is OrderStatus.PAID else order.status.value,
+        "First item": f"{order.lines[0].quantity} × {order.titles[0]}",
+        "Paid": f"{paid} {order.currency or ''}".strip(),
+    }
+
+
+def _read_line(row: Row, report: Report) -> LineEntry | None:
+    quantity = row.whole(QUANTITY, required=True) or 0
+    price = row.money(PRICE, required=True, signed=True)
+    if quantity <= 0 or price < 0:
+        why = "with a quantity of zero or less" if quantity <= 0 else "with a negative price"
+        report.leave_out(why, f"row {row.number}")
+        return None
+    sku = row.code(SKU) or make_up_sku(row.words(TITLE, required=True))
+    try:
+        return LineEntry(sku=sku, quantity=quantity, unit_price=price)
+    except ValidationError as error:
+        raise row.fault(QUANTITY, "is too large") from error
+
+
+def _read_paid(head: Row) -> Decimal:
+    """Only money that was taken can be refunded."""
+    total = head.money("Total", required=True)
+    if head.choice("Financial Status", PAID):
+        return total
+    owed = head.money("Outstanding Balance", signed=True)
+    deposit = head.text("Financial Status").lower().startswith("partial") and owed > 0
+    return max(total - owed if deposit else ZERO, min(head.money("Refunded Amount"), total))
+
+
+def _read_sums(head: Row, goods: Decimal) -> dict[str, Decimal]:
+    """A refund follows these in proportion, so they must not add up to more than the total."""
+    shipping, tax, discount = map(head.money, ["Shipping", "Taxes", "Discount Amount"])
+    excess = goods - discount + shipping + tax - head.money("Total")
+    if excess >= tax:  # the prices include it
+        excess, tax = excess - tax, ZERO
+    return {"shipping": shipping, "tax": tax, "discount": discount + max(excess, ZERO)}
+
+
+def _read_address(head: Row) -> AddressEntry | None:
+    line1 = head.words("Shipping Address1") or head.words("Shipping Street")
+    city, country = head.words("Shipping City"), head.words("Shipping Country")
+    if not line1 or not (city or country):
+        return None
+    return AddressEntry(
+        line1=line1,
+        line2=head.words("Shipping Address2"),
+        city=city or country,  # Singapore has none
+        region=head.words("Shipping Province"),
+        postcode=head.code("Shipping Zip"),
+        country=country,
+    )

@@ -1,0 +1,90 @@
+"""What only an export needs, around the save path that every import shares."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from orders import models
+from orders.exports.products import ExportedProduct, make_up_sku
+from orders.exports.report import Report
+from orders.importing import OrderBatch, save_products
+from orders.search.models import IndexedProduct
+from orders.storefile import ExportedOrder
+
+# An export knows of no reviews, nor what staff have marked as a final sale.
+PRODUCT_FIELDS = ["title", "description", "category", "specs", "as_of", "digest"]
+
+
+def save_listings(entries: Sequence[ExportedProduct], report: Report) -> None:
+    """A product that the export has not changed keeps its edits, and the stock that was sold."""
+    known = models.Product.objects.only("as_of", "digest").in_bulk([e.id for e in entries])
+    changed, same = [], []
+    for entry in entries:
+        row = known.get(entry.id)
+        if row and row.as_of and row.as_of > entry.as_of:
+            report.leave_out("known from a newer export", entry.id, len(entry.variants))
+        else:
+            (same if row and row.digest == entry.digest else changed).append(entry)
+    if same:
+        models.Product.objects.filter(pk__in=[e.id for e in same]).update(as_of=same[0].as_of)
+        report.counts["products unchanged since the last export"] += len(same)
+    save_products(changed, PRODUCT_FIELDS)
+    IndexedProduct.objects.filter(source__in=[e.id for e in changed if not e.on_sale]).delete()
+    skus = [variant.sku for entry in changed for variant in entry.variants]
+    # Orders may refer to a variant that is gone from the export, so it stays, sold out.
+    gone = models.Variant.objects.filter(product__in=[entry.id for entry in changed])
+    gone.exclude(pk__in=skus).update(stock=0)
+    models.Product.objects.filter(pk__in=map(_stand_in_id, skus), variants=None).delete()
+
+
+def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Report) -> None:
+    # Customers and the store's look-up take #1001 and 1001 for one order.
+    bare = [entry.number.lstrip("#") for entry in entries]
+    rows = models.Order.objects.filter(pk__in=[*bare, *(f"#{number}" for number in bare)])
+    owned = {number.lstrip("#") for number in rows.filter(as_of=None).values_list("pk", flat=True)}
+    copies = []
+    for entry in entries:
+        if entry.number.lstrip("#") in owned:
+            report.leave_out("of orders that this store owns", entry.number, len(entry.lines))
+        else:
+            copies.append(entry)
+    skus = {line.sku for entry in copies for line in entry.lines}
+    options = dict(models.Variant.objects.filter(pk__in=skus).values_list("pk", "options"))
+    _add_stand_ins(copies, skus - options.keys(), as_of, report)
+    for entry in copies:
+        for index, line in enumerate(entry.lines):
+            # A label adds the variant's options, so "Mug - Blue" is kept as "Mug".
+            name, _, chosen = entry.titles[index].rpartition(" - ")
+            if name and set(chosen.split(" / ")) == set(options.get(line.sku, {}).values()):
+                entry.titles[index] = name
+    for entry in OrderBatch(copies, models.Shop.load().currency).save():
+        report.leave_out("known from a newer export", entry.number, len(entry.lines))
+
+
+def adopt_currency(currency: str) -> None:
+    """A shop that has no money of its own yet sells in the currency of its first orders."""
+    own_products = models.Product.objects.filter(as_of=None)
+    if not models.Order.objects.exists() and not own_products.exists():
+        models.Shop.objects.filter(pk=models.Shop.load().pk).update(currency=currency)
+
+
+def _add_stand_ins(
+    entries: Sequence[ExportedOrder], unknown: set[str], as_of: datetime, report: Report
+) -> None:
+    """They are not indexed and have no stock. A product that brings the SKU later takes it over."""
+    sold = {
+        line.sku: (title, line.unit_price)
+        for entry in entries
+        for line, title in zip(entry.lines, entry.titles, strict=True)
+        if line.sku in unknown
+    }
+    products, variants = [], []
+    for sku, (title, price) in sold.items():
+        report.note("SKUs not in the catalogue, kept as stand-ins that are not for sale", sku)
+        products.append(models.Product(id=_stand_in_id(sku), title=title, as_of=as_of))
+        variants.append(models.Variant(sku=sku, product=products[-1], price=price, stock=0))
+    models.Product.objects.bulk_create(products, ignore_conflicts=True)
+    models.Variant.objects.bulk_create(variants)
+
+
+def _stand_in_id(sku: str) -> str:
+    return f"stand-in-{make_up_sku(sku)}"
