@@ -4,13 +4,13 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from config import views
-from orders.slips import return_slip
 from orders.stripe.webhook import stripe_webhook
+from support.slip import return_slip
 
 urlpatterns = [
     path("healthz", views.health),
     path("setup/<str:signed>/", views.CreateOwner.as_view(), name="create-owner"),
-    path("returns/<str:signed>/", return_slip, name="return-slip"),
+    path("returns/<path:signed>/", return_slip, name="return-slip"),
     path("webhooks/stripe/", stripe_webhook),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
     path("api/v1/store/", include("orders.api")),

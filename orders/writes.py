@@ -185,6 +185,6 @@ class Quote(Record):
 
 class Receipt(Record):
     order: str = ""
-    return_code: str = ""
+    return_code: str = Field("", pattern=r"^[ -~]{0,40}$")  # it becomes a barcode
     by_staff: bool = False  # only requested: a person still has to do it, or pay it out
     pending: bool = False  # a refund is with the payment provider, and not complete

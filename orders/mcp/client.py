@@ -20,7 +20,6 @@ from orders.mcp.contract import FIND_RECEIPT, OPERATIONS, Operation
 from orders.mcp.faults import anomaly, partial_data
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
-from orders.rules.consistency import find_contradiction
 from orders.writes import Quote, Receipt, Terms, Write
 
 R = TypeVar("R")
@@ -145,26 +144,9 @@ class McpStore:
 
 
 class _QuoteSources(McpStore):
-    """The gate sees only the quote, so the records that it is made from are checked here."""
+    """Lets a quote be made from partial records, so that it is the quote that is marked partial."""
 
     partial = False
-
-    def get_customer(self, customer: str) -> Customer:
-        found = super().get_customer(customer)
-        if found.id != customer:
-            raise anomaly("another_owner", "get_customer sent another customer.")
-        return found
-
-    def get_order(self, customer: str, number: str) -> Order:
-        order = super().get_order(customer, number)
-        rule = find_contradiction(order)
-        if order.number.lstrip("#").upper() != number.lstrip("#").upper():
-            rule = "another_order"
-        if order.customer != customer:
-            rule = "another_owner"
-        if rule:
-            raise anomaly(rule, f"The result of get_order breaks the rule {rule}.", result=order)
-        return order
 
     def _on_partial(self, tool: str, result: object) -> None:
         self.partial = True

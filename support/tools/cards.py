@@ -65,7 +65,7 @@ def write_receipt(action: Action) -> Reply:
         link = Link(label=_("Print the return slip"), url=slip_url(code))
         title = _("Return %(code)s") % {"code": code}
         reply.cards = [
-            Card(kind="receipt", title=title, rows=[_handover(action.arguments)], link=link)
+            Card(kind="receipt", title=title, rows=[handover_row(action.arguments)], link=link)
         ]
     reply.lead = " ".join(sentences)
     return reply
@@ -99,12 +99,12 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
     if quote.by_staff or (quote.when == "now" and any(each.by_staff for each in quote.refunds)):
         yield _("Carried out"), _("By our team, after you confirm")
     elif quote.when == "on_receipt":
-        yield _handover(arguments)
+        yield handover_row(arguments)
         if quote.amount:
             yield _("Paid"), _("When the parcel reaches us")
 
 
-def _handover(arguments: dict[str, Any]) -> Row:
+def handover_row(arguments: dict[str, Any]) -> Row:
     if pickup := arguments.get("pickup"):
         return _("Pickup"), date_format(date.fromisoformat(pickup), "DATE_FORMAT")
     return _("Sending it back"), _("Drop it off with the return slip")

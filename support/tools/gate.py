@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 from uuid import UUID, uuid4
 
 from django.utils.translation import gettext as _
@@ -90,12 +90,7 @@ class Plan:
 def read(caller: Caller, tool: ReadTool[Any, R], arguments: Any) -> R:
     with _admitted(caller, caller.call("read", tool, arguments)) as call:
         scope = caller.scope
-        try:
-            raw = _ask(scope, tool, lambda: tool.run(scope, call.arguments))
-        except Refusal as refusal:
-            if refusal.code != PARTIAL or not caller.accepts_partial:
-                raise
-            raw = refusal.details["result"]
+        raw = _ask(caller, tool, lambda: tool.run(scope, call.arguments))
         result = check_result(tool, call, raw)
         for hook in installed_hooks():
             hook.after(call, result)
@@ -116,7 +111,7 @@ def read_named(caller: Caller, name: str, arguments: Any) -> Any:
 def prepare(caller: Caller, tool: WriteTool[Any], arguments: Any) -> Plan:
     with _admitted(caller, caller.call("quote", tool, arguments)) as call:
         scope = caller.scope
-        quote = _ask(scope, tool, lambda: Quote.model_validate(tool.quote(scope, call.arguments)))
+        quote = _ask(caller, tool, lambda: Quote.model_validate(tool.quote(scope, call.arguments)))
         for hook in installed_hooks():
             hook.after(call, quote)
         # Asked last, so that nobody fetches a code only to be refused by a rule.
@@ -164,16 +159,18 @@ def _admitted(caller: Caller, call: Call) -> Iterator[Call]:
         raise
 
 
-def _ask(scope: Scope, tool: Tool[Any, Any], question: Callable[[], R]) -> R:
+def _ask(caller: Caller, tool: Tool[Any, Any], question: Callable[[], R]) -> R:
     """Only for what changes nothing, because it tries again."""
     waits = list(RETRY_WAITS)
     while True:
         try:
-            with scope.store.deadline(tool.timeout):
+            with get_store().deadline(tool.timeout):
                 return question()
         except ValidationError as error:
             raise malformed(error) from error
         except Refusal as refusal:
+            if refusal.code == PARTIAL and caller.accepts_partial:
+                return cast(R, refusal.details["result"])
             if not refusal.retryable or not waits:
                 raise
         time.sleep(waits.pop(0))

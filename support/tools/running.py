@@ -44,6 +44,8 @@ def run_action(lease: Lease, action: Action) -> None:
     tool = write_tool_named(action.tool)
     actor = Actor(ActorKind.STAFF, action.approver) if action.approver else AGENT
     caller = gate.Caller(lease.conversation, actor, Policy.current(), [tool.name], action.waived)
+    # A degraded write has had its extra step, and so has one that staff approved.
+    caller = replace(caller, accepts_partial=bool(lease.conversation.degraded or action.approver))
     try:
         plan = gate.prepare(caller, tool, action.arguments)
         if not plan.quote.same_effect(action.quoted):

@@ -1,0 +1,35 @@
+"""The printable return slip, drawn from the action, whichever store has the return."""
+
+from base64 import b64encode
+
+from barcode import Code128
+from django.core.signing import BadSignature
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_list_or_404, render
+
+from orders.models import Shop
+from orders.records import Reason
+from orders.slips import code_in
+from orders.wording import LABELS
+from support.models import Action
+from support.tools.cards import handover_row
+
+BARS = {"module_height": 18, "module_width": 0.4, "write_text": False}
+
+
+def return_slip(request: HttpRequest, signed: str) -> HttpResponse:
+    """Anyone with the link can open it, so it shows no name or address."""
+    try:
+        code = code_in(signed)
+    except BadSignature as error:
+        raise Http404 from error
+    action = get_list_or_404(Action, receipt__return_code=code)[0]
+    context = {
+        "code": code,
+        "action": action,
+        "reason": LABELS[Reason(action.arguments["reason"])],
+        "handover": handover_row(action.arguments),
+        "shop": Shop.load(),
+        "barcode": b64encode(Code128(code).render(BARS)).decode(),
+    }
+    return render(request, "return_slip.html", context)
