@@ -32,10 +32,11 @@ def pump(page, condition):
 
 
 def play_frames(site, page):
+    widget = site.visit(page).open().ask_for_person()
+    page.goto("about:blank")  # a fresh page connects exactly once
     sockets = with_dead_sockets(page)
-    widget = site.visit(page).open()
     with page.expect_response("**/?after=*") as first:
-        widget.button("Talk to a person").click()
+        site.visit(page)
     state, socket = first.value.json(), pump(page, lambda: sockets)[-1]
     blank = {"author": "staff", "at": "2030-01-01T00:00:00Z", "name": "Sam", "extra": {}}
 
@@ -143,17 +144,15 @@ def test_a_message_whose_answer_was_lost_is_not_doubled(site, new_page):
 def test_each_side_sees_the_other_typing(site, new_page, staff_page):
     widget, inbox = site.visit(new_page()).open().ask_for_person(), staff_page(site.server, "agent")
     inbox.evaluate(
-        """conversation => new Promise(ready => {
+        """conversation => {
             window.heard = [];
             window.socket = new WebSocket(`ws://${location.host}/ws/inbox/`);
             socket.onopen = () => socket.send(JSON.stringify({ type: "view", conversation }));
-            socket.onmessage = ({ data }) => {
-                heard.push(JSON.parse(data));
-                if (data.includes(conversation)) ready();
-            };
-        })""",
+            socket.onmessage = ({ data }) => heard.push(JSON.parse(data));
+        }""",
         widget.id,
     )
+    wait_for(lambda: widget.id in inbox.evaluate("JSON.stringify(heard)"))
     inbox.evaluate("""socket.send('{"type": "typing"}')""")
     expect(widget.panel.get_by_role("status")).to_have_text("The team is typing")
     widget.box.press_sequentially("hello there")
