@@ -32,7 +32,10 @@ def changing(conversation_id: UUID) -> Iterator[Conversation]:
         with translation.override(conversation.language):
             yield conversation
         now = timezone.now()
-        if conversation.agent_has_work or conversation.actions.filter(status__in=FOR_A_WORKER):
+        if (
+            conversation.agent_has_work
+            or conversation.actions.filter(status__in=FOR_A_WORKER).exists()
+        ):
             conversation.due_at = conversation.due_at or now
             if conversation.lease_until is None or conversation.lease_until < now:
                 transaction.on_commit(lambda: wake_worker(conversation_id), robust=True)

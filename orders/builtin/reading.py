@@ -1,15 +1,18 @@
 """Turns the built-in store's rows into records."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from orders import models, records
 from orders.writes import Quote
+
+PARTS = {"lines", "parcels", "payments", "refunds", "returns"}
 
 
 def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str, Any]:
@@ -18,52 +21,71 @@ def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str,
 
 
 def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
-    lines = Prefetch("lines", models.Line.objects.select_related("variant__product"))
-    payments = Prefetch("payments", models.Payment.objects.select_related("method"))
+    """Nearly every turn does this, so it reads plain values and builds no model instances."""
+    orders = list(rows.values(*records.Order.model_fields.keys() - PARTS))
+    if not orders:
+        return []
+    numbers = [order["number"] for order in orders]
+
+    def of(model: Any, *columns: str, **renamed: str) -> dict[str, list[dict[str, Any]]]:
+        parts, names = defaultdict(list), [*columns, *renamed]
+        found = model.objects.filter(order__in=numbers)
+        for number, *values in found.values_list("order", *columns, *renamed.values()):
+            parts[number].append(dict(zip(names, values, strict=True)))
+        return parts
+
     # Refunds come first, so that a write in between cannot leave one without its payment.
-    full = rows.prefetch_related("refunds", lines, payments, "parcels", "returns")
-    return [_read_order(row) for row in full]
-
-
-def _read_order(row: models.Order) -> records.Order:
-    positions = {payment.pk: payment.position for payment in row.payments.all()}
-    fields = copy_fields(
-        row,
-        records.Order,
-        customer=row.customer_id,
-        lines=[
-            copy_fields(
-                line,
-                records.Line,
-                id=line.position,
-                returnable=line.variant.product.returnable,
-                **_goods(line.variant),
-            )
-            for line in row.lines.all()
-        ],
-        parcels=[copy_fields(parcel, records.Parcel) for parcel in row.parcels.all()],
-        payments=[
-            copy_fields(
-                payment,
-                records.Payment,
-                id=payment.position,
-                automatic=_on_stripe(payment.provider)
-                and payment.reference.startswith(("pi_", "ch_", "py_")),
-                method=payment.method.reference if payment.method else None,
-                label=payment.method.label if payment.method else _("your original payment method"),
-            )
-            for payment in row.payments.all()
-        ],
-        refunds=[
-            copy_fields(refund, records.Refund, payment=positions[refund.payment_id])
-            for refund in row.refunds.all()
-        ],
-        returns=[
-            copy_fields(r, records.Return, items=[i.label for i in Quote(**r.quote).items])
-            for r in row.returns.all()
-        ],
+    refunds = of(
+        models.Refund, "amount", "kind", "to", "pending", "at", payment="payment__position"
     )
-    return records.Order(**fields)
+    payments = of(
+        models.Payment,
+        *("provider", "amount", "reference"),
+        id="position",
+        method="method__reference",
+        label="method__label",
+    )
+    lines = of(
+        models.Line,
+        *("quantity", "unit_price", "claimed", "inherited"),
+        id="position",
+        sold_as="title",
+        sku="variant",
+        options="variant__options",
+        product="variant__product",
+        title="variant__product__title",
+        returnable="variant__product__returnable",
+    )
+    parcels = of(models.Parcel, *records.Parcel.model_fields)
+    returns = of(models.Return, "code", "status", "exchange", items="quote")
+    return [
+        records.Order(
+            **order,
+            lines=[_line(**line) for line in lines[number]],
+            parcels=parcels[number],
+            payments=[_payment(**payment) for payment in payments[number]],
+            refunds=refunds[number],
+            returns=[_return(**goods) for goods in returns[number]],
+        )
+        for number, order in zip(numbers, orders, strict=True)
+    ]
+
+
+def _line(sold_as: str, title: str, options: dict[str, str], **rest: Any) -> records.Line:
+    return records.Line(
+        title=sold_as or title, options={} if sold_as else _in_order(options), **rest
+    )
+
+
+def _payment(reference: str, label: str | None, **rest: Any) -> records.Payment:
+    automatic = _on_stripe(rest["provider"]) and reference.startswith(("pi_", "ch_", "py_"))
+    return records.Payment(
+        label=label or _("your original payment method"), automatic=automatic, **rest
+    )
+
+
+def _return(items: dict[str, Any], **rest: Any) -> records.Return:
+    return records.Return(items=[item.label for item in Quote(**items).items], **rest)
 
 
 def read_customer(row: models.Customer) -> records.Customer:
@@ -118,14 +140,18 @@ def _on_stripe(provider: str) -> bool:
 
 
 def _variants(rows: Iterable[models.Variant]) -> list[dict[str, Any]]:
-    return [copy_fields(row, records.Variant, **_goods(row)) for row in rows]
+    return [
+        copy_fields(
+            row,
+            records.Variant,
+            product=row.product_id,
+            title=row.product.title,
+            options=_in_order(row.options),
+        )
+        for row in rows
+    ]
 
 
-def _goods(variant: models.Variant) -> dict[str, Any]:
-    return {
-        "sku": variant.sku,
-        "product": variant.product_id,
-        "title": variant.product.title,
-        # PostgreSQL reorders an object's keys, and labels must read alike on every database.
-        "options": dict(sorted(variant.options.items())),
-    }
+def _in_order(options: dict[str, str]) -> dict[str, str]:
+    """PostgreSQL reorders an object's keys, and labels must read alike on every database."""
+    return dict(sorted(options.items()))

@@ -11,6 +11,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from orders.errors import Category, Refusal
+from orders.records import Order
 from support.agent.claude import reader as claude
 from support.agent.claude.client import Unavailable, require_available
 from support.agent.commands import Command, Intent, Situation
@@ -78,16 +79,19 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     turn.language = language_of(said) or turn.language
     translation.activate(turn.language)
     turn.tools = [list_orders.name, *WORKFLOWS["question"].tool_names]
-    orders = _fetch(lambda: turn.read(list_orders)) if turn.conversation.context.verified else []
     try:
         require_available(turn.conversation)
         passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
-        commands, turn.reading["reader"] = claude.read(turn, messages, orders, passages), "claude"
+        commands, turn.reading["reader"] = (
+            claude.read(turn, messages, _recent_orders(turn), passages),
+            "claude",
+        )
         return [_as_heard(turn, command, said) for command in commands]
     except Unavailable as error:
         if settings.ANTHROPIC_API_KEY:
             log.warning("The embedded reader takes a turn from Claude, because %s", error)
     task, turn.reading["reader"] = turn.state.task, "embedded"
+    orders = _recent_orders(turn) if any(map(str.isdigit, said)) else []
     situation = Situation(
         workflow=task.workflow if task else None,
         step=task.step.partition(":")[0] if task and task.step else None,
@@ -109,6 +113,10 @@ def _as_heard(turn: Turn, command: Command, said: str) -> Heard:
         heard.step, heard.picks, heard.position = button.step, button.picks, None
         heard.which_order = None  # "the last one" was the last in the list
     return heard
+
+
+def _recent_orders(turn: Turn) -> list[Order]:
+    return _fetch(lambda: turn.read(list_orders)) if turn.conversation.context.verified else []
 
 
 def _fetch(read: Callable[[], list[T]]) -> list[T]:
