@@ -69,7 +69,7 @@ def pick_product(turn: Turn) -> Product:
         if meant:
             break
     else:
-        meant = [turn.read(get_product_detail, product=shown) for shown in turn.state.products]
+        meant = products_in_hand(turn)
     if len(meant) != 1:
         options = [Option(product.id, product.title, product) for product in meant]
         turn.ask("product", _("Which product do you mean?"), options)
@@ -78,6 +78,13 @@ def pick_product(turn: Turn) -> Product:
     )
     turn.task.values["product"] = meant[0].title
     return meant[0]
+
+
+def products_in_hand(turn: Turn) -> list[Product]:
+    """What "it" can mean: those last shown, or the one of them that was just talked about."""
+    shown = [turn.read(get_product_detail, product=each) for each in turn.state.products]
+    last = turn.state.finished.values.get("product") if turn.state.finished else None
+    return [product for product in shown if product.title == last] or shown
 
 
 def named_products(turn: Turn, heard: Heard) -> list[Product]:

@@ -1,5 +1,7 @@
 """Changing an order before it ships: its items, its payment or its address."""
 
+import re
+
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -17,6 +19,12 @@ from support.workflows.swaps import (
     pick_method,
     pick_swaps,
     propose_swap,
+)
+
+DEFAULT_ADDRESS = re.compile(
+    r"(?<!to my )\b(?:default|saved|account) (?:\w+ )?address|address (?:on|in) my (?:account|profile)"
+    r"|future orders|默认.{0,2}地址",
+    re.I,
 )
 
 
@@ -64,8 +72,12 @@ def change_payment(turn: Turn) -> None:
 )
 def shipping_address(turn: Turn) -> None:
     about_an_order = turn.latest("order") or turn.latest("which_order")
-    if not about_an_order and not any(map(is_unshipped, turn.read(list_orders))):
-        turn.say(_("None of your orders is waiting to ship, so this is for your default address."))
+    default = not turn.latest("order") and DEFAULT_ADDRESS.search(turn.task.heard[0].text)
+    if default or not (about_an_order or any(map(is_unshipped, turn.read(list_orders)))):
+        if not default:
+            turn.say(
+                _("None of your orders is waiting to ship, so this is for your default address.")
+            )
         turn.task.heard[-1].field = "address"
         raise Switch("account")
     order = _pick_unshipped(turn)

@@ -12,7 +12,7 @@ from support.agent.turn import Turn
 from support.models import Conversation
 from support.workflows.declaration import Workflow
 from support.workflows.showing import day, order_card
-from support.workflows.steps import ORDER_TOOLS, pick_order
+from support.workflows.steps import ORDER_TOOLS, as_described, pick_order
 
 
 def overdue_since(order: Order) -> datetime | None:
@@ -37,7 +37,7 @@ def overdue_since(order: Order) -> datetime | None:
     tools=ORDER_TOOLS,
 )
 def late_parcel(turn: Turn) -> None:
-    order = pick_order(turn, lambda order: order.status is not OrderStatus.CANCELLED)
+    order = pick_order(turn, as_described(turn, lambda o: o.status is not OrderStatus.CANCELLED))
     require_live(order)
     names = {"order": order.number, "address": order.address or _("the address you gave")}
     due = overdue_since(order)

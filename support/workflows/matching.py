@@ -16,6 +16,19 @@ COMMON = {"a", "an", "and", "the", "of", "for", "with", "in", "on", "to", "one",
 SIZES = {"extra small": "xs", "extra large": "xl", "small": "s", "medium": "m", "large": "l"}
 SIZE_WORDS = re.compile(rf"\b({'|'.join(SIZES)})\b")
 SPELLINGS = {"gray": "grey", "colour": "color", "tee": "shirt", "tshirt": "shirt"}
+# Tried only when no title has the customer's own word.
+SYNONYMS = (
+    "blanket throw",
+    "hat beanie",
+    "coat jacket raincoat",
+    "pan skillet",
+    "cup cups mug",
+    "jumper sweater pullover",
+    "backpack rucksack daypack",
+    "headset headphones earphones earbuds",
+    "shoes trainers sneakers",
+    "trousers pants",
+)
 
 
 @lru_cache(maxsize=4096)
@@ -51,10 +64,14 @@ def named_goods(candidates: Sequence[G], text: str, *, by_option: bool = False) 
     by_sku = [
         [goods]
         for goods in candidates
-        if len(goods.sku) > 3 and goods.sku.casefold() in text.casefold()
+        # A SKU that is a plain word, such as KETTLE, must not hide the other things named.
+        if len(goods.sku) > 3
+        and (goods.sku in text if goods.sku.isalpha() else goods.sku.casefold() in text.casefold())
     ]
     if by_sku:
         return by_sku
+    if not any(hits(goods.title, text) for goods in candidates):
+        text = " ".join([text, *(kin for kin in SYNONYMS if words(kin) & words(text))])
     groups: dict[frozenset[str], list[G]] = {}
     for goods in candidates:
         if matched := hits(goods.title, text):
@@ -78,6 +95,6 @@ def _alike(word: str, other: str) -> bool:
         return True
     if min(len(word), len(other)) < 3 or not word.isalpha():
         return False
-    if word.removesuffix("s") in (other.removesuffix("s"), other.removesuffix("es")):
+    if other in (f"{word}s", f"{word}es") or word in (f"{other}s", f"{other}es"):
         return True
     return len(word) > 5 and word[0] == other[0] and fuzz.ratio(word, other) >= 82

@@ -6,7 +6,7 @@ from support.agent.turn import Turn
 from support.workflows.declaration import Workflow
 from support.workflows.late_parcel import overdue_since
 from support.workflows.showing import order_card
-from support.workflows.steps import ORDER_TOOLS, pick_order
+from support.workflows.steps import ORDER_TOOLS, as_described, pick_order
 
 
 def is_open(order: Order) -> bool:
@@ -21,7 +21,7 @@ def is_open(order: Order) -> bool:
     tools=ORDER_TOOLS,
 )
 def order_status(turn: Turn) -> None:
-    order = pick_order(turn, is_open)
+    order = pick_order(turn, as_described(turn, is_open))
     lead = {
         OrderStatus.PAID: _("Order %(order)s is paid for and hasn't shipped yet."),
         OrderStatus.SHIPPED: _("Order %(order)s has shipped and is on its way."),

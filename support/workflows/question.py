@@ -17,7 +17,7 @@ from support.models import Conversation, Mode
 from support.models.help import UnansweredQuestion
 from support.policy_talk import asks_for_refund_limit, asks_for_window
 from support.tools.reads import get_product_detail, get_return_policy, search_help, search_products
-from support.workflows.catalogue import CATALOGUE_TOOLS
+from support.workflows.catalogue import CATALOGUE_TOOLS, products_in_hand
 from support.workflows.declaration import Workflow
 from support.workflows.matching import hits
 
@@ -39,6 +39,8 @@ def question(turn: Turn) -> None:
         turn.ask("question", _("What would you like to know?"))
     if asks_for_window(heard.text) or asks_for_refund_limit(heard.text):
         raise Switch("return_policy")
+    if product := _product_if_any(turn, heard.text, heard.position):
+        turn.task.values["product"] = product.title  # for "add it to my cart"
     if heard.answer:
         turn.say(heard.answer)
     elif passages := sources_for(turn, heard.text, heard.position):
@@ -60,12 +62,7 @@ def _quoted(passage: Passage) -> str:
 def sources_for(turn: Turn, text: str, position: int | None = None) -> list[Passage]:
     """From the help articles and from the product that is named or was last shown, best first."""
     passages = list(turn.read(search_help, query=text))
-    try:
-        product = _product_meant(turn, text, position)
-    except Refusal as refusal:
-        if refusal.code not in ("PRODUCT_NOT_FOUND", "TOOL_DISABLED"):
-            raise
-        product = None
+    product = _product_if_any(turn, text, position)
     passages += product_passages(product, text) if product else []
     return sorted(passages, key=lambda p: -p.score * (PRODUCT_FIRST if p.from_product else 1))[
         :SOURCES
@@ -83,6 +80,15 @@ def _log_unanswered(text: str, conversation: Conversation) -> None:
     UnansweredQuestion.objects.get_or_create(conversation=conversation, text=text)
 
 
+def _product_if_any(turn: Turn, text: str, position: int | None) -> Product | None:
+    try:
+        return _product_meant(turn, text, position)
+    except Refusal as refusal:
+        if refusal.code not in ("PRODUCT_NOT_FOUND", "TOOL_DISABLED"):
+            raise
+        return None
+
+
 def _product_meant(turn: Turn, text: str, position: int | None) -> Product | None:
     shown = turn.state.products
     if position and abs(position) <= len(shown):
@@ -95,7 +101,7 @@ def _product_meant(turn: Turn, text: str, position: int | None) -> Product | Non
     named = max(turn.read(search_products, query=text, in_stock=False), key=fit, default=None)
     if named and fit(named)[0]:
         return named
-    return turn.read(get_product_detail, product=shown[0]) if shown else None
+    return next(iter(products_in_hand(turn)), None)
 
 
 @Workflow(

@@ -10,9 +10,11 @@ from orders.records import Order, Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.rules.payments import paid_for
 from orders.writes import Units
+from support.agent.state import Heard
 from support.agent.turn import Switch, Turn
 from support.tools.writes import issue_refund
 from support.workflows.declaration import Workflow
+from support.workflows.matching import hits
 from support.workflows.steps import (
     ORDER_TOOLS,
     has_arrived,
@@ -56,9 +58,17 @@ def refund(turn: Turn) -> None:
         turn.ask(
             "photo", _("Please send a photo of the item, with the button beside the message box.")
         )
+    over_limit = plan.hold and plan.quote.refunded > turn.policy.refund_per_order
+    if over_limit and reason is not Reason.MISSING and not any(map(_wants_money, turn.task.heard)):
+        raise Switch("return")  # which needs nobody's approval, and can become an exchange
     turn.plan = plan
     if reason is not Reason.MISSING:
         turn.offer(_("Replace it instead"), "exchange", wanted="same")
+
+
+def _wants_money(heard: Heard) -> bool:
+    money = "refund refunded money reimburse compensation credit 退款 退钱 赔偿"
+    return heard.intent == "refund" or bool(heard.amount or hits(money, heard.text))
 
 
 def _units_worth(turn: Turn, order: Order, amount: Decimal) -> list[Units] | None:

@@ -21,6 +21,19 @@ from support.workflows.matching import is_plural, named_goods
 
 ORDER_TOOLS: Tools = [list_orders, get_order]
 EVERYTHING = "all"
+# These name an item only in passing, if the rest names one too: "I love the lamp, but the mug broke".
+IN_PASSING = re.compile(
+    r"\b(?:ordered|bought|purchased|received|got)\b[^.;]{1,60}? and [^.;]{1,60}?"
+    r"(?=[.;,]| (?:and|but) (?:the|one)\b)"
+    r"|(?:\bi (?:really )?(?:love|like)|(?:'m|\bam) happy with|\b(?:came|arrived) with) "
+    r"(?:the|my) [\w -]{1,30}?(?=[.;,!]|$| (?:but|is|was|are|were)\b)"
+    r"|\b(?:the|my) [\w -]{1,30} (?:arrived|came) (?:today|yesterday|on time|safely)(?=[.;,!]| but)",
+    re.I,
+)
+STATED_STATUS = {
+    OrderStatus.PAID: r"(?:n'?t|not|never)(?: \w+){0,3} (?:shipped|dispatched)|[没不未]有?发货",
+    OrderStatus.DELIVERED: r"(?:says?|said|show\w*|marked)(?: (?!not)[\w']+){0,3} delivered|显示.{0,3}签收",
+}
 
 
 def is_unshipped(order: Order) -> bool:
@@ -29,6 +42,16 @@ def is_unshipped(order: Order) -> bool:
 
 def has_arrived(order: Order) -> bool:
     return any(line.unclaimed and arrived_at(order, line) for line in order.lines)
+
+
+def as_described(turn: Turn, otherwise: Callable[[Order], bool]) -> Callable[[Order], bool]:
+    """Saying "it hasn't shipped" or "it says delivered" tells which orders can be meant."""
+    for status, words in STATED_STATUS.items():
+        if re.search(words, turn.task.heard[0].text, re.I) and any(
+            order.status is status for order in turn.read(list_orders)
+        ):
+            return lambda order: order.status is status
+    return otherwise
 
 
 def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
@@ -119,7 +142,10 @@ def named_lines(turn: Turn, order: Order, *, swapping: bool = False) -> list[lis
         elif heard.step in (None, "order", "item", "confirm"):
             # While a swap is being confirmed, "the blue one" is the variant that they want.
             by_option = heard.step == "item" or not swapping
-            groups = named_goods(order.lines, item_words(heard), by_option=by_option)
+            said = item_words(heard)
+            if named_goods(order.lines, rest := IN_PASSING.sub("", said)):
+                said = rest
+            groups = named_goods(order.lines, said, by_option=by_option)
             if heard.everything:
                 groups = [[line] for line in [ln for g in groups for ln in g] or _open_lines(order)]
         else:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
 from orders.money import write_money
-from orders.records import Line, Order, PaymentMethod, Product, Provider, Variant
+from orders.records import Line, Order, PaymentMethod, Product, Provider, Reason, Variant
 from orders.rules.payments import methods_in_use
 from orders.writes import Swap, Units
 from support.agent.commands import Intent
@@ -49,6 +49,9 @@ def _pick_variant(turn: Turn, line: Line, lines: Sequence[Line], same_too: bool)
     def named(heard: Heard) -> Sequence[Option[Variant]]:
         answers = heard.intent == Intent.ANSWER and heard.step in (step, "confirm")
         wanted = heard.wanted or (heard.item if answers else "")
+        broken = heard.reason in (Reason.DAMAGED, Reason.DEFECTIVE)
+        if not wanted and broken and hits("replace replacement 换一 换新", heard.text):
+            return _closest(others, line, SAME)
         if len(lines) > 1 and heard.step != step and wanted:
             # Each item takes its variant from its own part of the sentence.
             parts = re.split(r"\band\b|[,，和]", f"{heard.item} {heard.wanted}")

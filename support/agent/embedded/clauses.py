@@ -15,8 +15,11 @@ DECLINING = (
     r"|(?:(?:don'?t|do not) (?:want|need)|no need|not (?:asking|looking|trying))\s"
     r"(?:(?:for|to|you|an?|any|the|my|talk|speak|with|be|real|live)\s){0,6}"
     r"(?:cancel|refund|return|exchange|replace|money back|human|agent|person\b|transfer|manager)"
+    r"|(?:(?:never|did ?n[o']?t) (?:ask|want|mean|sa)\w*|was (?:going|about)) (?:you )?(?:to|for an?) "
+    r"(?:cancel|refund|return|exchange)"
+    r"|(?:not|before i) (?:cancel|return|exchang)"
     r"|not an? (?:refund|return|exchange|replacement|cancellation)\b"
-    r"|(?:i'll )?keep\s(?:the\b|order\b|#?[a-z]?\d{4}))"
+    r"|(?:i'?ll )?keep\s(?:the\b|order\b|#?[a-z]?\d{4}))"
     r"|我?先?(?:不要|不用|不想|不需要|不是要|别)(?:给我)?(?:取消|退|换|转|找?人工)"
 )
 EXCLUDING = (
@@ -30,7 +33,8 @@ BOUNDARY = re.compile(
     r"(?<!\bno)(?<!\bmr)(?<!\bdr)(?<!\bst)(?<!\brs)\.\s+|[!?;。\n]+\s*|(?<!\d),\s*|,(?!\d)\s*"
     r"|\s[-–—]+\s|(?<!\band)(?<!\bbut)(?<!\bi)(?<!\byou)\s(?=(?:and|but|also|then|plus)\s)"
     r"|(?<!\bis)(?<!'s)(?<!\bare)(?<!\bwas)(?<!\bits)(?<!\bbut)(?<!\band)(?<!\bdo)(?<!\bdid)"
-    r"\s(?=not\s(?:the\b|an? (?:refund|return|exchange|replacement)|order\b|#?[a-z]?\d{4}))"
+    r"\s(?=not\s(?:the\b|th(?:at|is) (?:one|order)|an? (?:refund|return|exchange|replacement)"
+    r"|order\b|#?[a-z]?\d{4}))"
     r"|(?=另外|顺便|然后|并且|再帮我)"
     # Without punctuation, "don't cancel it just track it" would be declined as a whole.
     rf"|\b(?:{DECLINING})[^,.;!?]{{0,40}}?\s(?=(?:just|only|i (?:just|only|want|need)|i'd)\s)",
@@ -53,9 +57,27 @@ OWN_ITEM = re.compile(
 )
 BACKGROUND = re.compile(
     r"(?:so )?(?:if|because|since|(?:i|we)(?:'ve| have| had| just| recently| already)* "
-    r"(?:ordered|bought|placed|purchased|received|got|paid|booked|made)|my name is)\b"
+    r"(?:ordered|bought|placed|purchased|rec[ei]+ved|got|paid|booked|made)|my name is|(?:i )?wanted(?! to))\b"
     r"|my [a-z ]{1,16} is #?\d"
     r"|如果|因为|我.{0,4}(?:买了|买的|收到)",
+    re.I,
+)
+SUPPOSES = re.compile(
+    r"what (?:(?:happens|would happen|will happen) )?if\b|(?:hypothetically|in theory|i might)\b"
+    r"|(?:would|will|do) (?:i|you)\b.*\bif (?:i|it|the|my|they|something)\b(?! (?:is )?possible)"
+    r"|(?:is there|do you charge|what'?s|what is|how much is) (?:an?y?|the) (?:\w+ )?(?:fee|charge)"
+    r"|(?:如果|假如|要是).*(?:会怎|怎么办|会不会)",
+    re.I,
+)
+CHECKS_UP = re.compile(
+    r"(?:why )?(?:did|have) (?:you|i) (?:already |just )?(?:cancel|refund|chang|updat|process)"
+    r"|if .*(?:n'?t|not) .* i(?:'?ll| will) cancel"
+    r"|.*(?:取消|退款|退|改)(?:成功|好)?了[吗没]",
+    re.I,
+)
+DEMANDS = re.compile(
+    r"(?:if (?:not|so) |just |please )*(?:please|cancel|refund|return|exchange|do (?:it|so)"
+    r"|i(?:'d| would)? (?:want|need|like))\b",
     re.I,
 )
 
@@ -84,6 +106,20 @@ def declines(clause: str) -> bool:
 def excludes(clause: str) -> bool:
     """As in "not the mug"."""
     return bool(EXCLUDES.match(clause.strip()))
+
+
+def supposes(clause: str) -> bool:
+    """As in "what happens if I cancel?"."""
+    return bool(SUPPOSES.match(trim(clause)))
+
+
+def checks_up(clause: str) -> bool:
+    """As in "did you cancel it?"."""
+    return bool(CHECKS_UP.match(trim(clause)))
+
+
+def demands(clause: str) -> bool:
+    return bool(DEMANDS.match(trim(clause)))
 
 
 def is_joined(clause: str) -> bool:

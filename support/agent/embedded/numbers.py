@@ -62,8 +62,20 @@ QUANTITIES = [
         r"\b(?:add|put|buy|get|want|need|take|remove|return|refund|exchange|swap|only|just|back"
         rf"|quantity(?: to| is)?|make (?:it|that|them)|(?:up|down) to)\s(?!\d{{4}}){NUMBER}"
         rf"(?!{MEASURE}|\w)",
+        rf"(?:^|[,.] |\b(?:and|but) ){NUMBER}(?!{MEASURE}) (?:[a-z]+ ){{0,2}}"
+        r"(?:is|are|was|were|arrived|came) (?:broken|damaged|cracked|chipped|smashed|faulty|missing)",
     )
 ]
+# "Only 4 of the 6 came" is about the other 2.
+ARRIVED = [
+    re.compile(pattern, FLAGS)
+    for pattern in (
+        rf"(?:\b(?:only (?:got|received)|(?:got|received|sent) only) |只收到了?){NUMBER}",
+        rf"\bonly {NUMBER}(?= (?:\w+ ){{0,5}}(?:arrived|came|delivered|in the (?:box|parcel))"
+        r"(?:$|[,.!]| (?:in|from|so|and|please)\b))",
+    )
+]
+ORDERED = re.compile(rf"(?:\b(?:ordered|bought|paid for|of(?: the| my)?) |买了){NUMBER}", FLAGS)
 ANY_NUMBER = re.compile(rf"(?<!size ){NUMBER}(?!{MEASURE}|\w)", FLAGS)
 TARGET = re.compile(rf"(?:\bto |改成|改为|改到){NUMBER}(?!{MEASURE}|\w)", FLAGS)
 
@@ -109,6 +121,10 @@ def take_amount(text: str) -> tuple[Decimal | None, str]:
 
 
 def find_quantity(text: str, *, expected: bool) -> int | None:
+    if arrived := next(filter(None, (each.search(text) for each in ARRIVED)), None):
+        ordered = ORDERED.search(text)
+        short = _value(ordered["n"]) - _value(arrived["n"]) if ordered else 0
+        return int(short) if 0 < short <= 100_000 else None
     patterns = [TARGET, *QUANTITIES, ANY_NUMBER] if expected else QUANTITIES
     for pattern in patterns:
         if (match := pattern.search(text)) and (value := _value(match["n"])) % 1 == 0:

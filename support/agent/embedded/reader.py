@@ -2,17 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from orders.records import Reason
+from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded import clauses
 from support.agent.embedded.answers import answers
 from support.agent.embedded.classifier import plain
 from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess
+from support.agent.embedded.reasons import find_reason
 from support.agent.embedded.requests import CLEAR, Request, gather, settle
 from support.agent.embedded.spelling import Speller
 from support.agent.embedded.values import ADDITIONAL, fill, find_orders
@@ -22,8 +22,16 @@ MAX_CHARACTERS = 8000
 # These take one product, so "add a mug and two kettles" is two commands.
 ONE_PRODUCT = ("cart_add", "cart_remove", "wishlist")
 NEXT_PRODUCT = re.compile(r",? and (?=(?:an?|the|some|\d+|one|two|three|put|add)\b)", re.I)
-
-Prepare = Callable[[str], tuple[str, Floats]]
+# What a request becomes when it is only asked about: before it is made, and afterwards.
+IN_THEORY = {"cancel": "question"} | dict.fromkeys(
+    ("refund", "faulty_item", "return", "exchange"), "return_policy"
+)
+IN_THE_PAST = dict.fromkeys(("refund", "return"), "refund_status") | dict.fromkeys(
+    ("cancel", "shipping_address", "change_items"), "order_status"
+)
+# A report of a fault need only be this likely when the second classifier has found the fault.
+LIKELY = 0.35
+HESITATION = re.compile(r"(?:\W|no|wait|sorry|oops|oh|hang on)*", re.I)
 
 
 class EmbeddedReader:
@@ -47,6 +55,8 @@ class EmbeddedReader:
         declined = "".join(filter(clauses.declines, pieces))
         excluded = any(map(clauses.excludes, pieces))
         kept = [each for each in pieces if not (clauses.declines(each) or clauses.excludes(each))]
+        if excluded and HESITATION.fullmatch("".join(kept)):
+            kept = []
         commands = self._read_clauses(kept, situation) if kept else []
 
         if declined and all(_asks_nothing(command) for command in commands):
@@ -54,6 +64,8 @@ class EmbeddedReader:
         if not commands:
             # Any value here would name the very thing that is ruled out.
             about_order = situation.step == "order" or re.search(r"order|\d{4}|单", text, re.I)
+            if situation.step == "confirm" and not about_order:
+                return [Command(intent=Intent.NEVER_MIND, text=text)]
             which = "other" if about_order else None
             return [Command(intent=Intent.ANSWER, text=text, which_order=which)]
         if declined or excluded:
@@ -70,6 +82,9 @@ class EmbeddedReader:
         def guess(words: str) -> Guess:
             return best_guess(self._intents.chances(*prepare(words)))
 
+        def guess_reason(words: str) -> Guess:
+            return best_guess(self._reasons.chances(*prepare(words)))
+
         requests = gather(pieces, guess, asked=situation.step is not None)
         if len(requests) > 1 and not any(_hands_off(each.guess) for each in requests):
             # A threat or an injury may show only when the clauses are read together.
@@ -78,31 +93,26 @@ class EmbeddedReader:
 
         commands = []
         for request in requests:
-            read = settle(request, guess(request.text))
+            read = _unless_only_asked(request, settle(request, guess(request.text)))
             answer = Command(
                 intent=Intent.ANSWER,
                 text=clauses.trim(request.text),
                 additional=bool(ADDITIONAL.search(request.text)),
-                reason=self._find_reason(request, prepare),
+                reason=find_reason(request.pieces, guess_reason),
             )
             if situation.step:
                 filled = fill(answer, situation)
                 if answers(situation, read, filled[0]):
                     commands += filled
                     continue
+            faulty = read.intent == "faulty_item" and answer.reason in REFUND_GROUNDS
+            if faulty and read.confidence >= LIKELY:
+                read = Guess(read.intent, max(read.confidence, SURE))
             update = {"intent": str(read.intent), "confidence": read.confidence}
             parts = NEXT_PRODUCT.split(answer.text) if read.intent in ONE_PRODUCT else [answer.text]
             for part in parts:
                 commands += fill(answer.model_copy(update={**update, "text": part}), situation)
         return commands
-
-    def _find_reason(self, request: Request, prepare: Prepare) -> Reason | None:
-        # In a long request the reason is one clause, which the others can drown.
-        for words, needed in [(request.text, SURE), *((each, CLEAR) for each in request.pieces)]:
-            guess = best_guess(self._reasons.chances(*prepare(words)))
-            if guess.intent != "none" and guess.confidence >= needed:
-                return Reason(guess.intent)
-        return None
 
 
 def _resolve_it(commands: list[Command], orders: list[str]) -> list[Command]:
@@ -118,6 +128,15 @@ def _resolve_it(commands: list[Command], orders: list[str]) -> list[Command]:
             command = command.model_copy(update={"order": orders[0], "which_order": None})
         resolved.append(command)
     return resolved
+
+
+def _unless_only_asked(request: Request, read: Guess) -> Guess:
+    if any(map(clauses.demands, request.pieces)):
+        return read
+    for asks, instead in ((clauses.supposes, IN_THEORY), (clauses.checks_up, IN_THE_PAST)):
+        if read.intent in instead and any(map(asks, request.pieces)):
+            return Guess(instead[read.intent], read.confidence)
+    return read
 
 
 def _hands_off(guess: Guess | None) -> bool:

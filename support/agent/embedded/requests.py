@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from support.agent.commands import SURE, Intent
 from support.agent.embedded import clauses
 from support.agent.embedded.intents import CHATTER, HANDOFFS, NOT_REQUESTS, Guess, family_of
-from support.agent.embedded.values import find_orders, is_correction
+from support.agent.embedded.values import ADDITIONAL, find_orders, is_correction
 
 # A clause is read without its neighbours, so it must be clearer than a whole message need be.
 CLEAR = 0.8
@@ -86,6 +86,9 @@ def _turns_to_another_order(last: Request, piece: str, read: Guess | None) -> bo
         return False
     if read and last.guess and read.intent != last.guess.intent:
         return True
+    if read and is_correction(last.pieces[-1]) and not ADDITIONAL.search(piece):
+        # "Actually no," is a clause of its own, and takes back the one before.
+        return bool(find_orders(last.pieces[-1])) or clauses.trim(piece) != piece.strip(" ,")
     # In "send 1002 and 1003 to ...", the orders are a list and share all other values.
     return not clauses.trim(piece).upper().removeprefix("ORDER ").lstrip("#").startswith(named[0])
 

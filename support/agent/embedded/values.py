@@ -65,7 +65,19 @@ EVERYTHING = re.compile(
 EXCEPT = re.compile(
     r"\b(?:except|apart from|other than|(?<=everything )but|(?<=all )but)\b.*|除了.*", FLAGS
 )
-FINE = re.compile(r"\bthe [\w ]{1,30} (?:is|are|was|were) (?:fine|ok|okay|good|great),? but", FLAGS)
+# An item that is named only to say that all is well with it.
+NOUN = r"(?:(?!(?:the|but|and|is|was|are|were)\b)[\w-]+ ){0,2}[\w-]+"
+FINE = re.compile(
+    rf"(?:\bthe |^|(?<=[,.] )){NOUN} (?:is|are|was|were|arrived|came|works?|looks?) "
+    r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b(?=,? but\b.*\b(?:the|my|one)\b|[,.]? "
+    r"(?:the|only|just)\b)"
+    rf"|(?:(?<=[,.] )|(?<=but )|(?<=and ))(?:the )?{NOUN} (?:is|are|was|were|arrived|came|works?) "
+    r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b"
+    rf"|\b(?:no (?:problems?|issues?)|nothing wrong) with the {NOUN}"
+    r"|\b(?P<came>\w{3,20})\b(?=.{1,80}\bonly the (?P=came) (?:arrived|came)(?:[,.]|$))"
+    rf"|\bonly the {NOUN} (?:arrived|came)(?=[,.]|$)|[^,。 ]{{1,6}}(?:没问题|是好的)(?=,)",
+    FLAGS,
+)
 NON_ANSWER = re.compile(
     r"(?:i |dunno|idk|none|nope|no\b|not |skip|wh(?:at|y)\b|不知道|没有)", FLAGS
 )
@@ -79,7 +91,7 @@ WANTED = [
     for pattern in (
         r"\b(?:want|need|like|prefer|get|have|send(?: me)?|use)\s(?!to\b)(?P<w>[^,.]{1,60}?)"
         r"\s(?:instead of|rather than)\b",
-        r"\b(?:swap|exchang|chang|switch|replac|trad|mov|put|charg)\w*\b.{0,120}?"
+        r"\b(?:swap|exchang|chang|switch|replac(?!ement for)|trad|mov|put|charg)\w*\b.{0,120}?"
         r"\s(?:for|to|with|into|onto)\s(?!(?:order\W*)?#?[a-z]?\d{4}|(?:my|the|this) order)"
         r"(?P<w>(?:[^,.;!?]|\.\d)+?)"
         r"(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
