@@ -4,16 +4,28 @@ import json
 from fnmatch import fnmatch
 from typing import Any
 
+from config.importing import MAX_BYTES
+from config.uploads.access import session_may_import
 from orders.errors import Category, Refusal
+from support.api.sockets import in_thread
 
 KB = 1024
 # The first pattern that matches a path sets its limit.
 LIMITS = {"/api/*/photos/": 10_300 * KB, "/api/*": 64 * KB, "*": 2560 * KB}
+UPLOAD_PATH = "/admin/uploads/upload/add/"
+
+
+async def _limit_for(scope: Any) -> int:
+    if (scope["method"], scope["path"]) == ("POST", UPLOAD_PATH):
+        cookie = b"; ".join(value for name, value in scope["headers"] if name == b"cookie")
+        if await in_thread(session_may_import, cookie.decode("latin-1")):
+            return MAX_BYTES + 64 * KB  # the form's other fields
+    return next(size for pattern, size in LIMITS.items() if fnmatch(scope["path"], pattern))
 
 
 def limit_bodies(app: Any) -> Any:
     async def limited(scope: Any, receive: Any, send: Any) -> None:
-        limit = next(size for pattern, size in LIMITS.items() if fnmatch(scope["path"], pattern))
+        limit = await _limit_for(scope)
         received = 0
 
         async def receive_within_limit() -> Any:

@@ -43,6 +43,7 @@ SECTIONS = [
         _("Oversight"),
         [
             entry(_("Audit trail"), "history", "audit.event"),
+            entry(_("Ratings"), "star", "support.rating"),
             entry(_("Policy"), "gavel", "support.policy"),
         ],
     ),

@@ -14,6 +14,7 @@ from django.db.models.functions import Lower
 
 from orders import models
 from orders.builtin.reading import read_orders
+from orders.money import ZERO
 from orders.records import OrderStatus, Provider, RefundKind
 from orders.rules.consistency import find_contradiction
 from orders.search.products import index_products
@@ -252,7 +253,7 @@ class OrderBatch:
         )
         for entry in entries:
             paid = [payment.amount for payment in rows[entry.number].payments.all()]
-            if (extra := sum(payment.amount for payment in entry.payments) - sum(paid)) > 0:
+            if (extra := sum((p.amount for p in entry.payments), ZERO) - sum(paid)) > 0:
                 rows[entry.number].payments.create(
                     position=len(paid) + 1, provider=Provider.MANUAL, amount=extra
                 )

@@ -44,7 +44,7 @@ class ExportedProduct(ProductEntry):
 
 def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> ExportedProduct:
     head = head_of(rows, "Title")
-    handle, title = head.code(HANDLE), head.words("Title", required=True)
+    handle, title = head.code(HANDLE).lower(), head.words("Title", required=True)
     on_sale = head.choice("Status", ON_SALE) and head.choice(PUBLISHED, FLAGS | {"": True})
     variants = []
     for row in rows:

@@ -17,7 +17,7 @@ PRODUCT_FIELDS = ["title", "description", "category", "specs", "as_of", "digest"
 def save_listings(entries: Sequence[ExportedProduct], report: Report) -> None:
     """A product that the export has not changed keeps its edits, and the stock that was sold."""
     known = models.Product.objects.only("as_of", "digest").in_bulk([e.id for e in entries])
-    changed, same = [], []
+    changed, same = list[ExportedProduct](), list[ExportedProduct]()
     for entry in entries:
         row = known.get(entry.id)
         if row and row.as_of and row.as_of > entry.as_of:
@@ -56,8 +56,8 @@ def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Repor
             name, _, chosen = entry.titles[index].rpartition(" - ")
             if name and set(chosen.split(" / ")) == set(options.get(line.sku, {}).values()):
                 entry.titles[index] = name
-    for entry in OrderBatch(copies, models.Shop.load().currency).save():
-        report.leave_out("known from a newer export", entry.number, len(entry.lines))
+    for older in OrderBatch(copies, models.Shop.load().currency).save():
+        report.leave_out("known from a newer export", older.number, len(older.lines))
 
 
 def adopt_currency(currency: str) -> None:

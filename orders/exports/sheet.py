@@ -12,6 +12,7 @@ from decimal import Decimal
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import BinaryIO, TypeVar
+from unicodedata import normalize
 
 from orders.exports.spelling import MANGLED, MANGLED_ADVICE, Spelling
 from orders.importing import BadImport
@@ -113,7 +114,7 @@ class Sheet:
         for number, values in self._below_header():
             size = len(values)
             cells = {
-                name: value
+                name: normalize("NFC", value)
                 for name, index in self.columns.items()
                 if index < size and values[index] and (value := values[index].strip())
             }
@@ -130,7 +131,7 @@ class Sheet:
             self.rows += 1
             if self.rows % 1000 == 0:
                 progress(self.text.buffer.tell())
-            yield row.code(self.layout.key, required=True), number, marshal.dumps(cells)
+            yield row.code(self.layout.key, required=True).lower(), number, marshal.dumps(cells)
 
     def _below_header(self) -> Iterator[tuple[int, list[str]]]:
         """Rows are numbered as a spreadsheet shows them."""

@@ -105,7 +105,7 @@ def _date_orders(text: str) -> set[bool]:
 
 
 def _parse_date(text: str, day_first: bool) -> datetime:
-    if re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d{4}$", text):  # as exported, and fast
+    if re.match(r"20\d\d-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d{4}$", text):  # as exported, and fast
         return datetime.fromisoformat(text.replace(" ", "T", 1).replace(" ", ""))
     # dateutil reads GMT-4 as four hours ahead, and fills in whatever part is missing.
     text = re.sub(r"(GMT|UTC)(?=[+-])", "", text)

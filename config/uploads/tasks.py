@@ -1,0 +1,77 @@
+"""Checks and imports uploads, one at a time. The rows hold the work, so a restart loses none."""
+
+import shutil
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+from celery import shared_task
+from django.db import transaction
+from django.utils import timezone
+from filelock import FileLock, Timeout
+
+from audit.models import ActorKind
+from audit.trail import SYSTEM, Actor, record
+from config.importing import BadFile, check_files
+from config.uploads.models import Upload
+from config.uploads.progress import write_progress
+from config.uploads.steps import State, close, discard_upload, move
+
+MAX_ATTEMPTS = 3
+KEPT = timedelta(days=1)
+GAVE_UP = "It was interrupted three times. The server's log may say why."
+
+
+@shared_task(name="uploads.work")
+def work() -> None:
+    if not Upload.root().exists():
+        return
+    # The system frees this lock when its holder dies, so an import needs no lease to renew.
+    with suppress(Timeout), FileLock(Upload.root() / "worker.lock", timeout=0):
+        while upload := Upload.objects.filter(state__in=[State.CHECKING, State.IMPORTING]).last():
+            _attempt(upload)
+        _tidy()
+
+
+def _attempt(upload: Upload) -> None:
+    # Counted first, so that a file that kills the worker does not do so for ever.
+    move(upload, upload.state, upload.state, attempts=upload.attempts + 1)
+    try:
+        if upload.attempts >= MAX_ATTEMPTS:
+            raise BadFile(upload.path, GAVE_UP)
+        _advance(upload)
+    except BadFile as error:
+        problems = [line.strip() for line in error.cause.splitlines()]
+        with transaction.atomic():
+            if close(upload, upload.state, State.FAILED, findings=problems):
+                record("upload.failed", actor=SYSTEM, upload=upload.id, summary=upload.name)
+
+
+def _advance(upload: Upload) -> None:
+    progress = partial(write_progress, upload)
+    with check_files([upload.path], progress) as [file], transaction.atomic():
+        report = file.report
+        if upload.state == State.CHECKING:
+            preview = {"headers": report.columns, "rows": report.first}
+            found = {"kind": report.kind, "findings": report.lines(), "preview": preview}
+            move(upload, State.CHECKING, State.READY, **found)
+        else:
+            file.save(actor=Actor(ActorKind.STAFF, upload.staff), progress=progress)
+            found = {"kind": report.kind, "findings": report.lines()}
+            transaction.set_rollback(not close(upload, State.IMPORTING, State.DONE, **found))
+
+
+def _tidy() -> None:
+    """Deletes the files that nobody imported, and those that a crash left behind."""
+    expiry = timezone.now() - KEPT
+    for upload in Upload.objects.filter(state=State.READY, created_at__lt=expiry):
+        discard_upload(upload=upload, actor=SYSTEM)
+    wanted = Upload.objects.filter(state__in=[State.CHECKING, State.READY, State.IMPORTING])
+    folders = {upload.folder for upload in wanted}
+    for folder in Upload.root().iterdir():
+        if (
+            folder.is_dir()
+            and folder not in folders
+            and folder.stat().st_mtime < expiry.timestamp()
+        ):
+            shutil.rmtree(folder, ignore_errors=True)
