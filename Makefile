@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test check
+.PHONY: install run test check chaos guards
 
 install: .venv/installed
 
@@ -24,3 +24,9 @@ check: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings
+
+chaos: install
+	$(BIN)/python -m tests.faults.chaos $(ARGS)
+
+guards: install
+	$(BIN)/python -m tests.faults.guards $(ARGS)

@@ -6,13 +6,15 @@ from itertools import pairwise
 from django.utils import timezone
 
 from orders.errors import Category, Refusal
-from orders.records import Cart, Customer, Order, OrderStatus, Product
+from orders.records import Cart, Coupon, Customer, Order, OrderStatus, Parcel, Product
 
 CLOCK_SLACK = timedelta(days=1)
 
 
 def require_sound(record: object, *, owner: str = "", asked: str = "") -> None:
-    """`asked` is the order number or product id that the record came in answer to."""
+    """`asked` is the order number, product id or code that the record came in answer to."""
+    if record is None:
+        raise Refusal("false_empty", "The store returned nothing.", Category.ANOMALY)
     if rule := _other_than_asked(record, owner, asked) or find_contradiction(record):
         message = f"The store's {type(record).__name__.lower()} breaks the rule {rule}."
         raise Refusal(rule, message, Category.ANOMALY, result=record)
@@ -49,13 +51,16 @@ def _other_than_asked(record: object, owner: str, asked: str) -> str | None:
             return "another_order"
         case Product() if asked and asked != record.id:
             return "another_product"
+        case Coupon() if asked and asked.casefold() != record.code.casefold():
+            return "another_coupon"
     return None
 
 
 def _order_rules(order: Order) -> dict[str, bool]:
+    travellers: list[Order | Parcel] = [order, *order.parcels]
     journeys: list[list[datetime]] = [
-        list(filter(None, [order.placed_at, journey.shipped_at, journey.delivered_at]))
-        for journey in (order, *order.parcels)
+        list(filter(None, [order.placed_at, each.shipped_at, each.delivered_at]))
+        for each in travellers
     ]
     past = [*(at for dates in journeys for at in dates), *(r.at for r in order.refunds if r.at)]
     payments = {payment.id for payment in order.payments}

@@ -16,9 +16,12 @@ RANGE_ERRORS = ("greater_than", "less_than", "decimal_max", "decimal_whole")
 
 
 def malformed(error: ValidationError) -> Refusal:
-    out_of_range = all(problem["type"].startswith(RANGE_ERRORS) for problem in error.errors())
+    problems = error.errors()
+    out_of_range = all(problem["type"].startswith(RANGE_ERRORS) for problem in problems)
     rule = "range" if out_of_range else "schema"
-    return Refusal(rule, "; ".join(list_problems(error)[:5]), Category.ANOMALY)
+    # For staff. It stays out of the message, which Claude reads to write their brief.
+    received = [repr(problem["input"])[:200] for problem in problems[:5]]
+    return Refusal(rule, "; ".join(list_problems(error)[:5]), Category.ANOMALY, received=received)
 
 
 def check_result(tool: Tool[Any, R], call: Call, result: Any) -> R:
@@ -37,6 +40,14 @@ def check_result(tool: Tool[Any, R], call: Call, result: Any) -> R:
 
 
 def check_receipt(receipt: Receipt, quote: Quote) -> None:
-    if quote.order and receipt.order and not same_number(quote.order, receipt.order):
-        message = f"The receipt for order {quote.order} names another order."
-        raise Refusal("another_order", message, Category.ANOMALY, result=receipt)
+    """Each of its fields is optional, so only the quote says which it must and must not have."""
+    opens_return, both = quote.when == "on_receipt", bool(quote.order and receipt.order)
+    broken = {
+        "another_order": both and not same_number(quote.order, receipt.order),
+        "unexpected_return": bool(receipt.return_code) and not opens_return,
+        "return_without_a_code": opens_return and not (receipt.return_code or receipt.by_staff),
+        "charge_without_an_order": bool(quote.charges) and not (quote.order or receipt.order),
+    }
+    if rule := next((rule for rule, is_broken in broken.items() if is_broken), None):
+        message = f"The store's receipt breaks the rule {rule}."
+        raise Refusal(rule, message, Category.ANOMALY, result=receipt)

@@ -44,6 +44,18 @@ CLAIMS = re.compile(
     r"|转接|(?:人工|客服|专员|同事).{0,8}(?:会|将|马上|稍后)",
     re.I,
 )
+# A promise can be worded in endless ways, so on these subjects a model may only quote its source.
+RESERVED_SUBJECTS = re.compile(
+    r"\b(?:refund|reimburs|repa(?:y|id)|compensat|cancel|waiv|voucher|coupon|goodwill|escalat)"
+    r"|\bcredit(?! card)|\b(?:money|cash|funds|owe[sd]?|on (?:the house|us)|free of charge)\b"
+    r"|\b(?:back (?:on|in|to|into|onto)|to) your (?:\w+ )?(?:card|account|bank|visa|mastercard|paypal)"
+    r"|(?:\bnot|n't|\bnever) (?:\w+ ){0,2}(?:charged|billed|pay)\b"
+    r"|\b(?:human|agent|specialist|colleague|supervisor|manager|representative|advis[eo]r|operator"
+    r"|staff|team|department|some(?:one|body)|(?:a|real|live) person)s?\b"
+    r"|退款|退钱|退还|返还|到账|赔|补偿|优惠券|代金券|免单|取消|人工|客服|专员|同事|主管|经理",
+    re.I,
+)
+SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|[。\n]")
 
 
 def find_fault(text: str, sources: Iterable[str]) -> str | None:
@@ -57,12 +69,22 @@ def find_fault(text: str, sources: Iterable[str]) -> str | None:
         "unsourced_amount": not _prices(text) <= amounts,
         "unsourced_number": not _numbers(text) <= _numbers(known),
         "unsourced_date": any(day.lower() not in known.lower() for day in CALENDAR.findall(text)),
+        "unsourced_promise": not _on_reserved_subjects(text) <= _sentences(known),
     }
     return next((rule for rule, is_broken in broken.items() if is_broken), None)
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("’", "'")
+    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")  # zero-width marks
+    return unicodedata.normalize("NFKC", visible).replace("’", "'")
+
+
+def _sentences(text: str) -> set[str]:
+    return {" ".join(sentence.casefold().split()) for sentence in SENTENCE_END.split(text)}
+
+
+def _on_reserved_subjects(text: str) -> set[str]:
+    return set(filter(RESERVED_SUBJECTS.search, _sentences(text)))
 
 
 def _numbers(text: str) -> set[Decimal]:

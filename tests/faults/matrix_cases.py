@@ -1,0 +1,119 @@
+"""Every case of the fault matrix, worked out from the tool declarations and the MCP contract."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from orders.errors import Category
+from orders.mcp.client import RENAMED
+from orders.mcp.contract import OPERATIONS
+from orders.writes import Receipt
+from support.tools import reads, writes  # noqa: F401  (they declare the tools)
+from support.tools.declaration import TOOLS, Tool, WriteTool
+from tests.faults import matrix_damage as damage
+from tests.faults.matrix_damage import Damage
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a fault strikes: one call to the store, at one stage of one tool."""
+
+    seam: str  # builtin, mcp, or own for a tool that no store stands behind
+    tool: Tool
+    stage: str  # read, quote or perform
+    operation: str
+    result: Any
+    first: bool = True  # of the calls that this stage makes
+
+    @property
+    def record(self):
+        return next(iter(get_args(self.result)), self.result)
+
+    def __str__(self):
+        source = f" from {self.operation}" if self.stage == "quote" else ""
+        return f"{self.seam}: {self.stage} {self.tool.name}{source}"
+
+
+@dataclass(frozen=True)
+class Case:
+    site: Site
+    kind: str
+    rule: str
+    category: Category | None = None
+    damage: Damage | None = None
+    performed: bool = False  # the write happens, and only its answer is spoilt
+
+    def __str__(self):
+        name = self.damage.name if self.damage else f"{self.category or ''} {self.kind}".strip()
+        late = " afterwards" if self.performed and not self.damage else ""
+        return f"{self.site}: {name}{late}"
+
+
+def sites_of(tool):
+    operation = OPERATIONS.get(RENAMED.get(tool.name, tool.name))
+    if operation is None:
+        yield Site("own", tool, "read", tool.name, tool.result)
+        return
+    for seam in ("builtin", "mcp"):
+        if not isinstance(tool, WriteTool):
+            yield Site(seam, tool, "read", operation.name, tool.result)
+            continue
+        for index, source in enumerate(operation.needs):
+            result = source.answer.model_fields["result"].annotation
+            yield Site(seam, tool, "quote", source.name, result, first=index == 0)
+        yield Site(seam, tool, "perform", operation.name, tool.result)
+
+
+def failures_at(site):
+    remote, writing = site.seam == "mcp", site.stage == "perform"
+    theirs = {Category.TRANSIENT: "STORE_UNAVAILABLE", Category.ANOMALY: "remote_error"}
+    for category in Category:
+        rule = theirs.get(category, "SCRIPTED") if remote else "SCRIPTED"
+        yield Case(site, "error", rule, category)
+    yield Case(site, "slow", "STORE_UNAVAILABLE")
+    yield Case(site, "dropped", "STORE_UNAVAILABLE")
+    if writing:
+        yield Case(site, "dropped", "STORE_UNAVAILABLE", performed=True)
+    if remote and writing:
+        yield Case(site, "slow", "STORE_UNAVAILABLE", performed=True)
+        yield Case(site, "keyless", "another_key", performed=True)
+    if remote:
+        yield Case(site, "garbled", "schema", performed=writing)
+    yield Case(site, "empty", "false_empty", performed=writing)
+
+
+def damage_at(site, place, sharers):
+    """Sites with one type of record share its fields out. Each still meets every kind of damage."""
+
+    def share(all_of_a_kind):
+        mine = all_of_a_kind[place::sharers]
+        return mine or all_of_a_kind[place % max(len(all_of_a_kind), 1) :][:1]
+
+    for kind, of_that_kind in damage.field_damage(site.record).items():
+        yield from ((kind, each) for each in share(of_that_kind))
+    if site.record is Receipt:
+        yield from (("contradictory", each) for each in damage.receipt_damage(site.tool))
+        return
+    assert site.record in damage.CONTRADICTIONS, (
+        f"{site.tool.name} returns {site.record.__name__}: list it in matrix_damage.CONTRADICTIONS"
+    )
+    found = damage.CONTRADICTIONS[site.record]
+    if site.result is site.record:
+        found = found + damage.NOT_WHAT_WAS_ASKED.get(site.record, [])
+    yield from (("contradictory", e) for e in (found if site.stage == "read" else share(found)))
+
+
+def cases_at(sites):
+    by_record = defaultdict(list)
+    for site in sites:
+        by_record[site.record].append(site)
+    for site in sites:
+        if site.first:
+            yield from failures_at(site)
+        sharers = by_record[site.record]
+        for kind, each in damage_at(site, sharers.index(site), len(sharers)):
+            yield Case(site, kind, each.rule, damage=each, performed=site.stage == "perform")
+
+
+SITES = [site for tool in TOOLS.values() for site in sites_of(tool)]
+CASES = list(cases_at(SITES))
