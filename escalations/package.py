@@ -81,6 +81,7 @@ class Package(BaseModel):
 
     def priority(self, trigger: Trigger) -> Priority:
         wanted = {task.workflow for task in self.tasks}
+        wanted |= {reading.intent for reading in self.judgement}  # a task that handed off is gone
         wanted |= {self.action.tool} if self.action else set()
         if trigger in URGENT or wanted & BEFORE_SHIPPING:
             return Priority.URGENT

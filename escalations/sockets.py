@@ -84,12 +84,17 @@ class InboxSocket(LiveSocket):
             shown = {key: event.get(key, "") for key in ("type", "conversation", "author", "name")}
             await self.send(json.dumps(shown))
 
-    async def disconnect(self, code: int) -> None:
-        await super().disconnect(code)
-        if self.watchdog:
-            self.watchdog.cancel()
-        if self.conversation:
-            await in_thread(self._stop_viewing)
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """Channels skips `disconnect` when a frame is sent to a tab that has just closed."""
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            for task in filter(None, [self.heartbeat, self.watchdog]):
+                task.cancel()
+            for group in self.groups or []:
+                await self.channel_layer.group_discard(group, self.channel_name)
+            if self.conversation:
+                await in_thread(self._stop_viewing)
 
     async def _view(self, conversation: UUID | None) -> None:
         if self.conversation:

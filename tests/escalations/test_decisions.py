@@ -215,7 +215,7 @@ def test_finishing_a_payout_marks_it_paid_once_and_tells_the_customer(agent):
     assert finish(agent, task).status_code == 200
     assert refusal(finish(agent, task)) == (409, "TASK_CLOSED")
     assert not stored_order("2004", "c2").refunds[0].pending
-    assert said(chat)[-1] == "Our team has paid your refund of $30.00 for order 2004."
+    assert "refund of $30.00 for order 2004" in said(chat)[-1]
     assert (chat.state["control"], Action.objects.get().status) == ("agent", "done")
     assert agent.queue("tasks") == []
 

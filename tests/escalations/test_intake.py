@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from django.utils import timezone
 
-from escalations.models import Escalation, Hours, Presence
+from escalations.models import Escalation, Hours, Presence, Priority
+from orders.models import Order
 from support.handoff import Trigger
 from support.models import CustomerContext
 from tests.cast import Chat
@@ -104,6 +105,12 @@ def test_a_cancellation_goes_ahead_of_those_who_waited_longer(agent):
     chats = [cancelling, refund, first, last]
     assert agent.queue() == [chat.id for chat in chats]
     assert [place(chat)["position"] for chat in chats] == [1, 2, 3, 4]
+
+
+def test_a_cancellation_is_urgent_also_when_it_was_what_stopped_the_agent(chat):
+    Order.objects.filter(number="1002").update(flagged=True)
+    chat.say("cancel order 1002")
+    assert (case_of(chat).trigger, case_of(chat).priority) == ("fraud", Priority.URGENT)
 
 
 def test_the_wait_follows_the_queue_and_who_is_at_work(agent, colleague):

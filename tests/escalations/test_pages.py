@@ -28,7 +28,7 @@ def test_messages_and_notes_are_ordered_by_sequence_whatever_their_times(agent):
     for message in Message.objects.all():
         message.at = timezone.now() - timedelta(minutes=message.seq)
         message.save()
-    assert re.findall(r"word(\d)", agent.sees(chat)) == list("12345")
+    assert re.findall(r"word(\d)", agent.sees(chat).partition('id="brief"')[0]) == list("12345")
 
 
 def test_markup_stays_text_in_every_pane_and_dialog(agent):

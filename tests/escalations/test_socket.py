@@ -86,12 +86,14 @@ def test_a_malformed_frame_closes_the_socket_with_a_reason(server, frame):
 
 def test_colleagues_see_each_other_come_and_go(server):
     chat = waiting(server)
+    supervisor = sign_in(server, "supervisor")
     with listen(server, sign_in(server, "agent")) as first:
         view(first, chat)
-        with listen(server, sign_in(server, "supervisor")) as second:
-            view(second, chat)
-            frames_until(first, lambda frame: frame["viewers"] == ["supervisor"])
-        frames_until(first, lambda frame: frame["viewers"] == [])
+        for _ in range(10):  # some of these tabs close while a frame is on its way to them
+            with listen(server, supervisor) as second:
+                view(second, chat)
+                frames_until(first, lambda frame: frame["viewers"] == ["supervisor"])
+            frames_until(first, lambda frame: frame["viewers"] == [])
 
 
 def test_the_customer_sees_a_reply_being_typed_and_no_sign_of_a_note(server):
