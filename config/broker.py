@@ -12,7 +12,7 @@ _published = threading.Event()
 
 class Channel(memory.Channel):
     def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
-        super()._put(queue, message, **kwargs)  # type: ignore[no-untyped-call]
+        super()._put(queue, message, **kwargs)
         _published.set()
 
 

@@ -110,6 +110,7 @@ PERIODIC_JOBS = {
     "support.send_mail": 2,
     "support.mail_unread": 20,
     "escalations.sweep": 5,
+    "uploads.work": 5,
 }
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
@@ -142,6 +143,7 @@ INSTALLED_APPS = [
     "orders",
     "support",
     "escalations",
+    "config.uploads",
     "config",  # last, because its roles need the other apps' permissions
 ]
 MIDDLEWARE = [
@@ -198,7 +200,12 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "config.errors.explain_error",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Counterhand", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Counterhand",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+}
 
 LOGGING = {
     "version": 1,

@@ -146,7 +146,7 @@ class OrderEntry(Tracked):
         line: dict[str, Any] = {"id": 1, "unit_price": goods, "quantity": 1, "claimed": 0}
         payment: dict[str, Any] = {"id": 1, "amount": sum(each.amount for each in self.payments)}
         refund: dict[str, Any] = {"payment": 1, "amount": self.refunded, "at": None}
-        fields = dict(self) | {
+        fields: dict[str, Any] = dict(self) | {
             "lines": [records.Line.model_construct(**line)],
             "payments": [records.Payment.model_construct(**payment)],
             "refunds": [records.Refund.model_construct(**refund)],

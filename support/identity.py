@@ -29,11 +29,15 @@ class Identity:
     expires_at: datetime
 
 
+def signing_key() -> jwt.Key:
+    return jwt.Key.load(settings.IDENTITY_SECRET, "HS256")
+
+
 def read_jwt(token: str) -> Identity:
     try:
         # A shop whose clock runs a little ahead issues tokens "in the future".
         options: Options = {"require": ["sub", "exp"], "verify_iat": False}
-        claims = jwt.decode(token, settings.IDENTITY_SECRET, ["HS256"], options)
+        claims = jwt.decode(token, signing_key(), ["HS256"], options)
         expires_at = datetime.fromtimestamp(float(claims["exp"]), UTC)
         signed_in = claims.get("auth_time")
         proved_at = None if signed_in is None else datetime.fromtimestamp(signed_in, UTC)

@@ -166,7 +166,7 @@ def identity(customer="c1", *, secret=None, **claims):
     now = int(time.time())
     claims = {"sub": customer, "exp": now + 3600, "auth_time": now} | claims
     claims = {name: value for name, value in claims.items() if value is not None}
-    return jwt.encode(claims, secret or settings.IDENTITY_SECRET, "HS256")
+    return jwt.encode(claims, jwt.Key.load(secret or settings.IDENTITY_SECRET, "HS256"), "HS256")
 
 
 def stored_order(number, customer="c1"):

@@ -41,9 +41,12 @@ def whole_store_on(server):
 
 
 @pytest.fixture
-def mcp_shop(shop):
+def mcp_shop(shop, settings):
     """The cast's shop, reached through a `FaultyServer`."""
-    with FaultyServer() as server, whole_store_on(server):
+    with FaultyServer() as server:
+        # Through the fixture, so that it is undone in order with a test's own settings.
+        for name, value in whole_store_on(server).options.items():
+            setattr(settings, name, value)
         yield server
 
 

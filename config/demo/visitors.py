@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import jwt
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from config.demo.shop import read_data
 from orders.models import Customer
+from support.identity import signing_key
 
 # Not the session: the same browser is often signed in to the admin as well.
 COOKIE = "demo_customer"
@@ -48,4 +48,4 @@ def sign_identity(customer: str) -> str:
     """What a real shop's server does for the widget once its customer has signed in."""
     now = timezone.now()
     claims = {"sub": customer, "exp": now + IDENTITY_LIFETIME, "auth_time": int(now.timestamp())}
-    return jwt.encode(claims, settings.IDENTITY_SECRET, algorithm="HS256")
+    return jwt.encode(claims, signing_key(), "HS256")

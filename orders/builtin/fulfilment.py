@@ -80,7 +80,7 @@ def record_parcel(*, order: Order, entry: ParcelEntry, actor: Actor) -> None:
         parcel.lines = [line.id for line in before.lines if line.sku in entry.skus] or parcel.lines
     parcel.save()
     after = store.get_order(order.customer_id, order.number)
-    arrivals = [(carrier := after.parcel_of(line)) and carrier.delivered_at for line in after.lines]
+    arrivals = [box.delivered_at if box else None for box in map(after.parcel_of, after.lines)]
     if order.status != OrderStatus.DELIVERED:
         order.shipped_at = order.shipped_at or parcel.shipped_at
         order.status = OrderStatus.DELIVERED if all(arrivals) else OrderStatus.SHIPPED

@@ -16,6 +16,7 @@ from orders.builtin.reading import read_orders
 from orders.port import get_store
 from orders.records import OrderStatus, Provider
 from orders.writes import AddToCart, Terms
+from support.identity import signing_key
 from support.models import Article
 
 pytestmark = pytest.mark.urls("config.demo.urls")
@@ -114,7 +115,7 @@ def test_what_does_not_exist_is_not_found(client, path):
 
 def test_a_first_visit_gives_the_widget_a_fresh_identity_for_the_first_customer(client, settings):
     page = client.get("/")
-    claims = jwt.decode(identity_on(page), settings.IDENTITY_SECRET, algorithms=["HS256"])
+    claims = jwt.decode(identity_on(page), signing_key(), algorithms=["HS256"])
     assert claims["sub"] == "c1"
     assert claims["auth_time"] == pytest.approx(timezone.now().timestamp(), abs=60)
     assert claims["exp"] - claims["auth_time"] == 2 * 60 * 60

@@ -10,10 +10,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 
-def listen(chat, after=0, token=None, **options):
-    socket = connect(chat.socket_url, **options)
-    socket.send(json.dumps({"token": token or chat.token, "after": after}))
-    return socket
+@contextmanager
+def listen(chat, after=0, token=None):
+    with connect(chat.socket_url) as socket:
+        socket.send(json.dumps({"token": token or chat.token, "after": after}))
+        yield socket
 
 
 def frame(socket):
@@ -47,14 +48,16 @@ def test_a_socket_catches_up_on_messages_control_and_cards(server):
 
 
 def test_a_socket_with_another_conversations_token_is_closed_unanswered(server):
-    with listen(server.chat(), token=server.chat().token) as socket:
-        with pytest.raises(ConnectionClosed, match="4403"):
-            socket.recv(timeout=10)
+    with (
+        listen(server.chat(), token=server.chat().token) as socket,
+        pytest.raises(ConnectionClosed, match="4403"),
+    ):
+        socket.recv(timeout=10)
 
 
 def test_a_socket_from_a_strange_origin_is_refused(server):
     with pytest.raises(InvalidStatus, match="403"):
-        listen(server.chat(), origin="https://elsewhere.example")
+        connect(server.chat().socket_url, origin="https://elsewhere.example").__enter__()
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,11 @@ def edited(path, value):
         ("orders.9.customer", "c9", "Order 2004 names an unknown customer, 'c9'"),
         ("orders.9.lines.0.sku", "NOPE", "Order 2004 names an unknown SKU, 'NOPE'"),
         ("orders.1.number", "1001", "The order number '1001' appears 2 times"),
-        ("orders.0.delivered_at", days_ago(90), "Order 1001 cannot be right: dates out of order"),
+        (
+            "orders.0.delivered_at",
+            "2020-01-01T00:00Z",
+            "Order 1001 cannot be right: dates out of order",
+        ),
         ("orders.0.refunded", "999.00", "Order 1001 cannot be right: refunded more than paid"),
         ("orders.0.payments.0.method", "amex", "Order 1001 was paid with 'amex'"),
     ],

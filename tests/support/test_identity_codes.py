@@ -130,9 +130,9 @@ def test_someone_who_cannot_get_the_code_reaches_staff_unverified(mailing):
     assert (chat.state["control"], chat.state["verified"]) == ("waiting", False)
 
 
-@pytest.mark.parametrize("auth_time", [None, time.time() - 1900, time.time() + 86_400])
-def test_a_new_address_needs_fresh_proof(mailing, auth_time):
-    chat = Chat("c1", auth_time=auth_time)
+@pytest.mark.parametrize("age", [None, 1900, -86_400])
+def test_a_new_address_needs_fresh_proof(mailing, age):
+    chat = Chat("c1", auth_time=age and time.time() - age)
     assert "6-digit code" in mailing(chat, "send order 1002 to 9 Oak Road, Austin, TX 78701")
     assert chat.proposal is None
     chat.say(last_code())
