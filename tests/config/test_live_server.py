@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from uuid import uuid4
 
 import httpx2
@@ -56,8 +57,12 @@ def test_a_socket_with_another_conversations_token_is_closed_unanswered(server):
 
 
 def test_a_socket_from_a_strange_origin_is_refused(server):
-    with pytest.raises(InvalidStatus, match="403"):
-        connect(server.chat().socket_url, origin="https://elsewhere.example").__enter__()
+    url = server.chat().socket_url
+    with (
+        pytest.raises(InvalidStatus, match="403"),
+        connect(url, origin="https://elsewhere.example"),
+    ):
+        pass
 
 
 @pytest.mark.parametrize(
