@@ -8,12 +8,14 @@ from typing import Any
 
 import uvicorn
 from celery.beat import Scheduler, Service
+from celery.signals import task_prerun
 from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from filelock import FileLock
 
 from config.celery import app
+from config.operating import pulse
 from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
 
@@ -61,7 +63,9 @@ def build_worker() -> Any:
     load_readers()
     clock = Service(app, max_interval=1, scheduler_cls=Scheduler)
     threading.Thread(target=clock.start, name="clock", daemon=True).start()
+    task_prerun.connect(pulse.beat)
     return app.WorkController(
+        ready_callback=pulse.beat,
         pool_cls="threads",
         concurrency=settings.WORKER_THREADS,
         without_gossip=True,

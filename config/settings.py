@@ -92,6 +92,12 @@ if REDIS_URL:
     config = {"hosts": [REDIS_URL], "prefix": redis_prefix}
     layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": config}
 CHANNEL_LAYERS = {"default": layer}
+caches = "django.core.cache.backends"
+pulse: dict[str, Any] = {"BACKEND": f"{caches}.filebased.FileBasedCache"}
+if REDIS_URL:
+    pulse = {"BACKEND": f"{caches}.redis.RedisCache", "OPTIONS": {"socket_timeout": 2}}
+pulse |= {"LOCATION": REDIS_URL or DATA_DIR / "pulse", "KEY_PREFIX": redis_prefix}
+CACHES = {"default": {"BACKEND": f"{caches}.locmem.LocMemCache"}, "pulse": pulse}
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"

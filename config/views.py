@@ -1,4 +1,4 @@
-"""The pages that belong to no app: the health check, and creating the first owner."""
+"""The pages that belong to no app: the health checks, and creating the first owner."""
 
 from datetime import timedelta
 from typing import Any
@@ -8,29 +8,27 @@ from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.core.signing import BadSignature, TimestampSigner
-from django.db import DatabaseError, transaction
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.generic import FormView
-from kombu.exceptions import OperationalError
 from unfold.widgets import INPUT_CLASSES
 
 from audit.trail import Actor, record
-from config.celery import app
+from config.operating.readiness import find_obstacle
 from support.models import Policy
 
 SALT = "config.owner"
 
 
 def health(request: HttpRequest) -> HttpResponse:
-    try:
-        Policy.current()
-        with app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0, timeout=2)
-    except (DatabaseError, OperationalError) as error:
-        part = "database" if isinstance(error, DatabaseError) else "broker"
-        return JsonResponse({"status": f"the {part} cannot be reached"}, status=503)
+    obstacle = find_obstacle()
+    return JsonResponse({"status": obstacle or "ok"}, status=503 if obstacle else 200)
+
+
+def liveness(request: HttpRequest) -> HttpResponse:
+    """Asks nothing of other services, because restarting this process would not mend them."""
     return JsonResponse({"status": "ok"})
 
 

@@ -72,9 +72,11 @@ def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
 
 
 def _line(sold_as: str, title: str, options: dict[str, str], **rest: Any) -> records.Line:
-    return records.Line(
-        title=sold_as or title, options={} if sold_as else _in_order(options), **rest
-    )
+    # A label adds the variant's options, so what was sold as "Mug - Blue" is titled "Mug".
+    name, _dash, chosen = sold_as.rpartition(" - ")
+    if name and set(chosen.split(" / ")) == set(options.values()):
+        sold_as = name
+    return records.Line(title=sold_as or title, options=_in_order(options), **rest)
 
 
 def _payment(reference: str, label: str | None, **rest: Any) -> records.Payment:

@@ -48,14 +48,8 @@ def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Repor
         else:
             copies.append(entry)
     skus = {line.sku for entry in copies for line in entry.lines}
-    options = dict(models.Variant.objects.filter(pk__in=skus).values_list("pk", "options"))
-    _add_stand_ins(copies, skus - options.keys(), as_of, report)
-    for entry in copies:
-        for index, line in enumerate(entry.lines):
-            # A label adds the variant's options, so "Mug - Blue" is kept as "Mug".
-            name, _, chosen = entry.titles[index].rpartition(" - ")
-            if name and set(chosen.split(" / ")) == set(options.get(line.sku, {}).values()):
-                entry.titles[index] = name
+    known = models.Variant.objects.filter(pk__in=skus).values_list("pk", flat=True)
+    _add_stand_ins(copies, skus.difference(known), as_of, report)
     for older in OrderBatch(copies, models.Shop.load().currency).save():
         report.leave_out("known from a newer export", older.number, len(older.lines))
 

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from orders.diagnosis import Finding, Verdict
 from orders.errors import Category, Refusal
 from orders.mcp import contract
 from orders.mcp.answers import content_of, read_answer
@@ -127,6 +128,13 @@ class McpStore:
         if failure:
             raise failure
         return None
+
+    def diagnose(self) -> Iterator[Finding]:
+        for area in settings.MCP_SERVERS:
+            tools = server_for(area).list_tools(DEFAULT_SECONDS)
+            yield Finding(Verdict.OK, f"The MCP server for {area} lists {len(tools)} tools.")
+        if missing := [name for name in OPERATIONS if not self.supports(name)]:
+            yield Finding(Verdict.NOTE, f"The agent has to do without: {', '.join(missing)}.")
 
     def _ask(self, operation: Operation[R], **arguments: Any) -> R:
         _require_listed(operation)

@@ -143,7 +143,14 @@ def test_an_order_goes_to_the_account_with_its_address_and_belongs_to_another_sy
 
 def test_a_line_keeps_the_title_that_it_was_sold_under(shop, load):
     load(order([("2", "Winter Mug - blue", "14.50", "MUG-BLUE"), CANDLE]))
-    assert models.Line.objects.get(order="#5001", position=1).title == "Winter Mug"
+    assert imported().lines[0].label == "Winter Mug (blue)"
+
+
+def test_a_line_names_its_options_once_when_its_product_comes_later(load):
+    load(order([("1", "Silk Scarf - Red", "49.00", "SC-R")]))
+    assert imported().lines[0].label == "Silk Scarf - Red"
+    load(LEGACY + PRODUCTS)
+    assert imported().lines[0].label == "Silk Scarf (Red)"
 
 
 def test_a_stand_in_is_not_for_sale_until_its_product_is_imported(shop, load):

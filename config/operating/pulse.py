@@ -1,0 +1,24 @@
+"""Whether a worker is alive. Only taking a task counts, so a process that is stuck does not."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.core.cache import caches
+from redis import RedisError
+
+LASTS = 15  # seconds; an idle worker takes a periodic job every 2
+
+_beaten_at = float("-inf")
+
+
+def beat(*_: Any, **__: Any) -> None:
+    global _beaten_at
+    if time.monotonic() - _beaten_at >= 1:
+        _beaten_at = time.monotonic()
+        with suppress(RedisError, OSError):  # the task matters more
+            caches["pulse"].set("worker", True, LASTS)
+
+
+def worker_is_alive() -> bool:
+    return bool(caches["pulse"].get("worker"))
