@@ -37,6 +37,8 @@ SECTIONS = [
             entry(_("Customers"), "group", "orders.customer"),
             entry(_("Products"), "inventory_2", "orders.product"),
             entry(_("Coupons"), "sell", "orders.coupon"),
+            entry(_("Imports"), "upload_file", "uploads.upload")
+            | {"permission": lambda request: request.user.has_perm("orders.change_shop")},
         ],
     ),
     (
@@ -55,6 +57,8 @@ SECTIONS = [
             entry(_("Checkout"), "shopping_cart", "orders.shop"),
             entry(_("Staff"), "badge", "auth.user"),
             entry(_("API tokens"), "key", "config.token"),
+            entry(_("Webhooks"), "webhook", "config.webhook"),
+            entry(_("Webhook deliveries"), "outbox", "config.delivery"),
         ],
     ),
 ]

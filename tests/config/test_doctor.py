@@ -58,7 +58,7 @@ def test_each_service_that_is_down_is_named_with_its_remedy_and_no_password(tmp_
 def test_each_model_is_asked_for_real(doctor, claude_server):
     claude_server.text("OK")
     claude_server.fail(404)
-    assert "ok model claude-haiku-5-5 answers. FAIL model Error code: 404" in doctor()
+    assert "ok model claude-haiku-5-5 answers. FAIL model 404" in doctor()
 
 
 def test_a_store_adds_its_own_checks(doctor, monkeypatch):
