@@ -22,6 +22,9 @@ ROLES = {
         *AGENT,
         "escalations.supervise",
         "escalations.change_hours",
+        "escalations.see_quality",
+        "escalations.review_conversations",
+        "escalations.*_badcase",
         "support.change_*",
         "support.*_article",
         "orders.*_coupon",
@@ -29,7 +32,7 @@ ROLES = {
         "orders.change_product",
         "orders.change_variant",
     ],
-    "compliance": [*READS_THE_SHOP, "audit.view_*"],
+    "compliance": [*READS_THE_SHOP, "escalations.see_quality", "audit.view_*"],
     "shop": ["orders.use_shop_api"],
 }
 

@@ -23,6 +23,7 @@ def open_case(conversation: Conversation, cause: Handoff) -> Escalation:
     return Escalation.objects.create(
         conversation=conversation,
         trigger=cause.trigger,
+        rule=package.rule[:60],
         priority=package.priority(cause.trigger),
         summary=summary,
         package=package.model_dump(mode="json"),
@@ -70,10 +71,13 @@ def await_staff(conversation: Conversation, case: Escalation) -> None:
 
 def mark_answered(case: Escalation) -> None:
     case.change(**ANSWERED, **AWAKE)
+    if case.first_wait is None and case.trigger != Trigger.TAKEOVER:
+        now, due = timezone.now(), Hours.load().due(case.priority, case.opened_at)
+        case.change(first_wait=now - case.opened_at, on_time=now <= due)
 
 
 def close_case(conversation: Conversation, case: Escalation, outcome: Outcome, by: Actor) -> None:
     (handoff.close if outcome is Outcome.RESOLVED else handoff.hand_back)(conversation, by)
-    closed = {"closed_at": timezone.now(), "outcome": outcome, "hand_back_after": None}
-    case.change(**closed, **ANSWERED, **AWAKE)
+    mark_answered(case)
+    case.change(closed_at=timezone.now(), outcome=outcome, hand_back_after=None)
     note("escalation.closed", conversation, by, escalation=case.id, outcome=outcome)

@@ -12,10 +12,11 @@ from django.dispatch import receiver
 from audit.trail import SYSTEM
 from escalations import cases, decisions, waiting
 from escalations.models import StaffTask
+from escalations.quality import ceiling, library
 from support import live, signals
 from support.agent.proof import EMAIL
 from support.conversations import customer_of, note
-from support.handoff import Handoff
+from support.handoff import Handoff, Trigger
 from support.models import Action, Author, Conversation, Message, Status
 from support.models.action import FOR_A_WORKER
 
@@ -27,6 +28,9 @@ def queue_case(conversation: Conversation, handoff: Handoff, **_rest: Any) -> No
     case = cases.open_case(conversation, handoff)
     cases.await_staff(conversation, case)
     waiting.tell_customer(conversation, case)
+    library.file_fault(conversation, case)
+    if handoff.trigger is Trigger.ANOMALY:
+        ceiling.enforce_ceiling()
     if settings.ANTHROPIC_API_KEY:
         ask = partial(current_app.send_task, "escalations.write_briefs", [case.id], retry=False)
         transaction.on_commit(ask, robust=True)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy
 from audit.trail import SYSTEM, Actor
 from escalations import cases
 from escalations.models import Escalation, Outcome
+from escalations.quality import verdicts
 from escalations.team import name_of
 from escalations.working import refuse, require_read, step_in, working_in, working_on
 from support.conversations import add_message, note
@@ -53,14 +54,23 @@ def hand_back(*, case: Escalation, staff: User, seen: int | None) -> None:
         cases.close_case(conversation, case, Outcome.HANDED_BACK, Actor.staff(staff))
 
 
-def resolve(*, case: Escalation, staff: User, seen: int | None) -> None:
+def resolve(
+    *,
+    case: Escalation,
+    staff: User,
+    seen: int | None,
+    needed: bool | None = None,
+    cause: str | None = None,
+    text: str = "",
+) -> None:
     with working_on(case, staff) as conversation:
         require_read(conversation, seen)
         if conversation.actions.filter(status__in=FOR_A_WORKER).exists():
             message = gettext_lazy("An action is still running. Wait for its outcome.")
             raise refuse("ACTION_RUNNING", message)
-        text = _("%(name)s marked this as resolved. Write again if you need anything else.")
-        add_message(conversation, SYSTEM, text % {"name": name_of(staff)}, private=False)
+        verdicts.mark(conversation, case, Actor.staff(staff), needed, cause, text)
+        notice = _("%(name)s marked this as resolved. Write again if you need anything else.")
+        add_message(conversation, SYSTEM, notice % {"name": name_of(staff)}, private=False)
         cases.close_case(conversation, case, Outcome.RESOLVED, Actor.staff(staff))
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from audit.models import Event
 from audit.trail import personal_part
 from escalations.models import Priority
+from escalations.models.cases import STRAIGHT_TO_STAFF
 from support.agent.state import State, Task
 from support.handoff import Handoff, Trigger
 from support.models import Action, Author, Conversation, CustomerContext, Status
@@ -17,7 +18,7 @@ from support.tools.cards import describe
 
 MAX_STEPS = 200
 URGENT = {Trigger.SAFETY, Trigger.ACCOUNT_SECURITY}
-NORMAL = {Trigger.CUSTOMER_REQUEST, Trigger.NO_PROGRESS, Trigger.AGENT_OFF, Trigger.TAKEOVER}
+NORMAL = {Trigger.CUSTOMER_REQUEST, Trigger.NO_PROGRESS, Trigger.TAKEOVER, *STRAIGHT_TO_STAFF}
 # Workflows and tools that come too late once the parcel has left.
 BEFORE_SHIPPING = {"cancel", "shipping_address", "cancel_order", "change_shipping_address"}
 ABOUT_THE_LAST_TASK = {Trigger.EXCEPTION_REQUEST, Trigger.CUSTOMER_REQUEST, Trigger.NO_PROGRESS}

@@ -73,6 +73,6 @@ def _report_overdue() -> None:
     for case in overdue:
         case.change(reported=True)
         record("escalation.overdue", actor=SYSTEM, conversation=case.conversation_id)
-    for address in set(team.holders_of(team.SUPERVISE).values_list("email", flat=True)):
+    for address in team.supervisors_addresses():
         queue_mail(address, "overdue", cases=overdue, url=settings.PUBLIC_URL)
     live.nudge(live.INBOX)

@@ -31,6 +31,10 @@ def holders_of(permission: str) -> QuerySet[User]:
     return User.objects.with_perm(permission).order_by("first_name", "username")
 
 
+def supervisors_addresses() -> set[str]:
+    return set(holders_of(SUPERVISE).values_list("email", flat=True))
+
+
 def approver_for(staff: User) -> Approver:
     policy, supervises = Policy.current(), staff.has_perm(SUPERVISE)
     limit = policy.supervisor_approves if supervises else policy.agent_approves

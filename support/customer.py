@@ -26,9 +26,11 @@ from support.models import (
     Conversation,
     CustomerContext,
     Message,
+    Policy,
     TaskState,
 )
 from support.replies import Reply
+from support.rollout import straight_to_staff
 from support.widget import tokens
 
 MAX_MESSAGE_LENGTH = 4000
@@ -153,7 +155,8 @@ def ask_for_person(*, conversation_id: UUID) -> None:
     """The button needs no worker, so it never waits behind a slow turn."""
     with changing(conversation_id) as conversation:
         reopen(conversation)
-        handoff = Handoff(Trigger.CUSTOMER_REQUEST, "button")
+        unserved = straight_to_staff(conversation, Policy.current())
+        handoff = unserved or Handoff(Trigger.CUSTOMER_REQUEST, "button")
         hand_off(conversation, handoff, customer_of(conversation))
 
 

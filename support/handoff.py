@@ -30,6 +30,7 @@ class Trigger(models.TextChoices):
     EXCEPTION_REQUEST = "exception_request", gettext_lazy("Wants an exception")
     POLICY_LIMIT = "policy_limit", gettext_lazy("Needs approval")
     AGENT_OFF = "agent_off", gettext_lazy("The agent is off")
+    ROLLOUT = "rollout", gettext_lazy("Outside the rollout")
     TAKEOVER = "takeover", gettext_lazy("Taken over by staff")
 
 

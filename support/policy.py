@@ -11,6 +11,8 @@ from support.models import Policy
 def change_policy(*, actor: Actor, **changes: Any) -> Policy:
     """Saves the changes as a new version, on top of the latest."""
     policy = Policy.lock()
+    if changes.get("mode", policy.mode) != policy.mode:
+        changes.setdefault("lowered", False)
     changes = {name: value for name, value in changes.items() if getattr(policy, name) != value}
     if not changes:
         return policy

@@ -34,6 +34,7 @@ class EscalationView(BaseModel):
     snoozed: bool
     closed_at: datetime | None
     outcome: str
+    needed: bool | None
 
     @classmethod
     def of(cls, case: Escalation) -> "EscalationView":

@@ -12,6 +12,7 @@ from rest_framework.serializers import Serializer
 
 from escalations import team
 from escalations.decisions import STAFF_TOOLS
+from escalations.models import Cause
 from support.customer import MAX_MESSAGE_LENGTH
 
 SEEN = "The last `seq` shown. It is refused if the customer has written since."
@@ -42,6 +43,25 @@ class Filter(Serializer[Any]):
 
 class Seen(Serializer[Any]):
     seen = seq(default=None, allow_null=True, help_text=SEEN)
+
+
+class Assess(Serializer[Any]):
+    needed = serializers.BooleanField(
+        required=False, allow_null=True, help_text="Whether the handoff was needed."
+    )
+    cause = serializers.ChoiceField(
+        Cause.choices,
+        required=False,
+        allow_blank=True,
+        help_text="Files a bad case. An empty one withdraws what staff filed.",
+    )
+    text = serializers.CharField(
+        max_length=2000, required=False, allow_blank=True, help_text="The bad case's note."
+    )
+
+
+class Resolve(Seen, Assess):
+    pass
 
 
 class Assign(Serializer[Any]):

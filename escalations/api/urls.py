@@ -3,6 +3,7 @@ from django.urls import include, path
 from escalations import decisions, ownership
 from escalations.api import conversations, queue, requests
 from escalations.api.queue import command
+from escalations.quality import verdicts
 
 on_escalation = [
     path("", queue.OneEscalation.as_view()),
@@ -11,7 +12,8 @@ on_escalation = [
     path("assign/", command(ownership.assign, requests.Assign)),
     path("snooze/", command(ownership.snooze, requests.Snooze)),
     path("hand-back/", command(ownership.hand_back, requests.Seen)),
-    path("resolve/", command(ownership.resolve, requests.Seen)),
+    path("resolve/", command(ownership.resolve, requests.Resolve)),
+    path("assess/", command(verdicts.assess, requests.Assess)),
     path("approve/", command(decisions.approve, requests.Approve)),
     path("reject/", command(decisions.reject, requests.Reject)),
     path("settle/", command(decisions.settle, requests.Settle)),

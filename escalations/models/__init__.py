@@ -1,14 +1,18 @@
 from escalations.models.cases import Escalation, Note, Outcome, Priority, StaffTask
 from escalations.models.hours import Hours
+from escalations.models.quality import BadCase, Cause, Review
 from escalations.models.team import Presence, SavedReply, Viewer
 
 __all__ = [
+    "BadCase",
+    "Cause",
     "Escalation",
     "Hours",
     "Note",
     "Outcome",
     "Presence",
     "Priority",
+    "Review",
     "SavedReply",
     "StaffTask",
     "Viewer",

@@ -43,6 +43,7 @@ class PolicyAdmin(ModelAdmin):
                 ]
             },
         ),
+        (_("Rollout"), {"fields": ["rollout_percent", "anomaly_ceiling"]}),
         (_("Approval"), {"fields": ["agent_approves", "supervisor_approves"]}),
         (
             _("Tokens that Claude may use, before the embedded reader takes over"),

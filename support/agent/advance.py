@@ -70,6 +70,7 @@ def _run(turn: Turn, task: Task) -> bool:
     if turn.card and turn.card.id == task.action and not task.stirred:
         return True
     turn.tools, understood = workflow.tool_names, dict(task.values)
+    turn.helped = True
     turn.state.accepts_partial |= bool(turn.picked("partial"))
     triggers.watch_confidence(turn, task)
     try:

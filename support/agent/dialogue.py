@@ -170,6 +170,7 @@ def _chat(turn: Turn, heard: Heard) -> None:
     match heard.intent:
         case Intent.THANKS:
             turn.say(_("You're welcome!"))
+            turn.thanked = not busy
             return
         case Intent.ARE_YOU_HUMAN:
             turn.say(_("I'm an AI assistant, not a person. You can ask for a person at any time."))

@@ -18,7 +18,7 @@ from support.agent.state import Heard, Refused, State, Task
 from support.conversations import note
 from support.handoff import Handoff
 from support.lease import Lease
-from support.models import Action, Conversation, Policy
+from support.models import Action, Conversation, Policy, Standing
 from support.replies import Card, Reply
 from support.tools import gate
 from support.tools.declaration import ReadTool, WriteTool
@@ -72,6 +72,8 @@ class Turn:
     degraded_by: str = ""
     miss: str | None = None
     progressed: bool = False
+    helped: bool = False  # a workflow ran
+    thanked: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
     model_calls: int = 0
     _results: dict[str, Any] = field(default_factory=dict)
@@ -83,6 +85,16 @@ class Turn:
     @property
     def task(self) -> Task:
         return self.state.tasks[0]
+
+    @property
+    def standing(self) -> Standing:
+        """Only help ends being stuck: "no, thanks" after "I don't know" confirms nothing."""
+        before = Standing(self.conversation.standing or Standing.GREETED)
+        if self.miss:
+            return Standing.STUCK
+        if self.helped:
+            return Standing.ANSWERED
+        return Standing.THANKED if self.thanked and before is Standing.ANSWERED else before
 
     @property
     def caller(self) -> gate.Caller:

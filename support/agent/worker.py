@@ -16,9 +16,10 @@ from support.agent.turn import Turn
 from support.conversations import add_message, customer_of, note, with_context
 from support.handoff import Handoff, Trigger, degrade, hand_off
 from support.lease import Lease, LeaseLost
-from support.models import Author, Consent, Conversation, Mode, Policy, Status
+from support.models import Author, Consent, Conversation, Policy, Status
 from support.models.action import FOR_A_WORKER
 from support.replies import Reply
+from support.rollout import straight_to_staff
 from support.tools.running import MustWait, run_action
 
 log = logging.getLogger(__name__)
@@ -80,8 +81,8 @@ def _take_turn(lease: Lease) -> None:
     try:
         forget_settled(turn)
         if messages := list(unread):
-            if turn.policy.mode == Mode.OFF:
-                raise Handoff(Trigger.AGENT_OFF)
+            if unserved := straight_to_staff(before, turn.policy):
+                raise unserved
             if commands := read_messages(turn, messages):
                 apply_commands(turn, commands)
         advance(turn)
@@ -98,6 +99,7 @@ def _commit(conversation: Conversation, turn: Turn) -> None:
     state, plan, handoff = turn.state, turn.plan, turn.handoff
     if turn.reading:
         note("message.read", conversation, AGENT, model_calls=turn.model_calls, **turn.reading)
+        conversation.standing = turn.standing
     if turn.degraded_by:
         degrade(conversation, turn.degraded_by)
     last = turn.replies.pop() if turn.replies else Reply()

@@ -7,6 +7,7 @@ from support.models.conversation import (
     CustomerContext,
     Message,
     Proof,
+    Standing,
     TaskState,
 )
 from support.models.help import Article
@@ -31,6 +32,7 @@ __all__ = [
     "Mode",
     "Policy",
     "Proof",
+    "Standing",
     "Status",
     "TaskState",
     "WidgetSettings",

@@ -30,6 +30,15 @@ class Proof(models.TextChoices):
     CODE = "code", _("E-mailed code")
 
 
+class Standing(models.TextChoices):
+    """How the agent's last turn left things."""
+
+    GREETED = "greeted"  # nothing has been asked of it yet
+    ANSWERED = "answered"
+    THANKED = "thanked"
+    STUCK = "stuck"  # it did not understand, did not know, or had to refuse
+
+
 class Conversation(models.Model):
     """Change it only through `support.conversations.changing`."""
 
@@ -39,7 +48,8 @@ class Conversation(models.Model):
     control = models.CharField(_("state"), max_length=10, choices=Control, default=Control.AGENT)
     language = models.CharField(_("language"), max_length=10, default="en")
     degraded = models.CharField(_("degraded by"), max_length=30, blank=True)  # a soft trigger
-    started_at = models.DateTimeField(_("started"), default=timezone.now)
+    standing = models.CharField(max_length=10, choices=Standing, blank=True)
+    started_at = models.DateTimeField(_("started"), default=timezone.now, db_index=True)
     active_at = models.DateTimeField(_("last message"), default=timezone.now)
 
     revision = models.PositiveIntegerField(default=0)  # grows with every change

@@ -31,6 +31,20 @@ class Policy(models.Model):
 
     id = models.PositiveIntegerField(_("version"), primary_key=True, editable=False)
     mode = models.CharField(_("mode"), max_length=10, choices=Mode, default=Mode.APPROVE)
+    rollout_percent = models.PositiveSmallIntegerField(
+        _("share of customers that the agent serves, in percent"),
+        default=100,
+        validators=[MaxValueValidator(100)],
+        help_text=_("The rest go straight to staff. Raising it never takes the agent from anyone."),
+    )
+    anomaly_ceiling = models.PositiveSmallIntegerField(
+        _("customers in an hour whose data may look wrong"),
+        default=5,
+        null=True,
+        blank=True,
+        help_text=_("With one more, full mode drops to approve. Leave it empty for no ceiling."),
+    )
+    lowered = models.BooleanField(default=False, editable=False)  # by that ceiling
     refund_per_order = limit(_("refunds on one order"), 50)
     refund_per_customer = limit(_("refunds to one customer or address in 30 days"), 100)
     refund_per_day = limit(_("refunds by the whole shop in 24 hours"), 1000)
