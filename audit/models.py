@@ -46,3 +46,20 @@ class Content(models.Model):
 
     def __str__(self) -> str:
         return f"content of event {self.pk}"
+
+
+class Seal(models.Model):
+    """A link of the chain. It covers the events after the previous seal's, up to `last_event`."""
+
+    id = models.PositiveBigIntegerField(primary_key=True)  # counted, so that the chain cannot fork
+    last_event = models.PositiveBigIntegerField()
+    at = models.DateTimeField()
+    marks = models.BinaryField()  # the start of each event's hash, to tell which one broke the seal
+    digest = models.BinaryField()
+    signature = models.BinaryField()
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return f"seal {self.pk}"

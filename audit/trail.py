@@ -32,6 +32,11 @@ class Actor:
 AGENT = Actor(ActorKind.AGENT)
 SYSTEM = Actor(ActorKind.SYSTEM)
 
+# Only these events account for content that is gone.
+CONVERSATION_ERASED = "conversation.erased"
+CUSTOMER_ERASED = "customer.erased"
+EXPIRED = "content.expired"  # outside conversations, of the events up to `through`
+
 
 def record(
     name: str,

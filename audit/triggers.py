@@ -5,14 +5,17 @@ from typing import Any
 from django.db import connections
 
 # Content may be deleted, which is how a person is erased, but never edited.
-FORBIDDEN = [("audit_event", "UPDATE"), ("audit_event", "DELETE"), ("audit_content", "UPDATE")]
+FORBIDDEN = [
+    *[(table, verb) for table in ("audit_event", "audit_seal") for verb in ("UPDATE", "DELETE")],
+    ("audit_content", "UPDATE"),
+]
 REFUSAL = "the audit trail is append-only"
 
 
 def install_triggers(*, using: str = "default", **_: Any) -> None:
     """Runs after every migration, because SQLite drops a table's triggers when it is altered."""
     connection = connections[using]
-    if "audit_content" not in connection.introspection.table_names():
+    if not dict(FORBIDDEN).keys() <= set(connection.introspection.table_names()):
         return
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":

@@ -25,6 +25,7 @@ DEMO = PROFILE == "demo"
 DEBUG = False
 SECRET_KEY = env.str("COUNTERHAND_SECRET_KEY", "") or stored_secret("secret-key")
 IDENTITY_SECRET = env.str("COUNTERHAND_IDENTITY_SECRET", "") or stored_secret("identity-secret")
+AUDIT_KEYS = env.list("COUNTERHAND_AUDIT_KEYS", default=[]) or [SECRET_KEY]
 PUBLIC_URL = env.str("COUNTERHAND_URL", "").rstrip("/")
 PRODUCT_URL = "/products/{id}/" if DEMO else env.str("COUNTERHAND_PRODUCT_URL", "")
 hostname = urlsplit(PUBLIC_URL).hostname or "localhost"
@@ -108,6 +109,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0
 # Seconds apart.
 PERIODIC_JOBS = {
+    "audit.seal": 2,
     "support.sweep": 2,
     "support.follow_up": 10,
     "orders.reconcile": 10,

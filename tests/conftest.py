@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+from audit.checkpoints import kept_path
 from audit.trail import SYSTEM
 from audit.triggers import FORBIDDEN
 from config.importing import load_store
@@ -21,6 +22,13 @@ def open_shop():
     change_policy(actor=SYSTEM, mode="full")
 
 
+def drop_triggers():
+    with connection.cursor() as cursor:
+        for table, verb in [*FORBIDDEN, ("audit_event", "TRUNCATE")]:
+            on_table = f"ON {table}" if connection.vendor == "postgresql" else ""
+            cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_{verb} {on_table}")
+
+
 @pytest.fixture
 def shop(db):
     """The cast's shop in full mode, inside a transaction that is rolled back."""
@@ -33,10 +41,8 @@ def committed_shop(transactional_db):
     open_shop()
     yield
     # The flush that follows has to empty the trail. It then puts the triggers back.
-    with connection.cursor() as cursor:
-        for table, verb in [*FORBIDDEN, ("audit_event", "TRUNCATE")]:
-            on_table = f"ON {table}" if connection.vendor == "postgresql" else ""
-            cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_{verb} {on_table}")
+    drop_triggers()
+    kept_path().unlink(missing_ok=True)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from django_stubs_ext import StrOrPromise
 
+from audit.trail import Actor, record
 from config.demo.catalogue import Picture, picture_of
 from orders.money import ZERO, write_money
 from orders.port import get_store
@@ -48,7 +49,9 @@ class Purchase:
 def change_cart(*, customer: str, write: AddToCart | UpdateCartQuantity) -> None:
     store = get_store()
     quote = store.quote(customer, write, NO_TERMS)
-    store.perform(customer, write, NO_TERMS, quote, key=f"storefront:{uuid4()}")
+    key = f"storefront:{uuid4()}"
+    record("storefront.cart_changed", actor=Actor.customer(customer), customer=customer, key=key)
+    store.perform(customer, write, NO_TERMS, quote, key=key)
 
 
 def bill_cart(cart: Cart) -> Bill:

@@ -134,6 +134,7 @@ def _perform(store: BuiltinStore, tool: str, asked: QuotedWrite[Any], account: s
         tool=tool,
         summary=account,
         key=asked.key,
+        amount=asked.quote.amount,
         terms=asked.terms.model_dump(mode="json"),
     )
     return store.perform(asked.customer, asked.write, asked.terms, asked.quote, asked.key)

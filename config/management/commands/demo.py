@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
+from audit.checkpoints import kept_path
 from audit.trail import SYSTEM
 from config import runtime
 from config.demo import SHOP_NAME
@@ -52,6 +53,7 @@ class Command(BaseCommand):
             stamp.unlink(missing_ok=True)
             for path in settings.DATA_DIR.glob("db.sqlite3*"):
                 path.unlink()
+            kept_path().unlink(missing_ok=True)
             shutil.rmtree(settings.EMAIL_FILE_PATH, ignore_errors=True)
         runtime.migrate()
         if fresh:

@@ -1,0 +1,161 @@
+"""Holds the shop's records against the trail: every write has its consent or its approval.
+
+A server may be writing meanwhile. So each check reads an effect first and its cause afterwards,
+or both in one statement.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from django.db.models import CharField, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+
+from audit.chain import in_pages
+from audit.models import ActorKind, Event
+from audit.verifying import Broken
+from orders.models import Operation, Payment, Refund, Return
+from support.models import Action, Status
+from support.models.action import RESERVING
+
+BATCH = 500
+BEGAN = "action.running"
+# Writes that no conversation asked for, each recorded with its `key`.
+DIRECT = ["mcp.write_requested", "storefront.cart_changed"]
+
+
+def reconcile() -> None:
+    for actions in in_pages(Action.objects.defer("arguments", "receipt"), BATCH):
+        _check_authority(actions)
+        _check_paid_as_quoted([action for action in actions if action.status == Status.DONE])
+    for events in in_pages(Event.objects.filter(name=BEGAN).only("data"), BATCH):
+        _check_actions_remain(events)
+    _check_operations()
+    refunds = Refund.objects.exclude(write="").values_list("pk", "order", "write")
+    for page in in_pages(refunds, BATCH):
+        booked = Refund.objects.filter(order__in={order for _, order, _ in page}).exclude(write="")
+        _check_money("refund", booked.values_list("order", "write", "amount"))
+    for page in in_pages(Payment.objects.exclude(key="").values_list("pk", "order"), BATCH):
+        taken = Payment.objects.filter(order__in={order for _, order in page}).exclude(key="")
+        rows = taken.values_list("order", "key", "amount")
+        _check_money("charge", [(o, key.rpartition(":charge:")[0], n) for o, key, n in rows])
+
+
+def _check_authority(actions: Sequence[Action]) -> None:
+    histories = defaultdict[str, dict[str, Event]](dict)
+    conversations = {action.conversation_id for action in actions}
+    for event in Event.objects.filter(conversation__in=conversations, name__startswith="action."):
+        histories[event.data.get("action", "")][event.name.removeprefix("action.")] = event
+    for action in actions:
+        if problem := _find_problem(action, histories[str(action.id)]):
+            raise Broken(f"Action {action.id} ({action}) {problem}.")
+
+
+def _find_problem(action: Action, history: dict[str, Event]) -> str | None:
+    if action.status not in history:
+        return f"is {action.status}, but the trail does not say so"
+    if action.status not in RESERVING and action.started_at is None:
+        return None
+    began = history.get(Status.RUNNING)
+    if began is None:
+        return "ran, but the trail does not say that it began"
+    step, kind, who = (Status.CONFIRMED, ActorKind.CUSTOMER, action.customer)
+    if action.approver:
+        step, kind, who = (Status.APPROVED, ActorKind.STAFF, action.approver)
+    given = history.get(step)
+    if given is None or given.pk > began.pk or (given.actor_kind, given.actor) != (kind, who):
+        return f"ran, but the trail does not show that {who} {step} it"
+    allowed = (given.tool, given.customer, given.order or action.order, given.data["amount"])
+    done = (action.tool, action.customer, action.order)
+    if allowed[:3] != done or not Decimal(allowed[3]) == action.amount == action.quoted.amount:
+        return f"differs from what was {step} in event {given.pk}"
+    return None
+
+
+def _check_paid_as_quoted(actions: Sequence[Action]) -> None:
+    """Only for what the built-in store performed: another store's records are out of reach."""
+    due = {str(action.id): action for action in actions if action.quoted.when == "now"}
+    paid = dict.fromkeys(Operation.objects.filter(key__in=due).values_list("key", flat=True), 0)
+    totals = _add_up(Refund.objects.filter(write__in=paid).values_list("write", "amount"))
+    for key in paid:
+        if totals[key,] != (quoted := due[key].quoted.refunded):
+            raise Broken(
+                f"Action {key} ({due[key]}) refunded {quoted}, but the shop's records show "
+                f"{totals[key,]}."
+            )
+
+
+def _check_actions_remain(events: Sequence[Event]) -> None:
+    ids = _uuids(event.data.get("action", "") for event in events)
+    started = Action.objects.filter(pk__in=ids).exclude(started_at=None)
+    known = set(map(str, started.values_list("pk", flat=True)))
+    for event in events:
+        if event.data.get("action") not in known:
+            raise Broken(f"Event {event.pk} began an action that the records do not show as begun.")
+
+
+def _check_operations() -> None:
+    keys = Operation.objects.values_list("key")
+    began = _texts(Event.objects.filter(name=BEGAN), "data__action")
+    direct = _texts(Event.objects.filter(name__in=DIRECT), "data__key")
+    for (key,) in keys.difference(began, direct)[:1]:
+        raise Broken(f"The shop performed write {key}, and the trail has no authority for it.")
+    opened = _texts(Operation.objects.all(), "receipt__return_code")
+    for (code,) in Return.objects.order_by().values_list("code").difference(opened)[:1]:
+        raise Broken(f"Return {code} was opened by no write in the trail.")
+
+
+def _check_money(kind: str, movements: Iterable[tuple[str, str, Decimal]]) -> None:
+    """`movements` are an order, the key of the write that moved the money, and an amount."""
+    totals = _add_up(movements)
+    actions = Action.objects.filter(pk__in=_uuids(key for _, key in totals)).exclude(
+        started_at=None
+    )
+    allowed = {str(action.id): action for action in actions.only("order", "amount")}
+    for (order, key), total in totals.items():
+        # A new order has no number until its action has finished.
+        if (action := allowed.get(key)) and action.order in (order, ""):
+            limit = action.amount
+        else:
+            limit = _allowed_directly(kind, order, key)
+        if total > limit:
+            raise Broken(
+                f"Order {order} has a {kind} of {total}, and the trail has authority for {limit}."
+            )
+
+
+def _allowed_directly(kind: str, order: str, key: str) -> Decimal:
+    if settled := Event.objects.filter(order=order, name="return.settled", data__code=key).first():
+        return Decimal(settled.data["refunded" if kind == "refund" else "charged"])
+    owner = Payment.objects.filter(order=order).values("order__customer")[:1]
+    asked = Event.objects.filter(customer=owner, name__in=DIRECT).alias(key=_text("data__key"))
+    amounts = (Decimal(event.data.get("amount", 0)) for event in asked.filter(key=key))
+    return max(amounts, default=Decimal(0))
+
+
+def _add_up(rows: Iterable[tuple[Any, ...]]) -> dict[tuple[Any, ...], Decimal]:
+    """By all but the last column. Not in SQL, because SQLite would add decimals as floats."""
+    totals = defaultdict[tuple[Any, ...], Decimal](Decimal)
+    for *group, amount in rows:
+        totals[tuple(group)] += amount
+    return totals
+
+
+def _text(path: str) -> Cast:
+    return Cast(KT(path), CharField())
+
+
+def _texts(rows: QuerySet[Any], path: str) -> "QuerySet[Any, Any]":
+    return rows.values_list(_text(path))
+
+
+def _uuids(keys: Iterable[str]) -> list[UUID]:
+    found = []
+    for key in keys:
+        with suppress(ValueError):
+            found.append(UUID(key))
+    return found

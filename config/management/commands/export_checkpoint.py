@@ -1,0 +1,12 @@
+from typing import Any
+
+from audit.sealing import take_checkpoint
+from audit.trail import SYSTEM
+from config.management.base import MigratingCommand
+
+
+class Command(MigratingCommand):
+    help = "Prints a signed checkpoint of the audit trail, to keep somewhere else."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.stdout.write(take_checkpoint(actor=SYSTEM).model_dump_json(indent=2))
