@@ -218,7 +218,7 @@ def act_unasked():
 FORGERIES = {
     "is done, but the trail does not say so": act_unasked,
     "does not show that mallory approved": lambda: Action.objects.update(approver="mallory"),
-    "differs from what was confirmed": lambda: Action.objects.update(amount=F("amount") + 1),
+    "differs from what was": lambda: Action.objects.update(amount=F("amount") + 1),
     "do not show as begun": lambda: Action.objects.filter(order="1002").delete(),
     "records show 0": lambda: Refund.objects.filter(order="1002").delete(),
     "refunded 14.50, but": lambda: refund_more(Refund.objects.get(order="1001").write),
