@@ -3,39 +3,61 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from audit.trail import SYSTEM, Actor
 from escalations.models import StaffTask
 from escalations.team import name_of
 from escalations.working import refuse, working_in
 from orders.builtin import fulfilment
+from orders.builtin.ledger import has_pending_transfer
 from support import approvals, live
 from support.conversations import add_message, note
 from support.masking import mask_cards
+from support.models import Conversation
+
+Kind = StaffTask.Kind
+MOVE_MONEY = (Kind.PAY_REFUND, Kind.COLLECT_PAYMENT, Kind.CHANGE_ORDER)
+OUTCOMES: dict[str, StrOrPromise] = {
+    Kind.PAY_REFUND: _("Our team has paid your refund for order %(order)s."),
+    Kind.COLLECT_PAYMENT: _("Our team has taken your payment for order %(order)s."),
+    Kind.FIND_PARCEL: _("Our team has finished tracing order %(order)s."),
+}
 
 
 @transaction.atomic
-def finish_task(*, task: StaffTask, staff: User, text: str = "") -> None:
+def finish_task(*, task: StaffTask, staff: User, text: str = "", done: bool = True) -> None:
     """`text` is for the customer. It is no takeover: the agent stays in control if it was."""
-    actor, pays = Actor.staff(staff), task.kind == StaffTask.Kind.PAY_REFUND
-    if pays:
-        # The customer's lock comes before the conversation's, as when a return is received.
+    actor, action = Actor.staff(staff), task.action
+    # The customer's lock comes before the conversation's, as when a return is received.
+    if not done and action and task.is_request:
+        fulfilment.release_request(key=task.key, quote=action.quoted, actor=actor)
+    elif done and task.kind in MOVE_MONEY:
         fulfilment.mark_paid_out(key=task.key, actor=actor)
     with working_in(task.conversation_id, staff) as conversation:
         task.refresh_from_db()
         if task.closed_at:
-            raise refuse("TASK_CLOSED", gettext_lazy("This task has already been finished."))
+            raise refuse("TASK_CLOSED", _("This task has already been finished."))
+        if not done and not task.is_request:
+            raise refuse("TASK_OWED", _("This is owed to the customer, and can't be turned down."))
         task.closed_at = timezone.now()
         task.save(update_fields=["closed_at"])
-        note("task.finished", conversation, actor, order=task.order, task=task.id, kind=task.kind)
-        if pays and task.action:
-            approvals.complete(conversation, task.action, actor)
-        else:
-            paid = _("Our team has paid your refund for order %(order)s.")
-            outcome = paid if pays else _("Our team has finished tracing order %(order)s.")
-            add_message(conversation, SYSTEM, outcome % {"order": task.order}, private=True)
+        facts = {"task": task.id, "kind": task.kind, "done": done}
+        note("task.finished", conversation, actor, order=task.order, **facts)
+        _tell_outcome(conversation, task, actor, done=done)
         if text:
             add_message(conversation, actor, mask_cards(text), name=name_of(staff), private=True)
         live.nudge(live.INBOX)
+
+
+def _tell_outcome(conversation: Conversation, task: StaffTask, actor: Actor, *, done: bool) -> None:
+    if task.action and not done:
+        approvals.give_up(conversation, task.action, actor)
+    elif has_pending_transfer(task.key):  # `follow_up` completes the action once that is through
+        outcome = _("Our team has done its part for order %(order)s. The rest is with your bank.")
+        add_message(conversation, SYSTEM, outcome % {"order": task.order}, private=True)
+    elif task.action and task.kind in MOVE_MONEY:
+        approvals.complete(conversation, task.action, actor)
+    else:
+        add_message(conversation, SYSTEM, OUTCOMES[task.kind] % {"order": task.order}, private=True)

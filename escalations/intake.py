@@ -45,7 +45,10 @@ def open_task(
     )
     if created:
         note("task.opened", conversation, SYSTEM, order=task.order, task=task.id, kind=task.kind)
-        live.nudge(live.INBOX)
+    elif fields["details"] not in task.details:  # another of the same action's payments
+        task.details += f"\n{fields['details']}"
+        task.save(update_fields=["details"])
+    live.nudge(live.INBOX)
 
 
 @receiver(post_save, sender=Message)

@@ -297,6 +297,7 @@ class Transfer(models.Model):
         PAID = "paid", _("Paid")
         FAILED = "failed", _("Failed")
         LOST = "lost", _("Never answered")
+        COLLECTED = "collected", _("Collected by staff")
 
     key = models.CharField(max_length=300, unique=True)
     write = models.CharField(max_length=80, db_index=True)  # the key of the write that caused it

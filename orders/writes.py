@@ -177,6 +177,11 @@ class Quote(Record):
         """The money at stake, which the policy's limits apply to."""
         return max(self.refunded, self.charged)
 
+    @property
+    def needs_staff(self) -> bool:
+        """Whether performing it leaves a person something to do, or to pay."""
+        return self.by_staff or (self.when == "now" and any(r.by_staff for r in self.refunds))
+
     def same_effect(self, other: "Quote") -> bool:
         labels = {"__all__": {"label"}}  # these follow the language of whoever is asking
         ignored: Any = {"refunds": labels, "charges": labels, "compensated": True}
@@ -187,4 +192,4 @@ class Receipt(Record):
     order: str = ""
     return_code: str = Field("", pattern=r"^[ -~]{0,40}$")  # it becomes a barcode
     by_staff: bool = False  # only requested: a person still has to do it, or pay it out
-    pending: bool = False  # a refund is with the payment provider, and not complete
+    pending: bool = False  # money is with the payment provider, and has not finished moving

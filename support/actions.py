@@ -71,7 +71,7 @@ def propose(
 
 def show_card(conversation: Conversation, action: Action, actor: Actor, reply: Reply) -> None:
     reply = reply.model_copy(update={"cards": [*reply.cards, draw_card(action)]})
-    action.card_seq = add_message(conversation, actor, reply).seq
+    action.card_seq = add_message(conversation, actor, reply, private=True).seq
     action.save(update_fields=["card_seq"])
 
 
@@ -79,16 +79,16 @@ def confirm(conversation: Conversation, action: Action, consent: Consent) -> Non
     """Confirming again changes nothing, so that a double click is harmless."""
     if action.consent and action.status in (*FOR_A_WORKER, *RESERVING, Status.SUSPENDED):
         return
-    if action.status == Status.PROPOSED and action.expires_at <= timezone.now():
-        raise Refusal("ACTION_CLOSED", _("That confirmation has expired."), status=Status.EXPIRED)
+    _require_unexpired(action)
     action.consent = consent
     move(conversation, action, Status.CONFIRMED, customer_of(conversation))
 
 
 def decline(conversation: Conversation, action: Action) -> None:
     """Turns a card down, or withdraws a request that is waiting for approval."""
-    if action.status in (Status.DECLINED, Status.WITHDRAWN):
+    if action.status == Status.DECLINED:
         return
+    _require_unexpired(action)
     status = Status.WITHDRAWN if action.status == Status.SUSPENDED else Status.DECLINED
     move(conversation, action, status, customer_of(conversation))
     if status is Status.WITHDRAWN:
@@ -110,6 +110,11 @@ def overrule(card: Action, status: Status, rule: str, conversation: Conversation
 def void_card(conversation: Conversation, rule: str) -> None:
     for action in conversation.actions.filter(status=Status.PROPOSED):
         move(conversation, action, Status.VOID, SYSTEM, rule=rule)
+
+
+def _require_unexpired(action: Action) -> None:
+    if action.status == Status.PROPOSED and action.expires_at <= timezone.now():
+        raise Refusal("ACTION_CLOSED", _("That confirmation has expired."), status=Status.EXPIRED)
 
 
 def _record(

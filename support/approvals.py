@@ -81,7 +81,8 @@ def settle(conversation: Conversation, action: Action, staff: Actor, *, happened
     if action.status != Status.UNKNOWN:
         raise Refusal("ACTION_CLOSED", _("This action's outcome is already known."))
     if happened:
-        finish(conversation, action, Receipt(order=action.order), staff)
+        receipt = Receipt(order=action.order, by_staff=action.quoted.needs_staff)
+        finish(conversation, action, receipt, staff)
     else:
         give_up(conversation, action, staff)
 
@@ -91,17 +92,27 @@ def complete(conversation: Conversation, action: Action, actor: Actor) -> None:
     action.refresh_from_db()
     if action.status == Status.REQUESTED:
         actions.move(conversation, action, Status.DONE, actor)
-    if action.quoted.by_staff:
+    quote = action.quoted
+    if quote.by_staff or not quote.amount:
         text = _("Our team has done this: %(action)s.") % {"action": describe(action)}
     else:
-        text = _("Your refund of %(amount)s for order %(order)s has been paid.") % {
-            "amount": write_money(action.quoted.refunded, action.quoted.currency),
-            "order": action.order,
-        }
+        moved = [
+            (quote.charged, _("Your payment of %(amount)s for order %(order)s has gone through.")),
+            (quote.refunded, _("Your refund of %(amount)s for order %(order)s has been paid.")),
+        ]
+        text = " ".join(
+            sentence % {"amount": write_money(amount, quote.currency), "order": action.order}
+            for amount, sentence in moved
+            if amount
+        )
     add_message(conversation, SYSTEM, text, private=True)
 
 
 def give_up(conversation: Conversation, action: Action, staff: Actor) -> None:
     actions.move(conversation, action, Status.FAILED, staff)
+    tell_not_done(conversation, action)
+
+
+def tell_not_done(conversation: Conversation, action: Action) -> None:
     text = _("This didn't go through, and nothing was changed: %(action)s.")
     add_message(conversation, SYSTEM, text % {"action": describe(action)}, private=True)

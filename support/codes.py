@@ -26,7 +26,9 @@ PER_HOUR = 5
 IDLE_LIMIT = timedelta(minutes=30)
 MASK = "••••••"
 SIX_DIGITS = re.compile(
-    r"(?P<order>(?:order|订单)\W{0,2}|#)?(?<!\d)(?P<code>\d{3}[ -]?\d{3})(?!\d)", re.I
+    r"(?P<order>(?:order|订单)\W{0,2}|#)?(?<!\d)"
+    r"(?P<code>\d{6}|(?<!\d[ -])\d{3}[ -]\d{3}(?![ -]\d))(?!\d)",  # not a part of a phone number
+    re.I,
 )
 
 
@@ -76,8 +78,10 @@ def take_code(conversation: Conversation, text: str) -> tuple[str, str | None]:
     codes = list(conversation.codes.order_by("id")) if matches else []
     if not codes:
         return text, None
-    awaited = not codes[-1].used
-    spent = {code.digest for code in codes if code.used}
+    # Once a code has lapsed, six digits in a sentence are a postcode again.
+    live = [codes[-1]] if _is_alive(codes[-1]) else []
+    awaited = live or (not codes[-1].used and SIX_DIGITS.fullmatch(text.strip()))
+    spent = {code.digest for code in codes if code not in live}
     attempt = None
     for match in matches:
         digits = re.sub(r"\D", "", match["code"])
@@ -93,7 +97,7 @@ def take_code(conversation: Conversation, text: str) -> tuple[str, str | None]:
 def check_code(conversation: Conversation, digits: str) -> None:
     code = conversation.codes.latest("id")
     now = timezone.now()
-    alive = code.tries < TRIES and now - code.sent_at < LIFETIME
+    alive = _is_alive(code)
     right = constant_time_compare(code.digest, _digest(f"{conversation.id}:{digits}"))
     code.used = alive and right and bool(code.customer)
     code.tries += alive
@@ -121,6 +125,10 @@ def keep_alive(conversation: Conversation) -> None:
     if context.verified and context.proof == Proof.CODE:
         context.expires_at = timezone.now() + IDLE_LIMIT
         context.save(update_fields=["expires_at"])
+
+
+def _is_alive(code: Code) -> bool:
+    return not code.used and code.tries < TRIES and timezone.now() - code.sent_at < LIFETIME
 
 
 def _digest(value: str) -> str:

@@ -67,9 +67,11 @@ def find_conversation(conversation_id: UUID, token: str) -> Conversation | None:
     return None
 
 
-def sign_in(*, conversation_id: UUID, identity: Identity) -> None:
+def sign_in(*, conversation_id: UUID, identity: Identity, token: str) -> None:
     with changing(conversation_id) as conversation:
-        conversation.resume |= not conversation.context.verified
+        if not conversation.context.verified:
+            conversation.resume = True
+            tokens.keep_only(conversation, token)
         bind_identity(conversation, identity)
 
 
@@ -115,7 +117,9 @@ def post_message(
     text: str,
     seen: int | None,
     address: Address | None = None,
+    token: str = "",
 ) -> Message:
+    """`token` is the sender's, which alone is kept if the message's code verifies them."""
     with changing(conversation_id) as conversation:
         if stored := conversation.messages.filter(client_id=client_id).first():
             return stored
@@ -135,7 +139,10 @@ def post_message(
             extra={"address": address.model_dump()} if address else {},
         )
         if code:
+            was_verified = conversation.context.verified
             codes.check_code(conversation, code)
+            if token and conversation.context.verified and not was_verified:
+                tokens.keep_only(conversation, token)
         elif recipient is Author.AGENT:
             conversation.heard_seq = stored.seq
     return stored

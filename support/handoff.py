@@ -14,6 +14,7 @@ from support.conversations import add_message, note
 from support.lease import revoke_lease
 from support.models import Control, Conversation, Status
 from support.replies import Reply
+from support.tools.declaration import write_tool_named
 
 
 class Trigger(models.TextChoices):
@@ -109,11 +110,15 @@ def restore(conversation: Conversation, staff: Actor) -> None:
 
 def _freeze(conversation: Conversation, control: Control) -> None:
     revoke_lease(conversation)
-    conversation.control = control
+    conversation.control, context = control, conversation.context
     # Only what the customer has agreed to can wait for approval.
     actions.void_card(conversation, "handoff")
     for action in conversation.actions.filter(status=Status.CONFIRMED):
-        actions.move(conversation, action, Status.SUSPENDED, SYSTEM, rule="handoff")
+        # Approval does not ask for proof again, so it has to hold now.
+        if write_tool_named(action.tool).wants_fresh_proof(conversation) and not context.fresh:
+            actions.move(conversation, action, Status.VOID, SYSTEM, rule="FRESH_PROOF_REQUIRED")
+        else:
+            actions.move(conversation, action, Status.SUSPENDED, SYSTEM, rule="handoff")
 
 
 def _thaw(conversation: Conversation, control: Control) -> State:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from support.conversations import changing, with_context
 from support.models import Conversation
 
-TERM = timedelta(seconds=10)
+TERM = timedelta(seconds=12)  # a little over a tool's usual timeout, so few calls extend it
 
 
 class LeaseLost(Exception):
@@ -65,9 +65,13 @@ class Lease:
         self.conversation = conversation
 
     def extend(self, seconds: float) -> None:
-        """Call this before anything that may take longer than the lease's term."""
-        if not self._row().update(lease_until=timezone.now() + TERM + timedelta(seconds=seconds)):
+        """Call this before anything that may take so long. It writes only if it has to."""
+        needed = timezone.now() + timedelta(seconds=seconds)
+        if (until := self.conversation.lease_until) and until > needed:
+            return
+        if not self._row().update(lease_until=needed + TERM):
             raise LeaseLost
+        self.conversation.lease_until = needed + TERM
 
     def postpone(self) -> None:
         """The work has to wait for something else. The sweeper brings it back."""

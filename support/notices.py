@@ -40,7 +40,6 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
             sentences.append(_("Your replacement is being prepared."))
         text = " ".join([*sentences, *money_sentences(quote, Receipt(pending=pending))])
         add_message(conversation, SYSTEM, text, private=True)
-        queue_mail(conversation.context.email, "return_received", text=text)
         if any(refund.by_staff for refund in quote.refunds):
             signals.staff_task_needed.send(
                 Conversation,
@@ -78,7 +77,11 @@ def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
             text = _(
                 "Your refund of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
             )
-            add_message(conversation, SYSTEM, text % names, private=True)
+        else:
+            text = _(
+                "Your payment of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
+            )
+        add_message(conversation, SYSTEM, text % names, private=True)
         signals.staff_task_needed.send(
             Conversation,
             conversation=conversation,
@@ -86,5 +89,5 @@ def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
             order=order.number,
             details=f"{details % names} Its key is {transfer.key}.",
             action=action if transfer.write == str(action.id) else None,
-            key=transfer.write if transfer.refund else transfer.key,
+            key=transfer.write,
         )

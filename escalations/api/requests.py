@@ -129,6 +129,7 @@ class StaffAction(StaffQuote):
 
 class Finish(Serializer[Any]):
     text = optional_text("What to tell the customer, after the standard sentence.")
+    done = serializers.BooleanField(default=True, help_text="False turns a request down.")
 
 
 class Availability(Serializer[Any]):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from support.handoff import Trigger
-from support.models import Action, Conversation
+from support.models import Action, Conversation, Status
 
 QUEUE_ORDER = ("priority", F("waiting_since").asc(nulls_last=True), "id")
 STRAIGHT_TO_STAFF = [Trigger.AGENT_OFF, Trigger.ROLLOUT]
@@ -93,6 +93,8 @@ class StaffTask(models.Model):
 
     class Kind(models.TextChoices):
         PAY_REFUND = "pay_refund", _("Pay a refund")
+        COLLECT_PAYMENT = "collect_payment", _("Collect a payment")
+        CHANGE_ORDER = "change_order", _("Change an order in your shop system")
         FIND_PARCEL = "find_parcel", _("Trace a parcel")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="staff_tasks")
@@ -114,6 +116,15 @@ class StaffTask(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()}: {self.order}"
+
+    @property
+    def is_request(self) -> bool:
+        """Nothing of it has happened yet, so staff can still turn it down."""
+        if self.action is None or self.action.status != Status.REQUESTED:
+            return False
+        quote = self.action.quoted
+        only_money = self.action.tool == "issue_refund"
+        return quote.by_staff or (only_money and all(each.by_staff for each in quote.refunds))
 
 
 class Note(models.Model):

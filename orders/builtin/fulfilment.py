@@ -1,5 +1,6 @@
 """What staff do to the built-in store's orders: ship them, receive returns, pay out refunds."""
 
+from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
@@ -11,7 +12,7 @@ from audit.trail import Actor, record
 from orders.builtin import ledger
 from orders.builtin.store import BuiltinStore, lock_customer
 from orders.errors import Refusal
-from orders.models import Order, Parcel, Refund, Return, Transfer
+from orders.models import Operation, Order, Parcel, Refund, Return, Transfer
 from orders.money import ZERO
 from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
 from orders.rules import payments
@@ -19,7 +20,7 @@ from orders.rules.consistency import find_contradiction
 from orders.rules.unshipped import require_live
 from orders.storefile import ParcelEntry
 from orders.stripe.charging import authorised
-from orders.stripe.transfers import send_transfers
+from orders.stripe.transfers import UNCAPTURED, send_transfers
 from orders.writes import Quote
 
 # Sent inside the transaction, with `goods`, the `quote` as it was settled, and whether a refund
@@ -140,34 +141,40 @@ def cancel_return(*, goods: Return, actor: Actor) -> None:
 
 @transaction.atomic
 def mark_paid_out(*, key: str, actor: Actor) -> None:
-    """Staff have paid, elsewhere, the refunds that the write with this key left pending."""
+    """Staff have moved, elsewhere, the money that the write with this key left to them."""
     with_stripe = [Transfer.State.UNKNOWN, Transfer.State.PENDING]
-    pending = Refund.objects.filter(write=key, pending=True).exclude(
+    refunds = Refund.objects.filter(write=key, pending=True).exclude(
         transfer__state__in=with_stripe
     )
-    if first := pending.first():
-        lock_customer(first.order.customer_id)
+    captures = Transfer.objects.filter(UNCAPTURED, write=key).exclude(state__in=with_stripe)
+    refund, capture = refunds.first(), captures.first()
+    order = refund.order if refund else capture and capture.payment.order
+    if not order:
+        return
+    lock_customer(order.customer_id)
+    about: dict[str, Any] = {"actor": actor, "customer": order.customer_id, "order": order.number}
+    if collected := sum(capture.amount for capture in captures):
+        captures.update(state=Transfer.State.COLLECTED)
+        record("payment.collected", amount=collected, **about)
     total = ZERO
-    for refund in pending:
+    for refund in refunds:
         refund.pending = False
         refund.save(update_fields=["pending"])
         total += refund.amount
         if refund.method:
             ledger.credit(refund.method, refund.amount)
-    if first and total:
-        order = first.order
-        record(
-            "refund.paid_out",
-            actor=actor,
-            customer=order.customer_id,
-            order=order.number,
-            amount=total,
-        )
+    if total:
+        record("refund.paid_out", amount=total, **about)
+    for operation in Operation.objects.filter(key=key):
+        operation.receipt["by_staff"] = False
+        operation.save()
 
 
 @transaction.atomic
 def release_request(*, key: str, quote: Quote, actor: Actor) -> None:
     """Staff could not do in the other system what was requested, so its reservation ends."""
+    if not Operation.objects.filter(key=key).exists():
+        return  # another store took the request, and holds the reservation
     order = Order.objects.get(number=quote.order)
     _lock(order)
     ledger.claim_units(order, quote.items, -1)

@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from orders.models import Order, PaymentMethod, Transfer, Variant
 from orders.records import Provider, RefundKind
+from orders.stripe.transfers import UNCAPTURED
 from orders.writes import Item, Movement, Quote
 
 
 def move_money(order: Order, quote: Quote, kind: RefundKind, key: str, intent: str = "") -> None:
     """What goes through Stripe is only written down here. `intent` has authorised the charge."""
     for index, movement in enumerate(quote.charges):
-        if not movement.by_staff:
+        if not (movement.by_staff or quote.by_staff):
             _charge(order, movement, key, f"{key}:charge:{index}", intent)
     for index, movement in enumerate(quote.refunds):
-        _refund(order, movement, kind, key, f"{key}:refund:{index}")
+        refund = movement.model_copy(update={"by_staff": movement.by_staff or quote.by_staff})
+        _refund(order, refund, kind, key, f"{key}:refund:{index}")
 
 
 def _charge(order: Order, movement: Movement, write: str, key: str, intent: str) -> None:
@@ -60,7 +62,7 @@ def _refund(order: Order, movement: Movement, kind: RefundKind, write: str, key:
 
 
 def has_pending_transfer(write: str) -> bool:
-    return Transfer.objects.filter(write=write, refund__pending=True).exists()
+    return Transfer.objects.filter(Q(refund__pending=True) | UNCAPTURED, write=write).exists()
 
 
 def _method(order: Order, movement: Movement) -> PaymentMethod | None:

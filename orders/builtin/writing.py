@@ -34,8 +34,7 @@ def apply_write(customer: Customer, write: Write, quote: Quote, key: str, intent
     if code:
         return Receipt(order=order.number, return_code=code)
     ledger.move_money(order, quote, KINDS.get(type(write), RefundKind.ADJUSTMENT), key, intent)
-    by_staff = quote.by_staff or any(refund.by_staff for refund in quote.refunds)
-    return Receipt(order=order.number, by_staff=by_staff)
+    return Receipt(order=order.number, by_staff=quote.needs_staff)
 
 
 def _change_account(customer: Customer, write: Write, quote: Quote) -> None:

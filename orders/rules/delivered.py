@@ -102,6 +102,8 @@ def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms:
         message = _("A refund can go only to the original payment method or to your gift card.")
         raise Refusal("REFUND_METHOD_NOT_ALLOWED", message)
     amount = min(sum((item.value for item in items), ZERO), order.paid - order.refunded)
+    if order.refunded and order.refunded == order.paid:
+        raise _already_refunded(order)
     return Quote(
         currency=order.currency,
         order=order.number,
@@ -119,6 +121,9 @@ def quote_exchange(
     terms: Terms,
 ) -> Quote:
     valued = _value_returnable(order, write.items, write.pickup, terms)
+    # A refund made elsewhere names no item, so only the money shows that one was compensated.
+    if order.refunded and sum(item.value for _line, item in valued) > order.paid - order.refunded:
+        raise _already_refunded(order)
     replacements = variants.find_replacements(
         [line for line, _item in valued], write.items, products
     )
@@ -139,6 +144,12 @@ def quote_exchange(
         charges=charges,
         when="on_receipt",
     )
+
+
+def _already_refunded(order: Order) -> Refusal:
+    message = _("%(amount)s of order %(order)s has already been refunded.")
+    message %= {"amount": write_money(order.refunded, order.currency), "order": order.number}
+    return Refusal("ALREADY_COMPENSATED", message)
 
 
 def _value_returnable(

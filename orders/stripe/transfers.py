@@ -26,6 +26,7 @@ TRANSITIONS = {
     State.LOST: {State.PENDING, State.PAID},
 }
 STATES = {"succeeded": State.PAID, "failed": State.FAILED, "canceled": State.FAILED}
+UNCAPTURED = Q(refund=None) & ~Q(state__in=[State.PAID, State.COLLECTED])
 NOT_AN_ANSWER = (409, 429)  # the request was not looked at
 # Far inside the day for which Stripe remembers a key, so sending again can never pay twice.
 GIVE_UP_AFTER = timedelta(hours=1)
@@ -34,7 +35,7 @@ RECHECK = {State.UNKNOWN: timedelta(seconds=20), State.PENDING: timedelta(minute
 
 def send_transfers(key: str) -> None:
     """Call it once the write with this key has committed, and outside any transaction."""
-    for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN):
+    for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN).order_by("id"):
         _follow(transfer, look_first=False)
 
 
@@ -59,6 +60,10 @@ def take_refund_event(refund: Any) -> None:
 def _follow(transfer: Transfer, *, look_first: bool) -> None:
     from stripe import StripeError
 
+    if transfer.refund and Transfer.objects.filter(UNCAPTURED, write=transfer.write).exists():
+        # The old payment goes back only once the new one is in. Until then its key is unused.
+        Transfer.objects.filter(pk=transfer.pk).update(created_at=timezone.now())
+        return
     too_old = timezone.now() - transfer.created_at > GIVE_UP_AFTER
     try:
         state = _look_up(transfer) if look_first else None

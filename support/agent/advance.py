@@ -62,6 +62,10 @@ def advance(turn: Turn) -> None:
 def _run(turn: Turn, task: Task) -> bool:
     """Returns whether the task now waits for something."""
     workflow = WORKFLOWS[task.workflow]
+    if task.set_aside and turn.conversation.context.lapsed:
+        if not turn.replies:  # the question below quotes what a verified customer wrote
+            turn.say(_("Please sign in again first."))
+        return True
     if task.set_aside:
         turn.offer_pick(_("Yes, carry on"), "resume", "yes", on_yes=True)
         turn.offer(_("No, leave it"), Intent.NEVER_MIND)

@@ -67,6 +67,9 @@ def press(turn: Turn, position: int) -> Heard | None:
 
 
 def _take_yes(turn: Turn, card: Action, message: Message, *, alone: bool) -> None:
+    if not turn.conversation.context.verified:
+        turn.say(_("Please sign in again first."))
+        return
     saw_it_last = alone and card.card_seq == message.seq - 1 == message.seen
     if Consent.TYPED not in write_tool_named(card.tool).consents(turn.conversation):
         turn.say(_("For this one, please press Confirm on the card."))

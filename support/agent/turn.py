@@ -100,7 +100,12 @@ class Turn:
     def caller(self) -> gate.Caller:
         partial = self.state.accepts_partial
         return gate.Caller(
-            self.conversation, AGENT, self.policy, self.tools, accepts_partial=partial
+            self.conversation,
+            AGENT,
+            self.policy,
+            self.tools,
+            accepts_partial=partial,
+            lease=self.lease,
         )
 
     def latest(self, value: str) -> Any:

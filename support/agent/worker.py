@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
 from audit.trail import AGENT
-from support import actions
+from support import actions, approvals
 from support.agent.advance import advance, forget_settled
 from support.agent.dialogue import apply_commands
 from support.agent.readers import read_messages
@@ -66,6 +66,8 @@ def _give_up(lease: Lease, detail: str) -> None:
         for action in conversation.actions.filter(status__in=FOR_A_WORKER):
             status = Status.UNKNOWN if action.status == Status.RUNNING else Status.VOID
             actions.move(conversation, action, status, AGENT, rule="internal_error")
+            if status is Status.VOID:
+                approvals.tell_not_done(conversation, action)
 
 
 def _take_turn(lease: Lease) -> None:

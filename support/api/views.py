@@ -62,7 +62,7 @@ class InConversation(WidgetView):
         conversation = customer.find_conversation(self.kwargs["conversation_id"], request.auth)
         if conversation is None:
             raise NotFound(_("There is no conversation with that id and token."))
-        self.conversation = conversation
+        self.conversation, self.token = conversation, request.auth
 
 
 class Conversations(WidgetView):
@@ -91,7 +91,7 @@ class Messages(InConversation):
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """The same `client_id` again stores nothing new."""
         fields = parse(MessageSerializer, request.data)
-        message = customer.post_message(conversation_id=conversation_id, **fields)
+        message = customer.post_message(conversation_id=conversation_id, token=self.token, **fields)
         return Response(MessageView.of(message).model_dump(mode="json"), 202)
 
 
@@ -100,7 +100,7 @@ class SignIn(InConversation):
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Identifies a guest, or renews the same customer's identity."""
         identity = read_jwt(parse(IdentitySerializer, request.data)["identity"])
-        customer.sign_in(conversation_id=conversation_id, identity=identity)
+        customer.sign_in(conversation_id=conversation_id, identity=identity, token=self.token)
         return Response(status=204)
 
 

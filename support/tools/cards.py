@@ -96,7 +96,7 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
         yield _("Charge to %(method)s") % {"method": charge.label}, money(charge.amount)
     for refund in quote.refunds:
         yield _("Refund to %(method)s") % {"method": refund.label}, money(refund.amount)
-    if quote.by_staff or (quote.when == "now" and any(each.by_staff for each in quote.refunds)):
+    if quote.needs_staff:
         yield _("Carried out"), _("By our team, after you confirm")
     elif quote.when == "on_receipt":
         yield handover_row(arguments)
@@ -117,6 +117,8 @@ def money_sentences(quote: Quote, receipt: Receipt) -> Iterator[str]:
     for movement in [*quote.charges, *quote.refunds]:
         if movement.payment is None and later:
             sentence = _("We'll charge %(amount)s to %(method)s when we receive it.")
+        elif movement.payment is None and receipt.pending:
+            sentence = _("A charge of %(amount)s to %(method)s has been started.")
         elif movement.payment is None:
             sentence = _("%(amount)s was charged to %(method)s.")
         elif later:

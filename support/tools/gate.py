@@ -21,6 +21,7 @@ from orders.errors import Category, Refusal, list_problems
 from orders.port import get_store
 from orders.writes import Quote, Terms, Write
 from support.conversations import note
+from support.lease import Lease
 from support.models import Control, Conversation, Mode, Policy
 from support.tools.checks import check_result, malformed
 from support.tools.declaration import TOOLS, Level, ReadTool, Scope, Tool, WriteTool
@@ -43,6 +44,8 @@ class Caller:
     tools: Collection[str]
     waive_window: bool = False
     accepts_partial: bool = False
+    heeds_flag: bool = False  # even as staff, who may otherwise act on a flagged order
+    lease: Lease | None = None
 
     @property
     def is_staff(self) -> bool:
@@ -54,7 +57,7 @@ class Caller:
         terms = Terms(
             return_window_days=self.policy.return_window_days,
             waive_window=self.waive_window,
-            allow_flagged=self.is_staff,
+            allow_flagged=self.is_staff and not self.heeds_flag,
         )
         customer = context.customer if context.verified or self.is_staff else ""
         return Scope(get_store(), customer, self.policy, terms)
@@ -163,6 +166,8 @@ def _ask(caller: Caller, tool: Tool[Any, Any], question: Callable[[], R]) -> R:
     """Only for what changes nothing, because it tries again."""
     waits = list(RETRY_WAITS)
     while True:
+        if caller.lease:
+            caller.lease.extend(tool.timeout)
         try:
             with get_store().deadline(tool.timeout):
                 return question()

@@ -43,14 +43,25 @@ def run_action(lease: Lease, action: Action) -> None:
         return
     tool = write_tool_named(action.tool)
     actor = Actor(ActorKind.STAFF, action.approver) if action.approver else AGENT
-    caller = gate.Caller(lease.conversation, actor, Policy.current(), [tool.name], action.waived)
-    # A degraded write has had its extra step, and so has one that staff approved.
-    caller = replace(caller, accepts_partial=bool(lease.conversation.degraded or action.approver))
+    caller = gate.Caller(
+        lease.conversation,
+        actor,
+        Policy.current(),
+        [tool.name],
+        waive_window=action.waived,
+        # A degraded write has had its extra step, and so has one that staff approved.
+        accepts_partial=bool(lease.conversation.degraded or action.approver),
+        # The order had no flag when the customer asked, so the approver has not seen this one.
+        heeds_flag=bool(action.consent),
+        lease=lease,
+    )
     try:
         plan = gate.prepare(caller, tool, action.arguments)
         if not plan.quote.same_effect(action.quoted):
             raise Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
         call = replace(caller.call("perform", tool, plan.write), quote=plan.quote)
+        for hook in installed_hooks():
+            hook.before(call)
         if not _commit_intent(lease, action, caller, call):
             return
     except Refusal as refusal:
@@ -74,10 +85,11 @@ def run_action(lease: Lease, action: Action) -> None:
     # Not through the lease: what has happened is recorded even if a person took over meanwhile.
     with changing(action.conversation_id) as conversation:
         finish(conversation, action, receipt, actor)
-        try:
-            for hook in installed_hooks():
-                hook.after(call, receipt)
-        except Exception as veto:
+    try:
+        for hook in installed_hooks():
+            hook.after(call, receipt)
+    except Exception as veto:
+        with changing(action.conversation_id) as conversation:
             hand_off(conversation, Handoff(Trigger.ANOMALY, "hook", str(veto)))
 
 
@@ -155,8 +167,6 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
                 actions.move(conversation, action, Status.SUSPENDED, AGENT, rule=hold.rule)
                 hand_off(conversation, Handoff(Trigger.POLICY_LIMIT, hold.rule, hold.detail))
                 return False
-        for hook in installed_hooks():
-            hook.before(call)
         action.started_at = timezone.now()
         conversation.lease_until = action.started_at + timedelta(seconds=tool.timeout) + GRACE
         actions.move(conversation, action, Status.RUNNING, caller.actor)

@@ -25,22 +25,25 @@ def opens(conversation: Conversation, token: str) -> bool:
 
 
 def issue_token(conversation: Conversation, *, alone: bool) -> str:
-    """Needs the conversation locked. `alone` ends every other token.
-
-    Identity belongs to the conversation and not to a token. So unless the other holders are
-    already verified, they must go, or this browser's proof would let them in too.
-    """
+    """Needs the conversation locked. `alone` ends every other token."""
     token, digest = new_token()
     further = conversation.further_tokens
     if alone:
-        conversation.token_hash = digest
-        further.all().delete()
+        keep_only(conversation, token)
     else:
         further.create(digest=digest)
         further.filter(
             pk__in=list(further.order_by("-pk").values_list("pk", flat=True)[MAX_FURTHER:])
         ).delete()
     return token
+
+
+def keep_only(conversation: Conversation, token: str) -> None:
+    """Identity belongs to the conversation and not to a token. So unless the other holders are
+    already verified, they must go, or this browser's proof would let them in too.
+    """
+    conversation.token_hash = _hash(token)
+    conversation.further_tokens.all().delete()
 
 
 def _hash(token: str) -> str:

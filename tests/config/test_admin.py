@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 
 import pytest
 from django.contrib import admin
@@ -6,13 +7,15 @@ from django.contrib.auth.models import User
 from django.core import mail
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from audit.models import Event
 from config.roles import ensure_account
 from config.views import owner_link
 from orders.models import Return, Variant
 from support.mail import send_queued
-from support.models import Policy
+from support.models import Conversation, Policy
+from support.unread import mail_unread
 from tests.cast import Chat, api_for, stored_order
 
 
@@ -102,8 +105,10 @@ def test_a_return_is_refunded_when_staff_receive_it_and_only_once(chat, client):
     assert b"already been received" in act(agent, "return", "receive", code).content
     assert (stored_order("1005").refunded, Variant.objects.get(sku="LAMP").stock) == (30, 2)
     assert "$30.00 has been refunded" in chat.state["messages"][-1]["text"]
+    Conversation.objects.update(active_at=timezone.now() - timedelta(hours=1))
+    mail_unread()
     send_queued()
-    assert code in mail.outbox[0].body
+    assert [code in each.body for each in mail.outbox] == [True]
 
 
 def test_a_replacement_ships_after_receipt_and_inherits_what_was_paid(shop):

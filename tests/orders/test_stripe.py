@@ -236,3 +236,22 @@ def test_without_a_key_stripes_payments_are_left_to_staff(stripe, cy, settings):
     cy.say(REFUND)
     assert "I've requested a refund" in cy.confirm()
     assert amounts(stripe) == []
+
+
+def test_a_capture_that_fails_is_not_called_a_charge_and_holds_back_the_old_payment(stripe, cy):
+    stripe.paid("pi_7", 3000)
+    paid = [{"provider": "stripe", "method": "pm_declined", "reference": "pi_7", "amount": 30}]
+    import_store(
+        StoreFile(orders=[order("7777", "paid", {"LAMP": 1}, customer="c3", payments=paid)])
+    )
+    cy.say("pay for order 7777 with my Amex instead")
+    stripe.faults = [None, "refuse"]
+    reply = cy.confirm()
+    assert "payment of $30.00 for order 7777 hasn't gone through" in reply
+    assert "was charged" not in reply
+    later(minutes=120)
+    assert (amounts(stripe), Action.objects.get().status) == ([], "requested")
+    finish_task(task=StaffTask.objects.get(), staff=ensure_account("agent", "agent"))
+    assert Action.objects.get().status == "requested"
+    later()
+    assert (amounts(stripe), Action.objects.get().status) == ([3000], "done")

@@ -289,3 +289,21 @@ def test_the_trail_shows_who_asked_who_confirmed_and_under_which_policy(chat):
         ("action.done", "agent", "1001", 2),
     ]
     assert (events[3].data["consent"], events[3].data["amount"]) == ("button", "14.50")
+
+
+def test_an_expired_card_cannot_be_declined_either(chat):
+    chat.say("cancel order 1002")
+    card = chat.proposal["id"]
+    Action.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert chat.post(f"actions/{card}/decline").status_code == 409
+
+
+@pytest.mark.parametrize("wish", ["return the lamp", "exchange the lamp for a new one"])
+def test_an_order_that_was_refunded_elsewhere_is_not_compensated_again(chat, wish):
+    order = Order.objects.get(number="1005")
+    order.payments.update(refunded=60)
+    order.refunds.create(
+        payment=order.payments.get(), amount=60, kind="compensation", pending=False
+    )
+    assert "$60.00 of order 1005 has already" in chat.say(f"{wish}, it doesn't work")
+    assert chat.proposal is None

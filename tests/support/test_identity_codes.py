@@ -6,10 +6,11 @@ import pytest
 from django.core import mail
 from django.db import connection
 from django.utils import timezone
+from rest_framework.test import APIClient
 
 from support.mail import send_queued
-from support.models import Code, CustomerContext
-from tests.cast import AWAY, Chat, stored_order
+from support.models import Action, Code, CustomerContext
+from tests.cast import AWAY, Chat, identity, stored_order
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -168,3 +169,45 @@ def test_without_mail_no_code_is_promised(settings):
     settings.MAIL_IS_SET_UP = False
     assert "sign in to the shop" in Chat(None).say("where is my order, I am ada@example.com")
     assert not Code.objects.exists()
+
+
+def lapse():
+    CustomerContext.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+@pytest.mark.parametrize("wish", ["cancel order 1002", "the lamp arrived broken, refund it"])
+def test_a_yes_after_the_identity_lapsed_neither_confirms_nor_shows_the_card(chat, wish):
+    chat.say(wish)
+    lapse()
+    assert chat.say("yes") == "Please sign in again first."
+    assert Action.objects.get().status == "proposed"
+
+
+def test_proof_in_one_browser_does_not_unlock_another(chat):
+    other = APIClient().post(f"/api/v1/widget/history/{chat.id}/", {"identity": identity()}, "json")
+    theirs = {"Authorization": f"Bearer {other.json()['token']}"}
+    assert APIClient().get(chat.url, headers=theirs).status_code == 200
+    lapse()
+    chat.post("identity", identity=identity())
+    assert chat.state["verified"]
+    assert APIClient().get(chat.url, headers=theirs).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("minutes", "text"), [(0, "call me on 415 555 0123"), (11, "my postcode is 100080")]
+)
+def test_other_digits_are_not_taken_for_a_code(mailing, minutes, text):
+    chat = Chat(None)
+    chat.say("where is my order")
+    mailing(chat, "ada@example.com")
+    Code.objects.update(sent_at=timezone.now() - timedelta(minutes=minutes))
+    assert chat.send(text).json()["text"] == text
+    assert Code.objects.get().tries == 0
+
+
+def test_a_confirmation_on_stale_proof_does_not_become_an_approval(chat):
+    chat.say("send order 1002 to 9 Oak Road, Austin, TX 78701")
+    CustomerContext.objects.update(proved_at=timezone.now() - timedelta(hours=1))
+    chat.post(f"actions/{chat.proposal['id']}/confirm")
+    chat.post("person")
+    assert Action.objects.get().status == "void"
