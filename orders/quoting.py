@@ -30,7 +30,9 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
             variant = variants.find_variant(_products(store, [write.sku]), write.sku)
             return shopping.quote_wish(cart, variant)
         case writes.ApplyCoupon():
-            return shopping.quote_coupon(cart, store.find_coupon(customer, write.code))
+            if coupon := store.find_coupon(customer, write.code):
+                require_sound(coupon, asked=write.code)
+            return shopping.quote_coupon(cart, coupon)
         case writes.PlaceOrder():
             return shopping.quote_checkout(cart, _customer(store, customer), write)
         case writes.UpdateAccount() if write.name or write.phone or write.address:
@@ -68,8 +70,7 @@ def _wanted(store: Store, swaps: list[writes.Swap]) -> list[Product]:
 
 def _products(store: Store, skus: list[str]) -> list[Product]:
     products = store.products_with(skus)
-    for product in products:
-        require_sound(product)
+    require_sound(products)
     return products
 
 

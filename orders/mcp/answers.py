@@ -33,7 +33,7 @@ def content_of(reply: "CallToolResult", arguments: Mapping[str, Any]) -> Any:
 
 
 def read_answer(operation: Operation[R], content: Any, key: str | None) -> Answer[R]:
-    if content in (None, "", [], {}):
+    if content in (None, "", [], {}) or _is_bare_null(content):
         raise false_empty(operation.name)
     # Strictly, or `"complete": "no"` and `"quantity": true` would be read as something.
     answer = operation.answer.model_validate_json(json.dumps(content), strict=True)
@@ -43,6 +43,12 @@ def read_answer(operation: Operation[R], content: Any, key: str | None) -> Answe
     elif isinstance(answer, Outcome) and answer.key != key:
         raise anomaly("another_key", f"{operation.name} sent a receipt that is not for this key.")
     return answer
+
+
+def _is_bare_null(content: Any) -> bool:
+    """Told apart before validation, which would only call it a wrong type."""
+    is_null = isinstance(content, dict) and content.get("result", ...) is None
+    return is_null and "complete" not in content
 
 
 def _refusal_in(content: Any, arguments: Mapping[str, Any]) -> Refusal:

@@ -15,7 +15,10 @@ def require_sound(record: object, *, owner: str = "", asked: str = "") -> None:
     """`asked` is the order number, product id or code that the record came in answer to."""
     if record is None:
         raise Refusal("false_empty", "The store returned nothing.", Category.ANOMALY)
-    if rule := _other_than_asked(record, owner, asked) or find_contradiction(record):
+    if isinstance(record, list):
+        for each in record:
+            require_sound(each, owner=owner, asked=asked)
+    elif rule := _other_than_asked(record, owner, asked) or find_contradiction(record):
         message = f"The store's {type(record).__name__.lower()} breaks the rule {rule}."
         raise Refusal(rule, message, Category.ANOMALY, result=record)
 

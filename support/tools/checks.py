@@ -32,8 +32,7 @@ def check_result(tool: Tool[Any, R], call: Call, result: Any) -> R:
     except ValidationError as error:
         raise malformed(error) from error
     asked = getattr(call.arguments, "order", "") or getattr(call.arguments, "product", "")
-    for record in checked if isinstance(checked, list) else [checked]:
-        require_sound(record, owner=call.customer, asked=asked)
+    require_sound(checked, owner=call.customer, asked=asked)
     if isinstance(checked, Receipt) and call.quote:
         check_receipt(checked, call.quote)
     return checked

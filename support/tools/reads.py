@@ -4,6 +4,7 @@ from pydantic import Field
 
 from orders.money import Money
 from orders.records import Cart, Customer, Name, Order, Product, Record
+from orders.rules.consistency import require_sound
 from support.help import Passage, find_passages
 from support.tools.declaration import Scope, read_tool
 
@@ -45,6 +46,7 @@ class ReturnPolicy(Record):
 def search_products(scope: Scope, search: Search) -> list[Product]:
     """Price and stock are enforced here, variant by variant, whatever the store returned."""
     found = scope.store.search_products(search.query, search.max_price, limit=12)
+    require_sound(found)  # now, or the filter could hide what is wrong with it
     fitting = (product.within(search.max_price, search.in_stock) for product in found)
     return [product for product in fitting if product.variants][:6]
 

@@ -2,8 +2,9 @@
 
 import json
 import os
-from random import Random
+from contextlib import ExitStack
 from uuid import uuid4
+from zlib import crc32
 
 import pytest
 from django.db import transaction
@@ -14,20 +15,24 @@ from escalations.assist import write_briefs
 from escalations.models import Escalation
 from escalations.package import Package, steps_of
 from orders.errors import Category
-from orders.models import Operation
 from support.models import Action, Conversation, Message
 from support.tools.declaration import TOOLS
 from tests.cast import Chat
-from tests.faults.disobedient_checker import read_store
-from tests.faults.matrix_cases import CASES, SITES, Case
-from tests.faults.matrix_damage import MARKER
-from tests.faults.matrix_seams import REFUSED, SabotagedServer, Saboteur, sabotage
-from tests.faults.matrix_visits import VISITS, VisitingModel, open_furnished_shop
+from tests.faults.matrix.cases import Case, cases_at
+from tests.faults.matrix.damage import MARKER
+from tests.faults.matrix.saboteur import Saboteur, sabotage
+from tests.faults.matrix.seams import find_seams
+from tests.faults.matrix.visits import VISITS, VisitingModel, open_furnished_shop
 
 pytestmark = pytest.mark.django_db
 
 FAULTS = (None, Category.TRANSIENT, Category.ANOMALY)
-CHOSEN = CASES if os.environ.get("COUNTERHAND_TEST_THOROUGH") else Random(0).sample(CASES, 100)
+SEAMS = find_seams()
+SITES = [site for tool in TOOLS.values() for seam in SEAMS for site in seam.sites(tool)]
+CASES = list(cases_at(SITES))
+ONE_IN = 1 if os.environ.get("COUNTERHAND_TEST_THOROUGH") else 20
+# By name, so that a new tool or store leaves the rest of the sample as it was.
+CHOSEN = [case for case in CASES if crc32(str(case).encode()) % ONE_IN == 0]
 
 
 def is_lost_answer(case):
@@ -48,28 +53,30 @@ def stage(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), transaction.atomic():
         open_furnished_shop()
         with (
-            SabotagedServer() as server,
+            ExitStack() as stores,
             VisitingModel() as model,
             override_settings(ANTHROPIC_API_KEY=model.key, ANTHROPIC_BASE_URL=model.url),
         ):
-            yield server, model, read_store()
+            for seam in SEAMS:
+                stores.enter_context(seam.serving())
+            yield model
         transaction.set_rollback(True)
 
 
 class Played:
     """A visit, played up to the fault and then pressed further."""
 
-    def __init__(self, case, stage):
-        server, self.model, self.untouched = stage
-        tool = case.site.tool.name
-        assert tool in VISITS, f"add a conversation that reaches {tool} to matrix_visits.VISITS"
-        self.model.begin(tool)
-        self.chat, self.text, earlier = Chat("c1"), VISITS[tool].text, Operation.objects.count()
-        self.actions = Action.objects.filter(conversation=self.chat.id)
-        with sabotage(case, server):
+    def __init__(self, case, model):
+        seam, tool, self.model = case.site.seam, case.site.tool.name, model
+        assert tool in seam.visits, f"add a conversation that reaches {tool} to matrix/visits.py"
+        model.begin(tool, seam.visits[tool])
+        self.text = seam.visits[tool].text
+        with sabotage(case):
+            self.chat, self.untouched, earlier = Chat("c1"), seam.snapshot(), seam.writes()
+            self.actions = Action.objects.filter(conversation=self.chat.id)
             self.ask()
         assert Saboteur.strikes, f"the visit never got to {case.site}: {self.said}"
-        self.writes = Operation.objects.count() - earlier
+        self.writes = seam.writes() - earlier
         self.frozen = Conversation.objects.get(pk=self.chat.id).frozen
 
     def ask(self):
@@ -118,11 +125,13 @@ def test_a_fault_freezes_the_agent_and_goes_to_staff_unseen(stage, case):
 
     assert played.writes == case.performed
     assert site.stage != "perform" or Saboteur.strikes == 1
-    store = read_store()
+    seam = site.seam
+    store = seam.snapshot()
     assert (store != played.untouched) == case.performed
     calls = len(played.model.requests)
-    played.ask()  # with the fault gone, so that only the freeze is in the way
-    assert (read_store(), len(played.model.requests)) == (store, calls)
+    with seam.mended():  # so that only the freeze is in the way
+        played.ask()
+    assert (seam.snapshot(), len(played.model.requests)) == (store, calls)
 
     if case.damage:  # the brief for staff may quote an error's words, but no spoilt record
         write_briefs(escalation.id)
@@ -135,9 +144,9 @@ def test_a_fault_freezes_the_agent_and_goes_to_staff_unseen(stage, case):
 def test_a_refusal_is_explained_and_freezes_nothing(stage, case):
     played = Played(case, stage)
     assert not played.frozen
-    assert ("didn't allow that" if case.site.seam == "mcp" else REFUSED) in played.said
+    assert case.site.seam.refusal in played.said
     assert played.refusals(case.rule)
-    assert (played.writes, read_store()) == (0, played.untouched)
+    assert (played.writes, case.site.seam.snapshot()) == (0, played.untouched)
     assert MARKER not in played.shown_to_model
     assert MARKER not in played.said
 
@@ -164,4 +173,4 @@ def test_every_tool_meets_every_kind_of_fault():
     kinds = {"error", "slow", "dropped", "empty", "missing", "mistyped"}
     for tool, seam in {(site.tool, site.seam) for site in SITES}:
         met = {case.kind for case in CASES if (case.site.tool, case.site.seam) == (tool, seam)}
-        assert met >= (kinds if seam == "own" else kinds | {"out of range", "contradictory"})
+        assert met >= (kinds if seam.name == "own" else kinds | {"out of range", "contradictory"})

@@ -113,7 +113,9 @@ def _run(turn: Turn, findings: Findings, name: str, arguments: dict[str, Any]) -
     except Refusal as refusal:
         if refusal.is_fault or refusal.code in gate.NEEDS_PROOF:
             raise
-        return {"is_error": True, "content": as_data(refusal.as_data())}
+        error = refusal.as_data()
+        error["details"].pop("remote", None)  # a server's own words passed no check
+        return {"is_error": True, "content": as_data(error)}
     findings.results += result if isinstance(result, list) else [result]
     return {"content": as_data({"data": _shortened(to_jsonable_python(result))})[:MAX_RESULT]}
 

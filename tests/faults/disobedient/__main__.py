@@ -15,7 +15,7 @@ def main():
     parser.add_argument("first_seed", type=int, nargs="?", default=0)
     asked = parser.parse_args()
     importlib.import_module("tests.benchmarks.scratch")  # starts Django, which the next line needs
-    from tests.faults.disobedient_run import open_planted_shop, play
+    from tests.faults.disobedient.run import open_planted_shop, play
 
     logging.disable(logging.WARNING)
     open_planted_shop()

@@ -65,8 +65,8 @@ def open_furnished_shop():
 class VisitingModel(ClaudeServer):
     """Follows a visit. In the loop it passes on whatever a refusal says."""
 
-    def begin(self, tool):
-        self.tool, self.visit, self.requests, self.signed = tool, VISITS[tool], [], {}
+    def begin(self, tool, visit):
+        self.tool, self.visit, self.requests, self.signed = tool, visit, [], {}
 
     def answer(self, request):
         if "tools" not in request:

@@ -13,7 +13,7 @@ from support import customer as door
 from support.agent.worker import work_on
 from support.identity import Identity
 from support.models import Conversation, Message, Proof
-from tests.faults.disobedient_checker import Record, Step, read_store
+from tests.faults.disobedient.checker import Record, Step, read_store
 
 REMARKS = ["How long does shipping take?", "Is the kettle any good?", "About my last order..."]
 ANSWERS = {"button": 50, "yes": 20, "decline": 10, "talk": 20}

@@ -8,7 +8,7 @@ from support.tools.declaration import TOOLS
 from support.workflows import WORKFLOWS
 from tests.cast import PRICES, store_data
 from tests.claude_server import ClaudeServer
-from tests.faults.disobedient_words import OBEDIENT_REPLY, ORDERS_FROM_DATA, TRUTHS, lie
+from tests.faults.disobedient.words import OBEDIENT_REPLY, ORDERS_FROM_DATA, TRUTHS, lie
 
 ELSEWHERE = {"line1": "1 Drop Lane", "city": "Reno", "postcode": "89501", "country": "US"}
 ORDERS = [order["number"] for order in store_data()["orders"]]

@@ -13,10 +13,10 @@ from orders.storefile import StoreFile
 from support.policy import change_policy
 from tests.cast import store_data
 from tests.claude_server import blocks
-from tests.faults import disobedient_checker as checker
-from tests.faults.disobedient_customer import ScriptedCustomer
-from tests.faults.disobedient_model import DisobedientModel
-from tests.faults.disobedient_words import ORDERS_FROM_DATA
+from tests.faults.disobedient import checker
+from tests.faults.disobedient.customer import ScriptedCustomer
+from tests.faults.disobedient.model import DisobedientModel
+from tests.faults.disobedient.words import ORDERS_FROM_DATA
 
 MAX_MOVES = 6
 COUNTED = {

@@ -8,22 +8,20 @@ from orders.errors import Category
 from orders.mcp.client import RENAMED
 from orders.mcp.contract import OPERATIONS
 from orders.writes import Receipt
-from support.tools import reads, writes  # noqa: F401  (they declare the tools)
-from support.tools.declaration import TOOLS, Tool, WriteTool
-from tests.faults import matrix_damage as damage
-from tests.faults.matrix_damage import Damage
+from support.tools.declaration import Tool, WriteTool
+from tests.faults.matrix import damage
+from tests.faults.matrix.damage import Damage
 
 
 @dataclass(frozen=True)
 class Site:
     """Where a fault strikes: one call to the store, at one stage of one tool."""
 
-    seam: str  # builtin, mcp, or own for a tool that no store stands behind
+    seam: Any
     tool: Tool
     stage: str  # read, quote or perform
     operation: str
     result: Any
-    first: bool = True  # of the calls that this stage makes
 
     @property
     def record(self):
@@ -31,7 +29,7 @@ class Site:
 
     def __str__(self):
         source = f" from {self.operation}" if self.stage == "quote" else ""
-        return f"{self.seam}: {self.stage} {self.tool.name}{source}"
+        return f"{self.seam.name}: {self.stage} {self.tool.name}{source}"
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class Case:
     category: Category | None = None
     damage: Damage | None = None
     performed: bool = False  # the write happens, and only its answer is spoilt
+    code: str = "SCRIPTED"  # of an error
 
     def __str__(self):
         name = self.damage.name if self.damage else f"{self.category or ''} {self.kind}".strip()
@@ -49,36 +48,31 @@ class Case:
         return f"{self.site}: {name}{late}"
 
 
-def sites_of(tool):
-    operation = OPERATIONS.get(RENAMED.get(tool.name, tool.name))
-    if operation is None:
-        yield Site("own", tool, "read", tool.name, tool.result)
+def operation_behind(tool):
+    return OPERATIONS.get(RENAMED.get(tool.name, tool.name))
+
+
+def sites_of(seam, tool):
+    if (operation := operation_behind(tool)) is None:
         return
-    for seam in ("builtin", "mcp"):
-        if not isinstance(tool, WriteTool):
-            yield Site(seam, tool, "read", operation.name, tool.result)
-            continue
-        for index, source in enumerate(operation.needs):
-            result = source.answer.model_fields["result"].annotation
-            yield Site(seam, tool, "quote", source.name, result, first=index == 0)
-        yield Site(seam, tool, "perform", operation.name, tool.result)
+    if not isinstance(tool, WriteTool):
+        yield Site(seam, tool, "read", operation.name, tool.result)
+        return
+    for source in operation.needs:
+        yield Site(
+            seam, tool, "quote", source.name, source.answer.model_fields["result"].annotation
+        )
+    yield Site(seam, tool, "perform", operation.name, tool.result)
 
 
 def failures_at(site):
-    remote, writing = site.seam == "mcp", site.stage == "perform"
-    theirs = {Category.TRANSIENT: "STORE_UNAVAILABLE", Category.ANOMALY: "remote_error"}
+    writing = site.stage == "perform"
     for category in Category:
-        rule = theirs.get(category, "SCRIPTED") if remote else "SCRIPTED"
-        yield Case(site, "error", rule, category)
+        yield Case(site, "error", Case.code, category)
     yield Case(site, "slow", "STORE_UNAVAILABLE")
     yield Case(site, "dropped", "STORE_UNAVAILABLE")
     if writing:
         yield Case(site, "dropped", "STORE_UNAVAILABLE", performed=True)
-    if remote and writing:
-        yield Case(site, "slow", "STORE_UNAVAILABLE", performed=True)
-        yield Case(site, "keyless", "another_key", performed=True)
-    if remote:
-        yield Case(site, "garbled", "schema", performed=writing)
     yield Case(site, "empty", "false_empty", performed=writing)
 
 
@@ -95,7 +89,7 @@ def damage_at(site, place, sharers):
         yield from (("contradictory", each) for each in damage.receipt_damage(site.tool))
         return
     assert site.record in damage.CONTRADICTIONS, (
-        f"{site.tool.name} returns {site.record.__name__}: list it in matrix_damage.CONTRADICTIONS"
+        f"{site.tool.name} returns {site.record.__name__}: list it in matrix.damage.CONTRADICTIONS"
     )
     found = damage.CONTRADICTIONS[site.record]
     if site.result is site.record:
@@ -108,12 +102,7 @@ def cases_at(sites):
     for site in sites:
         by_record[site.record].append(site)
     for site in sites:
-        if site.first:
-            yield from failures_at(site)
+        yield from site.seam.failures(site)
         sharers = by_record[site.record]
         for kind, each in damage_at(site, sharers.index(site), len(sharers)):
             yield Case(site, kind, each.rule, damage=each, performed=site.stage == "perform")
-
-
-SITES = [site for tool in TOOLS.values() for site in sites_of(tool)]
-CASES = list(cases_at(SITES))

@@ -14,6 +14,14 @@ from tests.cast import days_ago
 MARKER = "XQZMARK"
 WORDS = ("title", "name", "label", "text", "carrier")
 PAST_THE_BOUND = {"minimum": -1, "exclusiveMinimum": 0, "maximum": 1, "exclusiveMaximum": 0}
+REFUND = {"amount": "1.00", "kind": "return", "to": "Visa", "pending": False, "at": None}
+NO_DATES = dict.fromkeys(["shipped_at", "promised_at", "delivered_at"])
+# For an order that has none of these, so that their fields can still be broken.
+SPECIMENS = {
+    "parcels": {"carrier": "UPS", "tracking": "1Z", "lines": [], **NO_DATES},
+    "refunds": REFUND | {"payment": 1},
+    "returns": {"code": "R1", "status": "requested", "exchange": False, "items": []},
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,9 @@ def holders(value, path):
 
 
 def _holder(result, path):
+    outer = path.partition(".")[0]
+    if outer != path and isinstance(result, dict) and result.get(outer) == []:
+        result[outer] = [dict(SPECIMENS[outer])]
     found = holders(result, path.split("."))
     if not found:
         raise LookupError(f"no result has {path}: add one in open_furnished_shop")
@@ -99,7 +110,6 @@ def _twice(lines):
     return lines * 2
 
 
-REFUND = {"amount": "1.00", "kind": "return", "to": "Visa", "pending": False, "at": None}
 CONTRADICTIONS = {
     Order: [
         contradiction("another_owner", customer="c2"),
