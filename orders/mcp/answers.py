@@ -48,7 +48,7 @@ def read_answer(operation: Operation[R], content: Any, key: str | None) -> Answe
 def _is_bare_null(content: Any) -> bool:
     """Told apart before validation, which would only call it a wrong type."""
     is_null = isinstance(content, dict) and content.get("result", ...) is None
-    return is_null and "complete" not in content
+    return is_null and not content.get("complete")
 
 
 def _refusal_in(content: Any, arguments: Mapping[str, Any]) -> Refusal:
