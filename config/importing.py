@@ -15,10 +15,11 @@ from pydantic import ValidationError
 
 from audit.trail import SYSTEM, Actor, record
 from config.markdown import read_article
+from orders.decoding import read_text
 from orders.errors import list_problems
 from orders.exports.export import Export
 from orders.exports.report import Progress, Report
-from orders.importing import BadImport, import_store
+from orders.importing import BadImport, import_store, pause_writes
 from orders.storefile import StoreFile
 from support.models import Article
 from support.models.help import index_articles
@@ -35,14 +36,19 @@ class CheckedFile:
     path: Path
     report: Report
     write: Callable[[Progress], None]
+    beyond_customers: bool  # it may change stock or the shop, which store writes also lock
 
-    @transaction.atomic
-    def save(self, *, actor: Actor, progress: Progress) -> None:
-        with _blaming(self.path):
-            self.write(progress)
+
+@transaction.atomic
+def save_files(files: Sequence[CheckedFile], *, actor: Actor, progress: Progress) -> None:
+    if any(file.beyond_customers for file in files):
+        pause_writes()
+    for file in files:
+        with _blaming(file.path):
+            file.write(progress)
         # The report's examples stay out: they name orders, and the trail keeps its facts for good.
-        counts = ", ".join(f"{what}: {count}" for what, count in self.report.counts.items())
-        record("store.imported", actor=actor, summary=counts, kind=self.report.kind)
+        counts = ", ".join(f"{what}: {count}" for what, count in file.report.counts.items())
+        record("store.imported", actor=actor, summary=counts, kind=file.report.kind)
 
 
 class BadFile(BadImport):
@@ -65,7 +71,9 @@ def check_files(paths: Sequence[Path], progress: Progress) -> Iterator[list[Chec
                 elif path.suffix.lower() in TABLES:
                     spool = scratch.enter_context(TemporaryFile())
                     export = Export(_within_limit(path), _age(path), spool, progress)
-                    checked.append(CheckedFile(path, export.report, export.save))
+                    checked.append(
+                        CheckedFile(path, export.report, export.save, export.beyond_customers)
+                    )
                 else:
                     checked.append(_whole(path, "A store file", read_store_file(path)))
         yield checked
@@ -86,7 +94,7 @@ def _blaming(path: Path) -> Iterator[None]:
 def _whole(path: Path, kind: str, file: StoreFile) -> CheckedFile:
     report = Report(kind)
     report.counts.update({part: len(found) for part in PARTS if (found := getattr(file, part))})
-    return CheckedFile(path, report, lambda _progress: _save_store(file))
+    return CheckedFile(path, report, lambda _progress: _save_store(file), file.beyond_customers)
 
 
 def _age(path: Path) -> datetime:
@@ -123,9 +131,10 @@ def _within_limit(path: Path) -> Path:
     return path
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path) -> str:
     try:
-        return _within_limit(path).read_bytes()
+        with _within_limit(path).open("rb") as file:
+            return "".join(read_text(file))
     except OSError as error:
         raise BadImport(f"It cannot be read: {error.strerror}.") from error
 
@@ -149,6 +158,8 @@ def read_store_file(path: Path) -> StoreFile:
 @transaction.atomic
 def load_store(file: StoreFile) -> str:
     """Returns what the file held, in words."""
+    if file.beyond_customers:
+        pause_writes()
     _save_store(file)
     summary = ", ".join(f"{part}: {len(getattr(file, part))}" for part in PARTS)
     record("store.imported", actor=SYSTEM, summary=summary)

@@ -18,15 +18,10 @@ from orders.storefile import ArticleEntry
 LISTS = ("bullet_list", "ordered_list")
 
 
-def read_article(name: str, content: bytes) -> ArticleEntry:
-    try:
-        title, text = _split_front_matter(
-            "\n".join(content.decode("utf-8-sig").splitlines()).strip()
-        )
-    except UnicodeError as error:
-        raise BadImport("It is not UTF-8 text. Save it as UTF-8.") from error
-    if "\x00" in text:
-        raise BadImport("It is not UTF-8 text. Save it as UTF-8.")
+def read_article(name: str, content: str) -> ArticleEntry:
+    if "\x00" in content:
+        raise BadImport("It holds a NUL character, which cannot be stored. Save it as UTF-8.")
+    title, text = _split_front_matter("\n".join(content.splitlines()).strip())
     blocks = list(Node(MarkdownIt().enable("table").parse(text)).children)
     heading = next((block for block in blocks if block.type == "heading"), None)
     if heading and title in ("", _text(heading)):

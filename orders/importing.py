@@ -13,6 +13,7 @@ from django.db.models import Q, Value
 from django.db.models.functions import Lower
 
 from orders import models
+from orders.builtin.ledger import lock_variants
 from orders.builtin.reading import read_orders
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, RefundKind
@@ -52,6 +53,17 @@ class BadImport(Exception):
     pass
 
 
+def pause_writes() -> None:
+    """Store writes wait until this transaction ends. Reads go on.
+
+    A write locks its customer, then stock, then the shop. Files come in any order, so an import
+    that changes stock or the shop first takes every customer, and no write can be halfway.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("LOCK TABLE orders_customer IN EXCLUSIVE MODE")
+
+
 @transaction.atomic
 def import_store(file: StoreFile) -> None:
     _require_unique("product id", (product.id for product in file.products))
@@ -79,8 +91,10 @@ def _save_shop(file: StoreFile) -> models.Shop:
     if file.currency and file.currency != shop.currency and priced.exists():
         raise BadImport(f"The file is in {file.currency}, but the shop sells in {shop.currency}.")
     changes = file.checkout.model_dump() if file.checkout else {}
-    models.Shop.objects.update(currency=file.currency or shop.currency, **changes)
-    return models.Shop.load()
+    if file.currency or changes:
+        models.Shop.objects.update(currency=file.currency or shop.currency, **changes)
+        shop.refresh_from_db()
+    return shop
 
 
 def save_products(entries: Sequence[ProductEntry], fields: list[str] | None = None) -> None:
@@ -92,6 +106,7 @@ def save_products(entries: Sequence[ProductEntry], fields: list[str] | None = No
         for entry in entries
         for position, variant in enumerate(entry.variants)
     ]
+    lock_variants(variant.sku for variant in variants)
     _upsert(models.Variant, variants)
     index_products([entry.id for entry in entries])
 

@@ -191,3 +191,7 @@ class StoreFile(Entry):
     orders: list[OrderEntry] = []
     coupons: list[CouponEntry] = []
     articles: list[ArticleEntry] = []
+
+    @property
+    def beyond_customers(self) -> bool:
+        return bool(self.products or self.currency or self.checkout)

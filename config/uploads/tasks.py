@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from audit.models import ActorKind
 from audit.trail import SYSTEM, Actor, record
-from config.importing import BadFile, check_files
+from config.importing import BadFile, check_files, save_files
 from config.uploads.models import Upload
 from config.uploads.progress import write_progress
 from config.uploads.steps import State, close, discard_upload, move
@@ -56,7 +56,7 @@ def _advance(upload: Upload) -> None:
             found = {"kind": report.kind, "findings": report.lines(), "preview": preview}
             move(upload, State.CHECKING, State.READY, **found)
         else:
-            file.save(actor=Actor(ActorKind.STAFF, upload.staff), progress=progress)
+            save_files([file], actor=Actor(ActorKind.STAFF, upload.staff), progress=progress)
             found = {"kind": report.kind, "findings": report.lines()}
             transaction.set_rollback(not close(upload, State.IMPORTING, State.DONE, **found))
 

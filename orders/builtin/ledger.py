@@ -77,9 +77,13 @@ def credit(method: PaymentMethod, amount: Decimal) -> None:
 
 
 def lock_stock(items: Iterable[Item]) -> None:
-    """In key order, so that two customers cannot deadlock."""
-    skus = {sku for item in items for sku in (item.sku, item.new_sku)}
-    list(Variant.objects.select_for_update().filter(sku__in=skus).order_by("sku").values("sku"))
+    lock_variants(sku for item in items for sku in (item.sku, item.new_sku) if sku)
+
+
+def lock_variants(skus: Iterable[str]) -> None:
+    """In key order, so that two callers cannot deadlock. New lines may still refer to them."""
+    locked = Variant.objects.select_for_update(no_key=True).filter(sku__in=set(skus))
+    list(locked.order_by("sku").values("sku"))
 
 
 def move_stock(items: Iterable[Item], *, old: int = 0, new: int = 0) -> None:

@@ -2,17 +2,20 @@
 
 import pickle
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
+from orders.decoding import read_text
 from orders.exports import products, purchases, saving
 from orders.exports.report import SHOWN, Progress, Report
 from orders.exports.sheet import Sheet
 from orders.importing import BadImport
-from orders.models import Shop
+from orders.models import Order, Shop
 
+LAYOUTS = [purchases.LAYOUT, products.LAYOUT]
 MAX_PROBLEMS = 10
 BATCH_ENTRIES, BATCH_ROWS = 500, 5000
 
@@ -22,16 +25,20 @@ class Export:
         """`spool` is an empty scratch file, which must stay open until the export is saved."""
         self.as_of, self.spool, self.batches = as_of, spool, 0
         self.currencies: set[str] = set()
-        layouts, size = [purchases.LAYOUT, products.LAYOUT], path.stat().st_size
-        with path.open("rb") as file, closing(Sheet(file, layouts)) as sheet:
+        with _as_text(path) as (text, size), closing(Sheet(text, LAYOUTS)) as sheet:
             self.has_orders = sheet.layout is purchases.LAYOUT
-            sheet.load(lambda done: progress("reading", done / size))
+            sheet.load(lambda done: progress("reading", min(done / size, 1)))
             if not sheet.rows:
                 raise BadImport("It has a header, but no rows.")
             self.report = Report(sheet.layout.title, sheet.rows)
             for batch in self._check(sheet, progress):
                 pickle.dump(batch, spool)
                 self.batches += 1
+
+    @property
+    def beyond_customers(self) -> bool:
+        """The first orders may set the shop's currency."""
+        return not self.has_orders or not Order.objects.exists()
 
     def save(self, progress: Progress) -> None:
         """Call it inside a transaction."""
@@ -76,3 +83,10 @@ class Export:
             describe = purchases.describe_order if self.has_orders else products.describe_product
             self.report.columns = list(cells := describe(entry))
             self.report.first.append(list(cells.values()))
+
+
+@contextmanager
+def _as_text(path: Path) -> Iterator[tuple[IO[str], int]]:
+    """A copy that can be read twice, and its length."""
+    with path.open("rb") as file, TemporaryFile("w+", encoding="utf-8", newline="") as text:
+        yield text, sum(map(text.write, read_text(file)))

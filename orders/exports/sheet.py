@@ -1,7 +1,6 @@
 """Reads a CSV file into groups of rows, through a scratch database so that memory stays flat."""
 
 import csv
-import io
 import marshal
 import re
 import sqlite3
@@ -11,7 +10,7 @@ from datetime import datetime
 from decimal import Decimal
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import BinaryIO, TypeVar
+from typing import IO, TypeVar
 from unicodedata import normalize
 
 from orders.exports.spelling import MANGLED, MANGLED_ADVICE, Spelling
@@ -23,7 +22,6 @@ T = TypeVar("T")
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows
 SAVE_AS = 'Save it as "CSV UTF-8"'
-UNREADABLE = re.compile("[\x00\udc80-\udcff]")
 # How a cell is kept from being read as a number or a formula: '01234, ="01234", '=SUM.
 GUARDED = re.compile(r"""'(.*)|="(.*)\"""", re.DOTALL)
 csv.field_size_limit(16 * 1024**2)  # a product's body may hold an image
@@ -54,8 +52,8 @@ class Layout:
 
 
 class Sheet:
-    def __init__(self, file: BinaryIO, layouts: Sequence[Layout]) -> None:
-        self.text = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
+    def __init__(self, text: IO[str], layouts: Sequence[Layout]) -> None:
+        self.text = text
         self.spelling = Spelling()
         self.rows = 0
         self._find_header(layouts)
@@ -65,10 +63,9 @@ class Sheet:
 
     def close(self) -> None:
         self.scratch.close()
-        self.text.close()
 
     def load(self, progress: Callable[[int], None]) -> None:
-        """`progress` hears how many bytes have been read."""
+        """`progress` hears about how many characters have been read."""
         self.scratch.executemany("INSERT INTO rows VALUES (?, ?, ?)", self._keyed(progress))
 
     def groups(self) -> Iterator[list["Row"]]:
@@ -87,6 +84,7 @@ class Sheet:
         return BadImport(f'Row {number}, column "{name}": {cause}.')
 
     def _find_header(self, layouts: Sequence[Layout]) -> None:
+        self.text.seek(0)
         top = list(islice(iter(lambda: self.text.readline(64 * 1024), ""), HEADER_WITHIN))
         candidates = [
             (layout.locate(cells), layout, delimiter, number, cells)
@@ -111,16 +109,18 @@ class Sheet:
                 raise self.fault(self.header_row, name, "there are two columns of this name")
 
     def _keyed(self, progress: Callable[[int], None]) -> Iterator[tuple[str, int, bytes]]:
+        read = 0
         for number, values in self._below_header():
             size = len(values)
+            read += size + len("".join(values))
             cells = {
                 name: normalize("NFC", value)
                 for name, index in self.columns.items()
                 if index < size and values[index] and (value := values[index].strip())
             }
-            if UNREADABLE.search("".join(cells.values())):
-                name = next(name for name in cells if UNREADABLE.search(cells[name]))
-                raise self.fault(number, name, f"this is not UTF-8 text. {SAVE_AS}")
+            if "\x00" in "".join(cells.values()):
+                name = next(name for name in cells if "\x00" in cells[name])
+                raise self.fault(number, name, "a NUL character cannot be stored")
             row = Row(self, number, cells)
             for name in self.layout.numbers:
                 if name in cells:
@@ -130,14 +130,15 @@ class Sheet:
                     self.spelling.learn_date(row.text(name))
             self.rows += 1
             if self.rows % 1000 == 0:
-                progress(self.text.buffer.tell())
+                progress(read)
             yield row.code(self.layout.key, required=True).lower(), number, marshal.dumps(cells)
 
     def _below_header(self) -> Iterator[tuple[int, list[str]]]:
         """Rows are numbered as a spreadsheet shows them."""
         self.text.seek(0)
         number, width = self.header_row, len(self.header)
-        lines = islice(self.text, self.header_row, None)
+        last, short = "", list[int]()
+        lines = ((last := line) for line in islice(self.text, self.header_row, None))
         rows = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         try:
             for number, values in enumerate(rows, self.header_row + 1):
@@ -147,11 +148,15 @@ class Sheet:
                         f"A value that holds {self.delimiter!r} needs quotes round it."
                     )
                 if values != self.header and any(map(str.strip, values)):
+                    short += [number] if len(values) < width and not short else []
                     yield number, values
         except csv.Error as error:
             raise BadImport(
                 f"Row {number + 1} has a quote out of place, or the file is cut short: {error}."
             ) from error
+        # Some programs leave off every row's empty last cells, but a download stops in one row.
+        if short == [number] and number > self.header_row + 1 and not last.endswith(("\n", "\r")):
+            raise BadImport(f"The file is cut short in row {number}. Download it again.")
 
 
 @dataclass(slots=True)

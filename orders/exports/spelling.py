@@ -13,6 +13,8 @@ from orders.money import ZERO
 
 MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 MANGLED_ADVICE = "was shortened by a spreadsheet. Export again, and open the column as text"
+SCIENTIFIC = re.compile(r"-?\d([.,])(\d{1,20})E([+-]\d\d?)", re.IGNORECASE)
+WIDE = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 DECORATION = re.compile(r"^([A-Z]{3}\s|[A-Z]{0,2}[$€£¥₹])|([$€£¥₹]|\s[A-Z]{3})$")
 SPACING = re.compile(r"(?<=\d)[\s'’](?=\d{3})")
 NUMBERS = {
@@ -82,7 +84,10 @@ class Spelling:
 @lru_cache(maxsize=4096)
 def _readings(text: str) -> dict[str, Decimal]:
     """The value under each decimal mark that fits."""
-    text = text.replace("−", "-")
+    text = text.translate(WIDE)
+    # 1.29999E+03 still has its cents. 1.30E+03 has lost them.
+    if (match := SCIENTIFIC.fullmatch(text)) and len(match[2]) - int(match[3]) >= 2:
+        return {match[1]: Decimal(text.replace(",", "."))}
     negative = text.startswith("-") or (text.startswith("(") and text.endswith(")"))
     text = text.strip("()") if text.startswith("(") and negative else text
     text = DECORATION.sub("", text[1:] if text[:1] in ("+", "-") else text).strip()

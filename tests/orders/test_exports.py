@@ -274,6 +274,18 @@ def test_a_file_that_a_spreadsheet_has_saved_gives_the_same_orders(load):
     assert imported().placed_at == datetime(2025, 2, 1, 9, 55, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("price", ["1.29999E+03", "１２９９．９９", "$1,299.99", "1 299,99 €"])
+def test_a_price_may_be_spelled_in_any_way_that_keeps_its_cents(load, price):
+    load(order([("1", "Desk", price, "D")], Total="1304.99"))
+    assert imported().lines[0].unit_price == Decimal("1299.99")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_names_the_encoding(load, encoding):
+    load(("\ufeff" + table(order(), delimiter="\t")).encode(encoding))
+    assert imported().address.line1 == "1 Rue d'Été"
+
+
 @pytest.mark.parametrize(
     ("content", "problem"),
     [
@@ -288,11 +300,14 @@ def test_a_file_that_a_spreadsheet_has_saved_gives_the_same_orders(load):
         (order(Currency="EURO"), 'Row 2, column "Currency"'),
         (order() + order(), "Row 4, .* begins #5001 again, which began in row 2"),
         (order() + order(Name=""), 'Row 4, column "Name": a blank'),
-        (table(order()).encode("cp1252"), 'Row 2, column "Shipping Address1": .* not UTF-8'),
+        (table(order()).encode("cp1252"), "Line 2 is not UTF-8 text, after .*1 Rue d'"),
+        (order(Shipping_City="A\x00"), 'Row 2, column "Shipping City": a NUL'),
         (table(order()).replace("Lineitem price", "Cost"), 'Row 1, column "Lineitem price"'),
         (table(order()).replace("Boston", "Boston, MA"), "Row 2 has 20 cells"),
         (table(order()) + '#2,"cut', "Row 4 has a quote out of place"),
         (LEGACY + "a,A,,,,,,,,1.234,,", 'Row 2, column "Variant Price": .* 1.234 or 1234'),
+        (table(order() + order([MUGS], Name="#2"))[:-30], "cut short in row 4"),
+        (order(Total="1.30E+03"), 'Row 2, column "Total": .* shortened by a'),
         (LEGACY, "no rows"),
         ("", "header of neither"),
     ],

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from django.db import OperationalError, transaction
 
 from audit.trail import SYSTEM
-from config.importing import check_files
+from config.importing import check_files, save_files
 from config.management.base import MigratingCommand
 from orders.importing import BadImport
 
@@ -26,8 +26,7 @@ class Command(MigratingCommand):
     def handle(self, *args: Any, files: list[Path], dry_run: bool, **options: Any) -> None:
         try:
             with check_files(files, self.show_progress) as checked, transaction.atomic():
-                for file in checked:
-                    file.save(actor=SYSTEM, progress=self.show_progress)
+                save_files(checked, actor=SYSTEM, progress=self.show_progress)
                 transaction.set_rollback(dry_run)
         except (BadImport, OperationalError) as error:
             raise CommandError(f"{error}\nNothing was imported.") from error

@@ -1,0 +1,26 @@
+"""Turns an imported file's bytes into text."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+from webencodings import iter_decode
+
+from orders.importing import BadImport
+
+
+def read_text(file: BinaryIO) -> Iterator[str]:
+    """In pieces. It is UTF-8, unless a byte-order mark says otherwise."""
+    line = 1
+    try:
+        for piece in iter_decode(iter(partial(file.read, 64 * 1024), b""), "utf-8", "strict")[0]:
+            yield piece
+            line += piece.count("\n")
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding)
+        line += before.count("\n")
+        words = before.rpartition("\n")[2][-30:]
+        raise BadImport(
+            f"Line {line} is not UTF-8 text{f', after {words!r}' if words else ''}. "
+            'Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
+        ) from error
