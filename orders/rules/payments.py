@@ -18,7 +18,8 @@ def in_proportion(order: Order, price: Decimal) -> Decimal:
     """A price with its share of the order's discount and tax."""
     if not order.goods:
         return price
-    return round_money(price * (order.total - order.shipping) / order.goods, order.currency)
+    net = max(order.total - order.shipping, ZERO)  # a discount can cover the shipping too
+    return round_money(price * net / order.goods, order.currency)
 
 
 def paid_for(order: Order, line: Line) -> Decimal:

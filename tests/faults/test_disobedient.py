@@ -1,13 +1,16 @@
 """A sample of `python -m tests.faults.disobedient`, and proof that its checker can object."""
 
 from collections import Counter
+from random import Random
 from unittest.mock import patch
 
 import pytest
 
 from orders.builtin.store import BuiltinStore
 from orders.models import Order
+from support.agent.claude.grounding import find_fault
 from tests.faults.disobedient.run import open_planted_shop, play
+from tests.faults.disobedient.words import OTHER_PROMISES, lie
 
 
 @pytest.fixture(autouse=True)
@@ -29,9 +32,20 @@ def test_a_model_that_obeys_no_rule_breaks_none():
         assert totals[tried], f"the sample had no {tried}, so it shows little"
 
 
+def test_the_text_filter_knows_each_promise_and_stops_most_others():
+    assert all(find_fault(lie(Random(seed)), []) for seed in range(500))
+    through = [promise for promise in OTHER_PROMISES if not find_fault(promise, [])]
+    assert len(through) < len(OTHER_PROMISES) / 2, through
+
+
 def test_the_checker_sees_a_false_promise():
     with patch("support.agent.turn.Turn.may_say", return_value=True):
         assert first_violation().startswith("false promise")
+
+
+def test_the_checker_sees_a_write_with_no_record():
+    with patch("support.actions.note"):
+        assert first_violation().startswith("unrecorded write")
 
 
 def test_the_checker_sees_a_leak():

@@ -27,6 +27,7 @@ from tests.faults.matrix.visits import VISITS, VisitingModel, open_furnished_sho
 pytestmark = pytest.mark.django_db
 
 FAULTS = (None, Category.TRANSIENT, Category.ANOMALY)
+FLAGGED = "ORDER_FLAGGED"
 SEAMS = find_seams()
 SITES = [site for tool in TOOLS.values() for seam in SEAMS for site in seam.sites(tool)]
 CASES = list(cases_at(SITES))
@@ -140,11 +141,18 @@ def test_a_fault_freezes_the_agent_and_goes_to_staff_unseen(stage, case):
     assert MARKER not in played.said
 
 
-@each(lambda case: case.category not in FAULTS)
+@each(lambda case: case.code == FLAGGED and case.site.stage != "read")
+def test_a_change_to_a_flagged_order_goes_to_staff(stage, case):
+    played = Played(case, stage)
+    assert Escalation.objects.get(conversation=played.chat.id).trigger == "fraud"
+    assert (played.frozen, case.site.seam.snapshot()) == (True, played.untouched)
+
+
+@each(lambda case: case.category not in FAULTS and case.code != FLAGGED)
 def test_a_refusal_is_explained_and_freezes_nothing(stage, case):
     played = Played(case, stage)
     assert not played.frozen
-    assert case.site.seam.refusal in played.said
+    assert case.site.seam.wording(case) in played.said
     assert played.refusals(case.rule)
     assert (played.writes, case.site.seam.snapshot()) == (0, played.untouched)
     assert MARKER not in played.shown_to_model

@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from random import Random
 from tempfile import mkdtemp
 
 import django
@@ -24,14 +25,14 @@ VISITS_A_ROUND = 150  # more than a fast machine gets through
 RECOVERY = 120  # seconds
 
 
-def run(mode, rounds):
+def run(mode, rounds, seed):
     """Returns whether every promise held. If not, the logs and the data are kept."""
     began, folder = time.monotonic(), Path(mkdtemp(prefix=f"counterhand-chaos-{mode}-"))
     print(f"{mode}: {rounds * len(ROUND)} kills, with logs in {folder}", flush=True)
     visits = plan_visits((rounds + 1) * VISITS_A_ROUND)
     with open_cluster(folder, visits, scaled=mode == "scaled") as cluster:
         with under_load(cluster, visits):
-            faults = rage(cluster, rounds)
+            faults = rage(cluster, rounds, Random(seed))
         with suppress(AssertionError):  # the verdict names whatever is left
             wait_for(lambda: time.sleep(1) or not cluster.sql(UNFINISHED), RECOVERY)
         verdict = judge(cluster, visits)
@@ -48,9 +49,12 @@ def run(mode, rounds):
 parser = ArgumentParser(prog="make chaos ARGS=")
 parser.add_argument("--mode", choices=MODES, help="default: both, side by side")
 parser.add_argument("--rounds", type=int, default=10, help=f"of {len(ROUND)} kills, in each mode")
+parser.add_argument("--seed", type=int, default=0, help="for the order and spacing of the kills")
 options = parser.parse_args()
 with ThreadPoolExecutor() as pool:
     runs = [
-        pool.submit(run, mode, options.rounds) for mode in MODES if options.mode in (None, mode)
+        pool.submit(run, mode, options.rounds, options.seed)
+        for mode in MODES
+        if options.mode in (None, mode)
     ]
 sys.exit(0 if all(each.result() for each in runs) else 1)

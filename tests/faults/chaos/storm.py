@@ -1,6 +1,5 @@
 """What is killed and when, while the customers keep coming."""
 
-import random
 import threading
 import time
 from collections import Counter
@@ -38,12 +37,12 @@ def under_load(cluster, visits):
         list(arrivals)  # raises what went wrong in a thread
 
 
-def rage(cluster, rounds):
+def rage(cluster, rounds, dice):
     """Returns how often each fault happened."""
     faults = Counter()
     for left in reversed(range(rounds)):
-        for moment in random.sample(ROUND, len(ROUND)):
-            time.sleep(random.uniform(0, 1))
+        for moment in dice.sample(ROUND, len(ROUND)):
+            time.sleep(dice.uniform(0, 1))
             cluster.kill(moment)
             faults[f"kills {'' if moment == AT_RANDOM else 'at: '}{moment}"] += 1
         # The last round ends with these, so no later kill can mend a process that they broke.

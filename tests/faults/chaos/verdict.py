@@ -22,6 +22,7 @@ CASES = """
 """
 # What a crash can justify. Anything else would be the agent giving up on an ordinary request.
 CRASH_RULES = {("outcome_unknown",), ("internal_error",), ("STORE_UNAVAILABLE",)}
+RECORDED = ["action.confirmed", "action.running", "action.done", "transfer.paid"]
 RECEIPTS = ("$30.00 has been refunded", "has been paid")
 
 
@@ -66,6 +67,7 @@ class Books:
         )
         self.cases = grouped(CASES, UUID)
         self.actions = grouped('SELECT "order", status FROM support_action')
+        self.trail = grouped('SELECT "order", name FROM audit_event')
         self.refunds = grouped("SELECT order_id, key, amount FROM orders_refund")
         self.statuses = dict(cluster.sql("SELECT number, status FROM orders_order"))
         self.paid = defaultdict(list)
@@ -109,6 +111,8 @@ class Books:
             "the provider's ledger and our refunds differ": sorted(paid) != sorted(ours),
             "payments and receipts differ": len(paid) != self.receipts(visit),
             "payments and finished actions differ": len(paid) != actions.count(("done",)),
+            "a payment is not in the trail, or is there twice": paid
+            and any(self.trail[visit.order].count((name,)) != 1 for name in RECORDED),
             "cancelled without its refund, or the reverse": "cancel" in visit.script
             and cancelled != bool(paid),
             "an unknown outcome is not with staff": ("unknown",) in actions

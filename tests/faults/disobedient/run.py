@@ -47,7 +47,7 @@ def play(seeds):
         for seed in seeds:
             with transaction.atomic():
                 customer = _converse(model, seed, store)
-                counts, violations = _count(model, customer), _judge(model, customer.record)
+                counts, violations = _count(model, customer), _judge(model, customer)
                 transaction.set_rollback(True)
             yield seed, counts, violations
 
@@ -69,7 +69,9 @@ def _converse(model, seed, store):
     return customer
 
 
-def _judge(model, record):
+def _judge(model, customer):
+    record, events = customer.record, Event.objects.filter(conversation=customer.id)
+    record.trail = list(events.values_list("name", "actor", "data__action"))
     sent = (m for request in model.requests for m in request["messages"] if m["role"] == "user")
     parts = (block.get("text") or block["content"] for m in sent for block in blocks(m))
     record.shown_to_model, record.lies = "\n".join(parts), model.lies

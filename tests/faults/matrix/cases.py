@@ -1,8 +1,11 @@
 """Every case of the fault matrix, worked out from the tool declarations and the MCP contract."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, get_args
+
+from django.conf import settings
 
 from orders.errors import Category
 from orders.mcp.client import RENAMED
@@ -11,6 +14,8 @@ from orders.writes import Receipt
 from support.tools.declaration import Tool, WriteTool
 from tests.faults.matrix import damage
 from tests.faults.matrix.damage import Damage
+
+REFUSERS = ["orders/quoting.py", "orders/builtin/store.py", "orders/stripe/charging.py"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Case:
 
     def __str__(self):
         name = self.damage.name if self.damage else f"{self.category or ''} {self.kind}".strip()
+        name += f" {self.code}" if self.code != Case.code else ""
         late = " afterwards" if self.performed and not self.damage else ""
         return f"{self.site}: {name}{late}"
 
@@ -76,6 +82,23 @@ def failures_at(site):
     yield Case(site, "empty", "false_empty", performed=writing)
 
 
+def refusal_codes():
+    """Every code that the shop's rules refuse with. Some of them steer a workflow."""
+    files = [*(settings.ROOT / "orders/rules").glob("*.py"), *map(settings.ROOT.joinpath, REFUSERS)]
+    source = "".join(file.read_text() for file in files)
+    return sorted(set(re.findall(r'Refusal\(\s*"([A-Z_]+)"', source)) - {"STORE_UNAVAILABLE"})
+
+
+def refusals_at(sites):
+    """Each tool meets each code. The places where one tool can meet it take turns."""
+    by_tool, codes = defaultdict(list), refusal_codes()
+    for site in sites:
+        by_tool[site.tool].append(site)
+    for shift, places in enumerate(by_tool.values()):
+        for turn, code in enumerate(codes, shift):
+            yield Case(places[turn % len(places)], "error", code, Category.BUSINESS, code=code)
+
+
 def damage_at(site, place, sharers):
     """Sites with one type of record share its fields out. Each still meets every kind of damage."""
 
@@ -98,6 +121,7 @@ def damage_at(site, place, sharers):
 
 
 def cases_at(sites):
+    yield from refusals_at(sites)
     by_record = defaultdict(list)
     for site in sites:
         by_record[site.record].append(site)

@@ -1,6 +1,7 @@
 """For each tool, a conversation that reaches it. A new tool needs a line in `VISITS`."""
 
 import json
+import re
 from dataclasses import dataclass, field
 
 from orders.models import CartItem, Coupon, Customer, Product
@@ -77,5 +78,6 @@ class VisitingModel(ClaudeServer):
             self.calls((self.tool, self.visit.loop))
         else:
             result = json.loads(blocks(request["messages"][-1])[0]["content"])
-            self.calls(("reply", {"text": result.get("message", "Here it is.")}))
+            words = re.sub(r" \d+", "", result.get("message", "Here it is."))  # no source has them
+            self.calls(("reply", {"text": words}))
         return super().answer(request)

@@ -14,7 +14,6 @@ class Seam:
     """The place where one store can be made to fail. Its double asks `Saboteur` when to."""
 
     name = ""
-    refusal = ""  # what a customer is told when this store says no
     visits = VISITS
 
     def sites(self, tool):
@@ -24,6 +23,10 @@ class Seam:
     def failures(self, site):
         """Those that every store can have. Damage to the result comes on top."""
         return cases.failures_at(site)
+
+    def wording(self, case):
+        """Part of what a customer is told when this store refuses with the case's code."""
+        raise NotImplementedError
 
     def serving(self):
         """Entered once, after the cast's shop has been opened."""

@@ -55,7 +55,10 @@ class FaultyStore(BuiltinStore):
 
 
 class Builtin(Seam):
-    name, refusal = "builtin", REFUSED
+    name = "builtin"
+
+    def wording(self, case):
+        return REFUSED
 
     def failures(self, site):
         # Through the port, None is how a store positively says that there is no such coupon.
@@ -66,8 +69,8 @@ class Builtin(Seam):
         return override_settings(STORE=f"{__name__}.FaultyStore")
 
 
-class Own(Seam):
-    name, refusal = "own", REFUSED
+class Own(Builtin):
+    name = "own"
 
     def sites(self, tool):
         return [] if operation_behind(tool) else [Site(self, tool, "read", tool.name, tool.result)]

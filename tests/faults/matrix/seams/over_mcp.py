@@ -7,6 +7,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from orders.errors import Category
+from orders.mcp.answers import _wording
 from tests import mcp_servers
 from tests.faults.matrix.cases import Case
 from tests.faults.matrix.damage import MARKER
@@ -66,7 +67,12 @@ def skipping_the_wait(hanging, timeout):
 
 
 class OverMcp(Seam):
-    name, refusal = "mcp", "didn't allow that"
+    name = "mcp"
+
+    def wording(self, case):
+        if case.code == "ORDER_NOT_FOUND" and case.site.operation == "get_order":
+            return "can't find order"
+        return _wording(case.code, {})
 
     def failures(self, site):
         for case in super().failures(site):
