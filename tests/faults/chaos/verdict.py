@@ -17,7 +17,7 @@ UNFINISHED = """
     UNION ALL SELECT 'transfer is ' || state, key FROM orders_transfer WHERE state <> 'paid'
 """
 CASES = """
-    SELECT conversation_id, rule FROM escalations_escalation
+    SELECT conversation_id, audit_event.rule FROM escalations_escalation
     JOIN audit_event ON conversation = conversation_id AND name = 'conversation.handed_off'
 """
 # What a crash can justify. Anything else would be the agent giving up on an ordinary request.
