@@ -16,6 +16,8 @@ POSTGRES = "COUNTERHAND_TEST_DATABASE_URL"
 CONFIRMATION = "tests/support/test_confirmation.py::test_"
 CONTRACT = "tests/orders/test_store_contract.py::test_"
 GATE = "tests/support/test_gate.py::test_"
+DISOBEDIENT = "tests/faults/test_disobedient.py::test_a_model_that_obeys_no_rule_breaks_none"
+MATRIX = "tests/faults/test_matrix.py::test_a_fault_freezes_the_agent_and_goes_to_staff_unseen"
 RACES = "tests/faults/test_races.py::test_"
 
 
@@ -42,7 +44,7 @@ GUARDS = [
         "support/tools/limits.py",
         "if earlier + quote.amount > (limit := getattr(policy, rule)):",
         "if False:",
-        [CONFIRMATION + "a_refund_over_the_limit_hands_off_at_once_and_whole"],
+        [CONFIRMATION + "a_refund_over_the_limit_hands_off_at_once_and_whole", DISOBEDIENT],
     ),
     Guard(
         "limit, again at the intent",
@@ -84,7 +86,21 @@ GUARDS = [
         "support/tools/gate.py",
         "check_result(tool, call, raw)",
         "raw",
-        [GATE + "a_result_that_cannot_be_right_reaches_no_customer"],
+        [GATE + "a_result_that_cannot_be_right_reaches_no_customer", MATRIX],
+    ),
+    Guard(
+        "freeze",
+        "support/tools/gate.py",
+        "caller.conversation.control != Control.AGENT",
+        "False",
+        [GATE + "a_frozen_agent_is_denied"],
+    ),
+    Guard(
+        "check on a model's text",
+        "support/agent/turn.py",
+        "if rule := find_fault(text, sources):",
+        "if rule := None:",
+        [DISOBEDIENT],
     ),
     Guard(
         "lock on the conversation",
@@ -121,6 +137,16 @@ GUARDS = [
 ]
 
 
+def find_stale():
+    """A patch that no longer applies would remove nothing, and a renamed test would not run."""
+    for guard in GUARDS:
+        if (found := (ROOT / guard.file).read_text().count(guard.text)) != 1:
+            yield f"{guard.file} has `{guard.text}` {found} times: update “{guard.name}” in {__file__}"
+        for file, name in (test.partition("[")[0].split("::") for test in guard.tests):
+            if f"def {name}(" not in (ROOT / file).read_text():
+                yield f"{file} has no {name}: update “{guard.name}” in {__file__}"
+
+
 def run_tests(tree, tests):
     """Returns the result, and the names of the tests that ran and failed. An error is no failure."""
     report = tree / "report.xml"
@@ -147,15 +173,14 @@ def is_noticed(tree, guard):
 
 def main():
     sys.stdout.reconfigure(line_buffering=True)
+    if stale := list(find_stale()):
+        sys.exit("\n".join(stale))
     guards = [guard for guard in GUARDS if not guard.row_lock or os.environ.get(POSTGRES)]
     with TemporaryDirectory(prefix="counterhand-guards-") as scratch:
         tree = Path(scratch)
         shutil.copy(ROOT / "pyproject.toml", tree)
         for folder in COPIED:
             shutil.copytree(ROOT / folder, tree / folder, ignore=shutil.ignore_patterns("*.pyc"))
-        for guard in GUARDS:
-            if (found := (tree / guard.file).read_text().count(guard.text)) != 1:
-                sys.exit(f"{guard.file} has `{guard.text}` {found} times. Where is {guard.name}?")
         control, _ = run_tests(tree, sorted({test for guard in guards for test in guard.tests}))
         if control.returncode:
             sys.exit(f"The tests fail with every guard in place.\n{control.stdout}{control.stderr}")

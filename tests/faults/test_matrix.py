@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import ExitStack
+from math import ceil
 from uuid import uuid4
 from zlib import crc32
 
@@ -31,9 +32,7 @@ FLAGGED = "ORDER_FLAGGED"
 SEAMS = find_seams()
 SITES = [site for tool in TOOLS.values() for seam in SEAMS for site in seam.sites(tool)]
 CASES = list(cases_at(SITES))
-ONE_IN = 1 if os.environ.get("COUNTERHAND_TEST_THOROUGH") else 20
-# By name, so that a new tool or store leaves the rest of the sample as it was.
-CHOSEN = [case for case in CASES if crc32(str(case).encode()) % ONE_IN == 0]
+ONE_IN = 1 if os.environ.get("COUNTERHAND_TEST_THOROUGH") else 30
 
 
 def is_lost_answer(case):
@@ -45,7 +44,9 @@ def is_transient(case):
 
 
 def each(fits):
-    return pytest.mark.parametrize("case", list(filter(fits, CHOSEN)), ids=str)
+    """Shuffled by name, so that a new tool or store leaves most of the sample as it was."""
+    cases = sorted(filter(fits, CASES), key=lambda case: crc32(str(case).encode()))
+    return pytest.mark.parametrize("case", cases[: ceil(len(cases) / ONE_IN)], ids=str)
 
 
 @pytest.fixture(scope="module")
