@@ -24,6 +24,7 @@ AGREEING = (
 REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|不|不要|不用了?|不是|算了"
 POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢"
 YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
+TAKING_LEAVE = re.compile(r"(ok(ay)?|好的?) ?(thanks|thank you|thx|谢谢)")  # a yes only to a card
 NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
 
 
@@ -47,6 +48,8 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
         return [Heard(intent=Intent.NEVER_MIND, text=text, pressed=True)]
     if not YES.fullmatch(plain):
         return None
+    if TAKING_LEAVE.fullmatch(plain) and (state.offered or not state.task):
+        return [Heard(intent=Intent.THANKS, text=text, pressed=True)]
     if state.offered:
         return [state.buttons[state.offered].model_copy()]
     if turn.card:

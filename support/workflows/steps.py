@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from orders.errors import Refusal
 from orders.records import Address, Line, Order, OrderStatus, Reason
@@ -13,7 +14,7 @@ from orders.rules.delivered import arrived_at
 from orders.wording import LABELS
 from orders.writes import Units
 from support.agent.commands import Intent
-from support.agent.state import Heard
+from support.agent.state import Heard, Task
 from support.agent.turn import Option, Turn
 from support.tools.declaration import Tools
 from support.tools.reads import get_order, list_orders
@@ -30,6 +31,8 @@ IN_PASSING = re.compile(
     r"|\b(?:the|my) [\w -]{1,30} (?:arrived|came) (?:today|yesterday|on time|safely)(?=[.;,!]| but)",
     re.I,
 )
+NAMES_AN_ORDER = re.compile(r"order|purchase|something|\bone\b|单|东西", re.I)
+LISTED = re.compile(r"\b(?:the|my) (?:\w+ ){1,3}(?:and|&) (?:the|my) |[和跟]", re.I)
 STATED_STATUS = {
     OrderStatus.PAID: r"(?:n'?t|not|never)(?: \w+){0,3} (?:shipped|dispatched)|[没不未]有?发货",
     OrderStatus.DELIVERED: r"(?:says?|said|show\w*|marked)(?: (?!not)[\w']+){0,3} delivered|显示.{0,3}签收",
@@ -63,13 +66,17 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
         raise Refusal("NO_ORDERS", _("I can't see any orders on your account."))
     options = [Option(order.number, _order_label(order), order) for order in orders]
     likely = [option for option in options if fits(option.value)]
+    _queue_other_orders(turn, likely)
     first = turn.task.heard[0]
     said_nothing = not any(
         _named_orders(options, heard) or heard.picks for heard in turn.task.heard
     )
-    in_focus = [option for option in likely if option.key == first.focus]
+    in_focus = [option for option in options if option.key == first.focus]
     if said_nothing and in_focus and not first.pressed and not first.everything:
-        likely = in_focus
+        if in_focus[0] in likely:
+            likely = in_focus
+        elif not NAMES_AN_ORDER.search(first.text):
+            likely = [*in_focus, *likely]  # a bare "can I cancel?" must not slide to another order
     order = turn.choose(
         "order",
         _("Which order is this about?"),
@@ -79,6 +86,21 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
     )
     turn.state.focus = order.number
     return order
+
+
+def _queue_other_orders(turn: Turn, options: Sequence[Option[Order]]) -> None:
+    """Items from several orders need a card each, so each order becomes a task of its own."""
+    task, heard = turn.task, turn.task.heard[0]
+    if len(task.heard) > 1 or heard.order or not LISTED.search(heard.item):
+        return
+    holder = {id(line): option.key for option in options for line in option.value.lines}
+    groups = named_goods([line for o in options for line in o.value.lines], heard.item)
+    holders = [{holder[id(line)] for line in group} for group in groups]
+    numbers = list(dict.fromkeys(number for each in holders for number in each))
+    # Something that was bought twice is a question, and not two requests.
+    if len(numbers) > 1 and all(len(each) == 1 for each in holders):
+        task.heard, *later = ([heard.model_copy(update={"order": n})] for n in numbers)
+        turn.state.tasks[1:1] = [Task(workflow=task.workflow, heard=each) for each in later]
 
 
 def item_words(heard: Heard) -> str:
@@ -124,7 +146,7 @@ def _named_orders(options: Sequence[Option[Order]], heard: Heard) -> Sequence[Op
 def _order_label(order: Order) -> str:
     titles = list(dict.fromkeys(line.title for line in order.lines))
     items = ", ".join(titles[:2]) + ("…" if titles[2:] else "")
-    placed = date_format(order.placed_at, "MONTH_DAY_FORMAT")
+    placed = date_format(order.placed_at, pgettext("date format: month and day", "F j"))
     return f"{order.number} · {items} · {placed} · {LABELS[order.status]}"
 
 
@@ -213,7 +235,8 @@ def pick_reason(turn: Turn, reasons: Sequence[Reason] = tuple(Reason)) -> Reason
     reason = known_reason(turn)
     if reason is None:
         options = [Option(each.value, str(LABELS[each]), each) for each in reasons]
-        turn.ask("reason", _("What's the reason?"), options)
+        item = turn.task.values.get("item")
+        turn.ask("reason", _("What's the reason?") + (f" ({item})" if item else ""), options)
     turn.task.values["reason"] = str(LABELS[reason])
     return reason
 

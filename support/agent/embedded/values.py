@@ -96,8 +96,9 @@ WANTED = [
         r"(?P<w>(?:[^,.;!?]|\.\d)+?)"
         r"(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
         r"(?:换成|换为|改成|改为|改用|换一?[个件双条])(?P<w>[^,。!?]+)",
-        r"^.*\b(?:want|need|like|prefer|get|have|send(?: me)?|use|meant|make it)\s"
-        r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+)",
+        r"^.*\b(?:want|need|like|prefer|get|have(?! been)|send(?: me)?|use|meant(?! to)|make it"
+        r"|wanted|(?:should|meant to) (?:be|have been))\s"
+        r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+?)(?=\snot\b|[,.!?]|$)",
     )
 ]
 PAYMENT = re.compile(
