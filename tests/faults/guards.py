@@ -129,7 +129,7 @@ GUARDS = [
     Guard(
         "lock on the stock",
         "orders/builtin/ledger.py",
-        ".select_for_update()",
+        ".select_for_update(no_key=True)",
         "",
         [RACES + "of_two_customers_buying_the_last_unit_one_is_refused_and_not_charged"],
         row_lock=True,
