@@ -28,11 +28,11 @@ def unembedded() -> Q:
 def vector_of(entry: Indexed) -> bytes:
     if entry.encoder == settings.ENCODER:
         return bytes(entry.vector)
-    return _embed(encoder(), f"{entry.title}. {entry.text}" if entry.title else entry.text)
+    return _embed_entry(encoder(), f"{entry.title}. {entry.text}" if entry.title else entry.text)
 
 
 def similarities(text: str, vectors: Sequence[bytes]) -> list[float]:
-    asked = np.frombuffer(_embed(encoder(), text), np.float16).astype(np.float32)
+    asked = np.frombuffer(_embed_query(encoder(), text), np.float16).astype(np.float32)
     rows = np.frombuffer(b"".join(vectors), np.float16).reshape(-1, len(asked))
     return list(map(float, (rows * asked).sum(axis=1)))
 
@@ -53,6 +53,10 @@ def store_vectors(seconds: float) -> None:
                 break
 
 
-@lru_cache(maxsize=5000)
 def _embed(encoder: Encoder, text: str) -> bytes:
     return encoder.encode([english(text[:4000])]).astype(np.float16).tobytes()
+
+
+# Apart, so that the stream of questions does not push out the entries.
+_embed_entry = lru_cache(maxsize=5000)(_embed)
+_embed_query = lru_cache(maxsize=500)(_embed)
