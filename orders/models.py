@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from orders.money import ZERO
+from orders.prepared import Prepared
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
 from orders.wording import LABELS
@@ -50,7 +51,10 @@ class Shop(models.Model):
 
     @classmethod
     def load(cls) -> "Shop":
-        return cls.objects.get_or_create(pk=1)[0]
+        return _SHOP.first(pk=1) or cls.objects.get_or_create(pk=1)[0]
+
+
+_SHOP = Prepared(Shop.objects.all())
 
 
 class Product(models.Model):

@@ -13,39 +13,60 @@ from django.utils import timezone, translation
 
 from audit.models import ActorKind
 from audit.trail import Actor, record
+from orders.prepared import Prepared
 from support import live
-from support.models import Author, Conversation, Message
+from support.models import Action, Author, Conversation, CustomerContext, Message
 from support.models.action import FOR_A_WORKER
 from support.replies import Reply
+
+CONVERSATIONS = Prepared(Conversation.objects.all())
+MESSAGES = Prepared(Message.objects.all())
+ACTIONS = Prepared(Action.objects.all())
+_LOCKED = Prepared(Conversation.objects.select_for_update(no_key=True))
+_CONTEXTS = Prepared(CustomerContext.objects.all())
 
 
 def with_context() -> QuerySet[Conversation]:
     return Conversation.objects.select_related("context")
 
 
+def load(conversation_id: UUID, *, lock: bool = False) -> Conversation:
+    """With its context, which is read second so that it is as the lock's last holder left it."""
+    conversation = (_LOCKED if lock else CONVERSATIONS).get(pk=conversation_id)
+    conversation.context = _CONTEXTS.get(pk=conversation_id)
+    return conversation
+
+
+def next_action(conversation: Conversation) -> Action | None:
+    """The oldest that is waiting for a worker."""
+    return ACTIONS.first(conversation=conversation.id, status__in=FOR_A_WORKER)
+
+
 @contextmanager
 def changing(conversation_id: UUID) -> Iterator[Conversation]:
     """Locks the conversation, saves it afterwards, and on commit wakes whoever should know."""
     with transaction.atomic():
-        conversation = Conversation.objects.select_for_update(no_key=True).get(pk=conversation_id)
-        was_frozen = conversation.frozen
+        conversation = load(conversation_id, lock=True)
+        was_frozen, before = conversation.frozen, _columns(conversation)
         with translation.override(conversation.language):
             yield conversation
         now = timezone.now()
-        if (
-            conversation.agent_has_work
-            or conversation.actions.filter(status__in=FOR_A_WORKER).exists()
-        ):
+        if conversation.agent_has_work or next_action(conversation):
             conversation.due_at = conversation.due_at or now
             if conversation.lease_until is None or conversation.lease_until < now:
                 transaction.on_commit(lambda: wake_worker(conversation_id), robust=True)
         else:
             conversation.due_at = conversation.lease_until = None
         conversation.revision += 1
-        conversation.save()
+        after = _columns(conversation)
+        conversation.save(update_fields=[name for name in after if after[name] != before[name]])
         live.nudge(live.group_of(conversation_id))
         if was_frozen or conversation.frozen:
             live.nudge(live.INBOX)
+
+
+def _columns(conversation: Conversation) -> dict[str, Any]:
+    return {f.attname: getattr(conversation, f.attname) for f in conversation._meta.concrete_fields}
 
 
 def wake_worker(conversation_id: UUID) -> None:

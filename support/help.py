@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from orders.money import write_money
+from orders.prepared import Prepared
 from orders.records import Product, Record
 from orders.search.chinese import is_chinese
 from orders.search.corpus import Listed, Table
@@ -23,6 +24,8 @@ SAME_SUBJECT = 0.38  # one shared word is not enough
 SAME_MEANING = 0.55  # and here none is needed
 PRODUCT_FITS = 0.2
 OTHER_LANGUAGE = 0.8  # of its score, so that a translation wins where there is one
+
+_SLUGS = Prepared(Article.objects.values_list("pk", "slug"))
 
 
 class Passage(Record):
@@ -47,11 +50,11 @@ def find_passages(question: str, limit: int = 3) -> list[Passage]:
     if not fitting:
         return []
     policy = Policy.current()
-    articles = Article.objects.only("slug").in_bulk({hit.source_id for hit, _score in fitting})
+    slugs = dict(_SLUGS.filter(pk__in={hit.source_id for hit, _score in fitting}))
     return [
-        Passage(slug=articles[hit.source_id].slug, title=hit.title, text=hit.text, score=score)
+        Passage(slug=slugs[hit.source_id], title=hit.title, text=hit.text, score=score)
         for hit, score in sorted(fitting, key=lambda pair: -pair[1])
-        if hit.source_id in articles and not contradicts_policy(hit.title, hit.text, policy)
+        if hit.source_id in slugs and not contradicts_policy(hit.title, hit.text, policy)
     ][:limit]
 
 

@@ -7,10 +7,15 @@ from uuid import UUID
 from django.utils import timezone, translation
 from pydantic import BaseModel
 
-from support.models import Author, Control, Conversation, Message, Status
+from orders.prepared import Prepared
+from support.conversations import MESSAGES
+from support.models import Action, Author, Control, Conversation, Message, Status
 from support.models.widget import ReadMarker
 from support.tools.cards import describe
 from support.widget.ratings import may_rate
+
+_CARDS = Prepared(Action.objects.only("status", "tool", "expires_at"))
+_MARKERS = Prepared(ReadMarker.objects.all())
 
 
 class MessageView(BaseModel):
@@ -61,26 +66,24 @@ def read_transcript(
     context = conversation.context
     locked = context.lapsed and not staff
     # The upper bound keeps the messages in step with the row that `busy` was read from.
-    messages = conversation.messages.filter(seq__gt=after, seq__lte=conversation.last_seq)
+    wanted = {"seq__gt": after, "seq__lte": conversation.last_seq}
+    public = {"private": False} if locked else {}
+    messages = MESSAGES.filter(conversation=conversation.id, **wanted, **public)
     cards, proposal, now = {}, None, timezone.now()
-    for action in (
-        [] if locked else conversation.actions.only("status", "tool", "expires_at", "conversation")
-    ):
+    for action in [] if locked else _CARDS.filter(conversation=conversation.id):
         waiting = action.status == Status.PROPOSED
         cards[action.id] = Status.EXPIRED if waiting and action.expires_at <= now else action.status
         if cards[action.id] == Status.PROPOSED:
             proposal = ProposalView(id=action.id, tool=action.tool)
     hidden = conversation.messages.filter(private=True).last() if locked else None
-    marker = ReadMarker.objects.filter(pk=conversation.id).first()
+    marker = _MARKERS.first(pk=conversation.id)
     return Transcript(
         revision=conversation.revision,
         control=conversation.control,
         busy=conversation.due_at is not None,
         verified=context.verified,
         locked=locked,
-        messages=[
-            MessageView.of(m) for m in (messages.filter(private=False) if locked else messages)
-        ],
+        messages=[MessageView.of(message) for message in messages],
         proposal=proposal,
         cards=cards,
         suspended=_suspended(conversation) if Status.SUSPENDED in cards.values() else [],

@@ -1,7 +1,7 @@
 """Turns the built-in store's rows into records."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.conf import settings
@@ -10,9 +10,55 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
 from orders import models, records
+from orders.prepared import Prepared
 from orders.writes import Quote
 
 PARTS = {"lines", "parcels", "payments", "refunds", "returns"}
+ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in PARTS]
+
+
+class Parts:
+    """One kind of row that orders have, read as plain values. A column may be given a new name."""
+
+    def __init__(self, model: Any, *columns: str, **renamed: str) -> None:
+        self.names = [*columns, *renamed]
+        self.rows = Prepared(model.objects.values_list("order", *columns, *renamed.values()))
+
+    def of(self, numbers: list[str]) -> dict[str, list[dict[str, Any]]]:
+        parts = defaultdict(list)
+        for number, *values in self.rows.filter(order__in=numbers):
+            parts[number].append(dict(zip(self.names, values, strict=True)))
+        return parts
+
+
+_ORDERS = Prepared(
+    models.Order.objects.order_by("-placed_at", "-number").values_list(*ORDER_COLUMNS)
+)
+_REFUNDS = Parts(
+    models.Refund, "amount", "kind", "to", "pending", "at", payment="payment__position"
+)
+_PAYMENTS = Parts(
+    models.Payment,
+    *("provider", "amount", "reference"),
+    id="position",
+    method="method__reference",
+    label="method__label",
+)
+_LINES = Parts(
+    models.Line,
+    *("quantity", "unit_price", "claimed", "inherited"),
+    id="position",
+    sold_as="title",
+    sku="variant",
+    options="variant__options",
+    product="variant__product",
+    title="variant__product__title",
+    returnable="variant__product__returnable",
+)
+_PARCELS = Parts(models.Parcel, *records.Parcel.model_fields)
+_RETURNS = Parts(models.Return, "code", "status", "exchange", items="quote")
+_PRODUCTS = Prepared(models.Product.objects.all())
+_VARIANTS = Prepared(models.Variant.objects.all())
 
 
 def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str, Any]:
@@ -21,43 +67,21 @@ def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str,
 
 
 def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
-    """Nearly every turn does this, so it reads plain values and builds no model instances."""
-    orders = list(rows.values(*records.Order.model_fields.keys() - PARTS))
-    if not orders:
-        return []
+    return _with_parts(rows.values_list(*ORDER_COLUMNS))
+
+
+def find_orders(limit: int | None = None, **lookups: Any) -> list[records.Order]:
+    """Newest first. Nearly every turn does this."""
+    return _with_parts(_ORDERS.filter(limit, **lookups))
+
+
+def _with_parts(rows: Iterable[tuple[Any, ...]]) -> list[records.Order]:
+    orders = [dict(zip(ORDER_COLUMNS, row, strict=True)) for row in rows]
     numbers = [order["number"] for order in orders]
-
-    def of(model: Any, *columns: str, **renamed: str) -> dict[str, list[dict[str, Any]]]:
-        parts, names = defaultdict(list), [*columns, *renamed]
-        found = model.objects.filter(order__in=numbers)
-        for number, *values in found.values_list("order", *columns, *renamed.values()):
-            parts[number].append(dict(zip(names, values, strict=True)))
-        return parts
-
     # Refunds come first, so that a write in between cannot leave one without its payment.
-    refunds = of(
-        models.Refund, "amount", "kind", "to", "pending", "at", payment="payment__position"
+    refunds, payments, lines, parcels, returns = (
+        parts.of(numbers) for parts in (_REFUNDS, _PAYMENTS, _LINES, _PARCELS, _RETURNS)
     )
-    payments = of(
-        models.Payment,
-        *("provider", "amount", "reference"),
-        id="position",
-        method="method__reference",
-        label="method__label",
-    )
-    lines = of(
-        models.Line,
-        *("quantity", "unit_price", "claimed", "inherited"),
-        id="position",
-        sold_as="title",
-        sku="variant",
-        options="variant__options",
-        product="variant__product",
-        title="variant__product__title",
-        returnable="variant__product__returnable",
-    )
-    parcels = of(models.Parcel, *records.Parcel.model_fields)
-    returns = of(models.Return, "code", "status", "exchange", items="quote")
     return [
         records.Order(
             **order,
@@ -105,15 +129,25 @@ def read_customer(row: models.Customer) -> records.Customer:
     )
 
 
-def read_products(rows: QuerySet[models.Product]) -> list[records.Product]:
-    currency = models.Shop.load().currency
+def find_products(ids: Collection[str]) -> list[records.Product]:
+    return read_products(_PRODUCTS.filter(pk__in=ids))
+
+
+def read_products(rows: Iterable[models.Product]) -> list[records.Product]:
+    products = {row.id: row for row in rows}
+    if not products:
+        return []
+    currency, variants = models.Shop.load().currency, defaultdict(list)
+    for variant in _VARIANTS.filter(product__in=products):
+        variant.product = products[variant.product_id]
+        variants[variant.product_id].append(variant)
     return [
         records.Product(
             **copy_fields(
-                row, records.Product, currency=currency, variants=_variants(row.variants.all())
+                row, records.Product, currency=currency, variants=_variants(variants[row.id])
             )
         )
-        for row in rows.prefetch_related("variants")
+        for row in products.values()
     ]
 
 

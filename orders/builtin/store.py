@@ -53,20 +53,18 @@ class BuiltinStore:
         return reading.read_customer(row) if row else None
 
     def list_orders(self, customer: str, limit: int) -> list[Order]:
-        rows = models.Order.objects.filter(customer=customer).order_by("-placed_at", "-number")
-        return reading.read_orders(rows[:limit])
+        return reading.find_orders(limit, customer=customer)
 
     def get_order(self, customer: str, number: str) -> Order:
         bare = number.lstrip("#")
         spellings = {number, bare, bare.upper(), f"#{bare}", f"#{bare.upper()}"}
-        rows = models.Order.objects.filter(customer=customer, number__in=spellings)
-        if found := reading.read_orders(rows):
+        if found := reading.find_orders(customer=customer, number__in=spellings):
             return min(found, key=lambda order: order.number != number)
         message = _("I can't find order %(order)s on your account.") % {"order": number}
         raise Refusal("ORDER_NOT_FOUND", message)
 
     def get_product(self, product: str) -> Product:
-        if found := reading.read_products(models.Product.objects.filter(pk=product)):
+        if found := reading.find_products([product]):
             return found[0]
         raise Refusal("PRODUCT_NOT_FOUND", _("I can't find that product."))
 
@@ -76,7 +74,7 @@ class BuiltinStore:
 
     def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
         ranked = rank_products(query, max_price, limit)
-        products = reading.read_products(models.Product.objects.filter(pk__in=ranked))
+        products = reading.find_products(ranked)
         return sorted(products, key=lambda product: ranked.index(product.id))
 
     def get_cart(self, customer: str) -> Cart:

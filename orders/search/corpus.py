@@ -1,43 +1,50 @@
 """What can be searched: a table of entries, or a list of them that is stored nowhere."""
 
+import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache, lru_cache
 from heapq import nlargest
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db.models import QuerySet
 
+from orders.prepared import Prepared
 from orders.search import fulltext
 from orders.search.models import Indexed
-from orders.search.vectors import similarities, unembedded, vector_of
+from orders.search.vectors import similarities, vector_of
 
 E = TypeVar("E", bound=Indexed)
 
 CANDIDATES = 50
-SMALL = 1000  # up to this many entries, every vector is compared with the query
+SMALL = 1000  # up to this many entries are kept in memory, and every vector is compared
 ON_THE_SPOT = 200  # and up to this many of those may have to be embedded first
 
 
 class Table(Generic[E]):
     def __init__(self, entries: QuerySet[E]) -> None:
-        self.entries = entries
-        self.size = entries.model._default_manager.all()[: 4 * fulltext.COMMON].count()
+        self.entries, self.model = entries, entries.model
+        version = fulltext.sum_stamps(self.model, SMALL + 1)
+        self.copy: Listed[E] | None = _copy(self.model, version) if version[0] <= SMALL else None
+        self.size = self.copy.size if self.copy else _size(self.model, int(time.time() // 60))
 
     def count(self, terms: Collection[str]) -> dict[str, int]:
-        return fulltext.count_entries(self.entries.model, terms)
+        return self.copy.count(terms) if self.copy else fulltext.count_entries(self.model, terms)
 
-    def candidates(self, text: str, weights: Mapping[str, float]) -> list[E]:
-        ids = fulltext.best_matches(self.entries, weights, CANDIDATES)
-        ids += self._nearest(text) if self.size <= SMALL else []
-        return list(self.entries.model._default_manager.filter(pk__in=ids).order_by("pk"))
-
-    def _nearest(self, text: str) -> list[int]:
-        vectors = dict(self.entries.filter(encoder=settings.ENCODER).values_list("pk", "vector"))
-        waiting = self.entries.filter(unembedded()).order_by("pk")[:ON_THE_SPOT]
-        vectors |= {entry.pk: vector_of(entry) for entry in waiting}
-        scores = dict(zip(vectors, similarities(text, list(vectors.values())), strict=True))
-        return nlargest(CANDIDATES, scores, key=scores.__getitem__)
+    def candidates(self, text: str, weights: Mapping[str, float], matches: int) -> list[E]:
+        """`matches` is the sum of the terms' counts."""
+        if not self.copy:
+            find = fulltext.best_matches if matches <= fulltext.RANKED else fulltext.good_matches
+            return _rows(self.model).filter(pk__in=find(self.entries, weights, CANDIDATES))
+        entries = self.copy.entries
+        if self.entries.query.has_filters():
+            allowed = set(self.entries.values_list("pk", flat=True))
+            entries = [entry for entry in entries if entry.pk in allowed]
+        if len(entries) <= CANDIDATES:
+            return list(entries)
+        ids = {*fulltext.best_matches(self.entries, weights, CANDIDATES), *_nearest(entries, text)}
+        return [entry for entry in entries if entry.pk in ids]
 
 
 class Listed(Generic[E]):
@@ -45,13 +52,37 @@ class Listed(Generic[E]):
 
     def __init__(self, entries: Sequence[E]) -> None:
         self.entries, self.size = entries, len(entries)
-        self._terms = [{*e.title_terms.split(), *e.text_terms.split()} for e in entries]
-        self._counts = Counter(term for terms in self._terms for term in terms)
+        self._counts = Counter(term for entry in entries for term in entry.bag)
 
     def count(self, terms: Collection[str]) -> dict[str, int]:
         return {term: self._counts[term] for term in terms if term in self._counts}
 
-    def candidates(self, text: str, weights: Mapping[str, float]) -> list[E]:
-        matched = [sum(weights[term] for term in weights if term in held) for held in self._terms]
+    def candidates(self, text: str, weights: Mapping[str, float], matches: int) -> list[E]:
+        matched = [sum(weights[t] for t in weights if t in entry.bag) for entry in self.entries]
         best = nlargest(CANDIDATES, range(self.size), key=matched.__getitem__)
         return [self.entries[row] for row in sorted(best)]
+
+
+def _nearest(entries: Sequence[Indexed], text: str) -> list[int]:
+    waiting = [entry for entry in entries if entry.encoder != settings.ENCODER]
+    ready = [entry for entry in entries if entry.encoder == settings.ENCODER]
+    vectors = {entry.pk: vector_of(entry) for entry in ready + waiting[:ON_THE_SPOT]}
+    scores = dict(zip(vectors, similarities(text, list(vectors.values())), strict=True))
+    return nlargest(CANDIDATES, scores, key=scores.__getitem__)
+
+
+@cache
+def _rows(model: type[Indexed]) -> Prepared[Any]:
+    return Prepared(model._default_manager.order_by("pk"))
+
+
+@lru_cache(maxsize=4)
+def _copy(model: type[Indexed], version: tuple[int, int]) -> Listed[Any]:
+    """Any change to the table makes a new version, in whichever process it happens."""
+    return Listed(_rows(model).filter())
+
+
+@lru_cache(maxsize=4)
+def _size(model: type[Indexed], minute: int) -> int:
+    """It only says how rare a word is, so it may be a little old."""
+    return model._default_manager.all()[: 4 * fulltext.COMMON].count()

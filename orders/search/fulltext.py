@@ -1,22 +1,25 @@
 """The database's own full-text index over a table of entries: FTS5, or a tsvector column."""
 
+import json
 from collections.abc import Collection, Mapping
+from heapq import nlargest
+from itertools import product
 from typing import Any
 
 from django.db import connection, connections
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
-from orders.search.models import Indexed
+from orders.search.models import TITLE_WEIGHT, Indexed
 
-TITLE_WEIGHT = 3
 COMMON = 5000  # a term's entries are counted no further
+RANKED = 1000  # up to this many matches, the database ranks them all
+RAREST = 6  # past that, this many of a query's terms choose the entries to rank
 
 COLUMNS = "title_terms, text_terms"
 SQLITE = [
     f"CREATE VIRTUAL TABLE IF NOT EXISTS {{t}}_fts USING fts5({COLUMNS}, "
     "content={t}, content_rowid=id, tokenize=ascii)",
-    "CREATE VIRTUAL TABLE IF NOT EXISTS {t}_terms USING fts5vocab({t}_fts, row)",
     "CREATE TRIGGER IF NOT EXISTS {t}_added AFTER INSERT ON {t} BEGIN "
     f"INSERT INTO {{t}}_fts(rowid, {COLUMNS}) VALUES (new.id, new.title_terms, new.text_terms); END",
     "CREATE TRIGGER IF NOT EXISTS {t}_removed AFTER DELETE ON {t} BEGIN "
@@ -47,15 +50,22 @@ def install_indexes(*, using: str = "default", **_: Any) -> None:
                 cursor.execute(statement.format(t=table))
 
 
+def sum_stamps(model: type[Indexed], limit: int) -> tuple[int, int]:
+    """How many entries there are, up to the limit, and a sum that changes with any of them."""
+    some = f"SELECT stamp FROM {model._meta.db_table} LIMIT {limit}"
+    count, total = _fetch(f"SELECT count(*), sum(stamp) FROM ({some}) AS entry", [])[0]
+    return count, total
+
+
 def count_entries(model: type[Indexed], terms: Collection[str]) -> dict[str, int]:
     """How many entries hold each term. A term that none holds is left out."""
     if not terms:
         return {}
     table = model._meta.db_table
     if connection.vendor == "sqlite":
-        marks = ", ".join(["%s"] * len(terms))
-        sql = f"SELECT term, min(doc, {COMMON}) FROM {table}_terms WHERE term IN ({marks})"
-        return dict(_fetch(sql, list(terms)))
+        hits = f"SELECT 1 FROM {table}_fts WHERE {table}_fts MATCH '\"' || value || '\"'"
+        sql = f"SELECT value, (SELECT count(*) FROM ({hits} LIMIT {COMMON})) FROM json_each(%s)"
+        return {term: count for term, count in _fetch(sql, [json.dumps(list(terms))]) if count}
     # Unless it is materialized, the LIMIT tempts the planner into scanning the table.
     sql = (
         f"SELECT term, (WITH hits AS MATERIALIZED (SELECT FROM {table} "
@@ -84,11 +94,55 @@ def best_matches(entries: QuerySet[Any], weights: Mapping[str, float], limit: in
         any_term = " || ".join([query] * len(terms))
         hits = f"SELECT id, {score} AS score FROM {table} WHERE lexemes @@ ({any_term})"
         values = [*(value for term in terms for value in (weights[term], term)), *terms]
-    sql = f"SELECT id FROM ({hits}) AS hit"
-    if entries.query.has_filters():
-        allowed, more = entries.filter(pk=RawSQL("hit.id", [])).values("pk").query.sql_with_params()
-        sql, values = f"{sql} WHERE EXISTS ({allowed})", [*values, *more]
+    sql, values = _allowed(entries, hits, values)
     return [pk for (pk,) in _fetch(f"{sql} ORDER BY score DESC, id LIMIT %s", [*values, limit])]
+
+
+def good_matches(entries: QuerySet[Any], weights: Mapping[str, float], limit: int) -> list[int]:
+    """For terms with too many matches to rank. Its time does not grow with the table.
+
+    It ranks the first few entries that have all the terms, all but the commonest, and so on down to
+    each one alone, in the title and anywhere.
+    """
+    rarest = nlargest(RAREST, weights, key=weights.__getitem__)
+    groups = [rarest[:count] for count in range(len(rarest), 1, -1)] + [[t] for t in rarest]
+    parts, values = [], []
+    for group, in_title in product(groups, (True, False)):
+        sql, more = _allowed(entries, *_holding(entries.model, group, in_title=in_title))
+        parts.append(f"SELECT id FROM ({sql} LIMIT {limit}) AS part")
+        values += more
+    table, found = entries.model._meta.db_table, " UNION ".join(parts)
+    sql = f"SELECT id, title_terms, text_terms FROM {table} WHERE id IN ({found}) ORDER BY id"
+
+    def score(title: str, text: str) -> tuple[float, int]:
+        title, text = f" {title} ", f" {text} "
+        worth = sum(
+            weight * (TITLE_WEIGHT * (f" {term} " in title) + (f" {term} " in text)) ** 0.5
+            for term, weight in weights.items()
+        )
+        return worth, -len(title)
+
+    return [row[0] for row in nlargest(limit, _fetch(sql, values), key=lambda row: score(*row[1:]))]
+
+
+def _holding(model: type[Indexed], terms: list[str], *, in_title: bool) -> tuple[str, list[Any]]:
+    table = model._meta.db_table
+    if connection.vendor == "sqlite":
+        column = "title_terms: " if in_title else ""
+        wanted = " AND ".join(f'{column}"{term}"' for term in terms)
+        return f"SELECT rowid AS id FROM {table}_fts WHERE {table}_fts MATCH %s", [wanted]
+    wanted = " & ".join(f"'{term}':A" if in_title else f"'{term}'" for term in terms)
+    hits = f"SELECT id FROM {table} WHERE lexemes @@ to_tsquery('simple', %s)"
+    return f"WITH hits AS MATERIALIZED ({hits}) SELECT id FROM hits", [wanted]
+
+
+def _allowed(entries: QuerySet[Any], hits: str, values: list[Any]) -> tuple[str, list[Any]]:
+    """The ids of the hits that pass the queryset's own filters."""
+    sql = f"SELECT id FROM ({hits}) AS hit"
+    if not entries.query.has_filters():
+        return sql, values
+    allowed, more = entries.filter(pk=RawSQL("hit.id", [])).values("pk").query.sql_with_params()
+    return f"{sql} WHERE EXISTS ({allowed})", [*values, *more]
 
 
 def _fetch(sql: str, values: list[Any]) -> list[Any]:

@@ -1,11 +1,20 @@
 """The index's tables. An entry's text never changes, so its vector cannot go stale."""
 
+import secrets
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 from django.db import models, transaction
 
 from orders.search.words import terms
+
+TITLE_WEIGHT = 3
+
+
+def new_stamp() -> int:
+    return secrets.randbits(31)
 
 
 class Indexed(models.Model):
@@ -13,6 +22,7 @@ class Indexed(models.Model):
 
     source_id: Any
 
+    stamp = models.IntegerField(default=new_stamp)  # unlike an id, it does not come round again
     title = models.TextField()
     text = models.TextField()
     title_terms = models.TextField()
@@ -26,6 +36,10 @@ class Indexed(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @cached_property
+    def bag(self) -> Counter[str]:
+        return Counter(self.title_terms.split() * TITLE_WEIGHT + self.text_terms.split())
 
     @classmethod
     def of(cls, title: str, text: str, **more: Any) -> Self:

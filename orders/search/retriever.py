@@ -3,7 +3,6 @@
 Both halves run from 0 to 1 whatever else was found, so a caller can tell that nothing fits.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import log
@@ -12,7 +11,6 @@ from typing import Generic
 
 from orders.search import chinese
 from orders.search.corpus import E, Listed, Table
-from orders.search.fulltext import TITLE_WEIGHT
 from orders.search.models import Indexed
 from orders.search.typos import mend
 from orders.search.vectors import similarities, vector_of
@@ -43,7 +41,7 @@ def search(corpus: Table[E] | Listed[E], text: str) -> list[Hit[E]]:
         if term in counts or not chinese.is_chinese(term)
     }
     held = {term: weight for term, weight in weights.items() if term in counts}
-    entries = corpus.candidates(text, held) if weights else []
+    entries = corpus.candidates(text, held, sum(counts.values())) if weights else []
     if not entries:
         return []
     # The encoder reads Chinese only through the glossary, so words make up for what that lacks.
@@ -64,7 +62,7 @@ def _rarity(count: int, size: int) -> float:
 
 def _bm25(entries: Sequence[Indexed], weights: Mapping[str, float]) -> list[float]:
     """As a share of the most that an entry could score."""
-    bags = [Counter(e.title_terms.split() * TITLE_WEIGHT + e.text_terms.split()) for e in entries]
+    bags = [entry.bag for entry in entries]
     usual, most = fmean(bag.total() for bag in bags) or 1, sum(weights.values())
     scores = []
     for bag in bags:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from orders.search.encoder import Encoder, shared_encoder
-from orders.search.models import Indexed
+from orders.search.models import Indexed, new_stamp
 from orders.search.words import english
 
 BATCH = 50
@@ -45,10 +45,13 @@ def store_vectors(seconds: float) -> None:
         while batch := list(waiting[:BATCH]):
             for entry in batch:
                 entry.vector, entry.encoder = vector_of(entry), settings.ENCODER
+                entry.stamp = new_stamp()
             with transaction.atomic():
                 # An import may hold some of these rows, and waiting for it could deadlock.
                 free = waiting.select_for_update(skip_locked=True).in_bulk([e.pk for e in batch])
-                waiting.bulk_update([e for e in batch if e.pk in free], ["vector", "encoder"])
+                waiting.bulk_update(
+                    [e for e in batch if e.pk in free], ["vector", "encoder", "stamp"]
+                )
             if time.monotonic() > stop_at:
                 break
 

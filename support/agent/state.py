@@ -4,10 +4,13 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from orders.prepared import Prepared
 from support.agent.commands import Command
 from support.models import Conversation, Status, TaskState
 
 REMEMBERED = 12
+
+_STORED = Prepared(TaskState.objects.all())
 
 
 class Heard(Command):
@@ -67,11 +70,11 @@ class State(BaseModel):
 
     @classmethod
     def load(cls, conversation: Conversation) -> "State":
-        return cls.model_validate(TaskState.objects.get(pk=conversation.id).data)
+        return cls.model_validate(_STORED.get(pk=conversation.id).data)
 
     def save(self, conversation: Conversation) -> None:
         data = self.model_dump(mode="json", exclude_defaults=True)
-        TaskState.objects.filter(pk=conversation.id).update(data=data)
+        _STORED.update({"data": data}, pk=conversation.id)
 
     def after_handoff(self, conversation: Conversation) -> "State":
         """Counters start again. Staff may have dealt with a task, so the agent asks before going on."""

@@ -7,6 +7,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from orders.prepared import Prepared
+
 
 class Mode(models.TextChoices):
     OFF = "off", _("Off: every conversation goes to staff")
@@ -83,10 +85,13 @@ class Policy(models.Model):
 
     @classmethod
     def current(cls) -> "Policy":
-        return cls.objects.first() or cls.objects.get_or_create(id=1)[0]
+        return _VERSIONS.first() or cls.objects.get_or_create(id=1)[0]
 
     @classmethod
     def lock(cls) -> "Policy":
         """Puts limit checks and policy changes in single file, and returns the current version."""
         cls.objects.select_for_update(no_key=True).get_or_create(id=1)
         return cls.current()
+
+
+_VERSIONS = Prepared(Policy.objects.all())

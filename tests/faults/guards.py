@@ -35,8 +35,8 @@ GUARDS = [
     Guard(
         "ownership",
         "orders/builtin/store.py",
-        "filter(customer=customer, number__in=spellings)",
-        "filter(number__in=spellings)",
+        "find_orders(customer=customer, number__in=spellings)",
+        "find_orders(number__in=spellings)",
         [CONTRACT + "another_persons_order_is_refused_like_a_missing_one[builtin]"],
     ),
     Guard(

@@ -178,9 +178,9 @@ def test_a_large_catalogue_embeds_only_the_best_matches_within_the_budget(db, mo
     monkeypatch.setattr(corpus, "SMALL", 10)
     stock(*(f"dear{n} Mug" for n in range(120)), price="30.00")
     stock("cheap Chipped Old Enamel Mug", price="3.00")
-    vectors._embed.cache_clear()
+    vectors._embed_entry.cache_clear()
     assert len(find("mug")) == 6
-    assert vectors._embed.cache_info().misses == corpus.CANDIDATES + 1
+    assert vectors._embed_entry.cache_info().misses == corpus.CANDIDATES
     assert find("mug", 5) == ["cheap"]
     assert find("enamel mug")[0] == "cheap"
 

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError
 
+from orders.prepared import Prepared
 from orders.records import Order
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.commands import Command, Intent
@@ -36,6 +37,8 @@ MEANINGS = {
     Intent.SAFETY: "injury or self-harm",
     Intent.OTHER: "nothing to do with the shop",
 }
+
+_LATEST = Prepared(Message.objects.order_by("-seq").values_list("author", "text"))
 
 
 class Reported(Command):
@@ -99,9 +102,10 @@ def _brief(
     turn: Turn, messages: Sequence[Message], orders: Sequence[Order], passages: Sequence[Passage]
 ) -> str:
     """History is cut short, but the task's facts are sent whole, however long ago they were said."""
-    earlier = turn.conversation.messages.filter(seq__lt=messages[0].seq)
-    if not turn.conversation.context.verified:
-        earlier = earlier.filter(private=False)
+    public = {} if turn.conversation.context.verified else {"private": False}
+    earlier = _LATEST.filter(
+        HISTORY, conversation=turn.conversation.id, seq__lt=messages[0].seq, **public
+    )
     task = turn.state.task if not turn.conversation.context.lapsed else None
     brief = {
         "orders": [
@@ -109,7 +113,7 @@ def _brief(
             for o in orders[:ORDERS]
         ],
         "passages": {n: f"{p.title}: {p.text[:800]}" for n, p in enumerate(passages, 1)},
-        "earlier": [{m.author: m.text[:400]} for m in reversed(earlier.order_by("-seq")[:HISTORY])],
+        "earlier": [{author: text[:400]} for author, text in reversed(earlier)],
         "current_task": task and task.model_dump(include={"workflow", "step", "values"}),
         "answer_in": turn.language,
         "new_messages": [message.text for message in messages],

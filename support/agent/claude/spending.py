@@ -1,13 +1,13 @@
 """Counts tokens and their cost, and says when a budget is spent."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
+from orders.prepared import Prepared
 from support.models import Conversation, ConversationUsage, DailyUsage, Policy
 
 if TYPE_CHECKING:
@@ -15,18 +15,18 @@ if TYPE_CHECKING:
 
 CACHE_WRITE, CACHE_READ = Decimal("1.25"), Decimal("0.1")  # times the input price
 
+_HERE = Prepared(ConversationUsage.objects.all())
+_DAILY = Prepared(DailyUsage.objects.all())
+
 
 def has_budget(conversation: Conversation) -> bool:
     """Guests have a day's budget of their own, so that they cannot spend the customers'."""
     policy, guests = Policy.current(), not conversation.context.verified
-    here = ConversationUsage.objects.filter(
-        conversation=conversation, tokens__gte=policy.tokens_per_conversation
-    )
     per_day = policy.guest_tokens_per_day if guests else policy.tokens_per_day
-    today = DailyUsage.objects.filter(day=timezone.localdate(), guests=guests, tokens__gte=per_day)
-    return bool(per_day and policy.tokens_per_conversation) and not (
-        here.exists() or today.exists()
-    )
+    here = _HERE.first(conversation=conversation.id)
+    today = _DAILY.first(day=timezone.localdate(), guests=guests)
+    spent_here, spent_today = here.tokens if here else 0, today.tokens if today else 0
+    return spent_here < policy.tokens_per_conversation and spent_today < per_day
 
 
 @transaction.atomic
@@ -37,9 +37,12 @@ def record_usage(conversation: Conversation, model: str, usage: "Usage") -> None
     # Prices are dollars for a million tokens, so this is in millionths of a dollar.
     cost = (fresh + written * CACHE_WRITE + read * CACHE_READ) * input_price + output * output_price
     added = {"calls": 1, "tokens": fresh + written + read + output, "microdollars": round(cost)}
-    increments = {name: F(name) + amount for name, amount in added.items()}
-    guests = not conversation.context.verified
-    here, _ = ConversationUsage.objects.get_or_create(conversation=conversation)
-    today, _ = DailyUsage.objects.get_or_create(day=timezone.localdate(), guests=guests)
-    ConversationUsage.objects.filter(pk=here.pk).update(**increments)
-    DailyUsage.objects.filter(pk=today.pk).update(**increments)
+    today = {"day": timezone.localdate(), "guests": not conversation.context.verified}
+    _add(_HERE, added, conversation_id=conversation.id)
+    _add(_DAILY, added, **today)
+
+
+def _add(usage: Prepared[Any], added: dict[str, int], **key: Any) -> None:
+    if not usage.add(added, **key):
+        usage.rows.bulk_create([usage.rows.model(**key)], ignore_conflicts=True)
+        usage.add(added, **key)

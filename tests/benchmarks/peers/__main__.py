@@ -35,7 +35,9 @@ def install_peers(folder):
     python = f"{folder}/peers/bin/python"
     subprocess.run([sys.executable, "-m", "venv", f"{folder}/peers"], check=True)
     uv = shutil.which("uv", path=Path(__file__).parents[3] / ".uv" / "bin")
-    installer = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
+    installer = (
+        [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
+    )
     subprocess.run([*installer, "--quiet", *PACKAGES], check=True, stdout=sys.stderr)
     return python
 

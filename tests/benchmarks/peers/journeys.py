@@ -15,7 +15,9 @@ class Step:
     reading: dict
     shows: str  # what Counterhand's reply must hold
     passage: str = ""  # words of the passage that `text` rests on, which the request must carry
-    looks: list = field(default_factory=list)  # in the loop: (words it must see, the call to see them)
+    looks: list = field(
+        default_factory=list
+    )  # in the loop: (words it must see, the call to see them)
     products: list = field(default_factory=list)
     proposes: str | None = None
 

@@ -36,7 +36,10 @@ def play(agent, journey, conversation):
         cpu += time.process_time() - started
         agent.check(conversation, text, reply)
     agent.end(conversation)
-    return {"cpu": cpu * 1000 / len(JOURNEYS[journey]), "storage": stored_bytes(agent.path) - before}
+    return {
+        "cpu": cpu * 1000 / len(JOURNEYS[journey]),
+        "storage": stored_bytes(agent.path) - before,
+    }
 
 
 def take_requests(agent):

@@ -8,11 +8,10 @@ import sys
 from datetime import timedelta
 from uuid import uuid4
 
-import tests.benchmarks.scratch  # noqa: F401, I001
-
 from django.conf import settings
 from django.utils import timezone
 
+import tests.benchmarks.scratch  # noqa: F401
 from audit.models import Event
 from audit.trail import SYSTEM
 from config.importing import load_store

@@ -43,7 +43,9 @@ class LangGraph(Peer):
         self.path = path
         self.approval = partial(Command, resume={"decisions": [{"type": "approve"}]})
         self.agent = create_agent(
-            ChatAnthropic(model=MODEL, base_url=url, api_key="none", max_tokens=1024, max_retries=0),
+            ChatAnthropic(
+                model=MODEL, base_url=url, api_key="none", max_tokens=1024, max_retries=0
+            ),
             tools=TOOLS,
             system_prompt=POLICY,
             middleware=[

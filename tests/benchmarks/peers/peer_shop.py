@@ -11,11 +11,21 @@ GATED = ("cancel_order", "issue_refund")
 def get_order(order_id: str) -> str:
     """Get an order's status, items, total, address and delivery estimate."""
     status = {"A1001": "shipped", "A1002": "processing"}.get(order_id, "delivered")
-    return json.dumps({
-        "order_id": order_id, "status": status, "placed": "2026-12-29", "total_cents": 8450,
-        "items": [{"sku": "MUG-1", "name": "Stoneware mug", "quantity": 1, "price_cents": 1450},
-                  {"sku": "THR-4", "name": "Wool throw", "quantity": 1, "price_cents": 7000}],
-        "address": "12 Elm Street, Portland, OR 97201", "carrier": "UPS", "eta": "2027-01-06"})
+    return json.dumps(
+        {
+            "order_id": order_id,
+            "status": status,
+            "placed": "2026-12-29",
+            "total_cents": 8450,
+            "items": [
+                {"sku": "MUG-1", "name": "Stoneware mug", "quantity": 1, "price_cents": 1450},
+                {"sku": "THR-4", "name": "Wool throw", "quantity": 1, "price_cents": 7000},
+            ],
+            "address": "12 Elm Street, Portland, OR 97201",
+            "carrier": "UPS",
+            "eta": "2027-01-06",
+        }
+    )
 
 
 def list_orders(limit: int = 5) -> str:
@@ -88,7 +98,20 @@ def create_ticket(subject: str, details: str) -> str:
     return json.dumps({"ticket": "T-77"})
 
 
-TOOLS = [get_order, list_orders, track_shipment, cancel_order, issue_refund, get_refund_status,
-         start_return, change_address, get_customer, search_products, check_stock, search_help,
-         get_invoice, check_coupon, create_ticket]
-
+TOOLS = [
+    get_order,
+    list_orders,
+    track_shipment,
+    cancel_order,
+    issue_refund,
+    get_refund_status,
+    start_return,
+    change_address,
+    get_customer,
+    search_products,
+    check_stock,
+    search_help,
+    get_invoice,
+    check_coupon,
+    create_ticket,
+]
