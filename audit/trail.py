@@ -37,6 +37,8 @@ CONVERSATION_ERASED = "conversation.erased"
 CUSTOMER_ERASED = "customer.erased"
 EXPIRED = "content.expired"  # outside conversations, of the events up to `through`
 
+SAME_AS = "same_as"  # a fact: the earlier event of its conversation that holds its content
+
 
 def record(
     name: str,
@@ -77,6 +79,8 @@ def hash_content(salt: str, body: str) -> str:
 
 def personal_part(event: Event) -> dict[str, Any]:
     """Empty when the event never had one, or it was erased."""
+    if earlier := event.data.get(SAME_AS):
+        event = Event.objects.select_related("content").filter(pk=earlier).first() or event
     if not event.content_hash or not hasattr(event, "content"):
         return {}
     return dict(json.loads(event.content.body))

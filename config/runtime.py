@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from config.celery import app
 from config.operating import pulse
+from config.sqlite3.base import keep_connections
 from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
 
@@ -67,7 +68,7 @@ def build_worker() -> Any:
     return app.WorkController(
         ready_callback=pulse.beat,
         pool_cls="threads",
-        concurrency=settings.WORKER_THREADS,
+        concurrency=settings.MODEL_SEATS + settings.WORKER_THREADS,
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
@@ -86,6 +87,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def serve(listener: socket.socket, banner: str) -> None:
+    keep_connections()
     if not settings.REDIS_URL:
         threading.Thread(target=build_worker().start, name="worker", daemon=True).start()
     connection.close()

@@ -49,6 +49,7 @@ HOOKS = env.list("COUNTERHAND_HOOKS", default=[])
 MESSAGES_PER_MINUTE = env.int("COUNTERHAND_MESSAGES_PER_MINUTE", 30)
 CONVERSATIONS_PER_MINUTE = env.int("COUNTERHAND_CONVERSATIONS_PER_MINUTE", 60)
 WORKER_THREADS = env.int("COUNTERHAND_WORKER_THREADS", 16)
+MODEL_SEATS = env.int("COUNTERHAND_MODEL_SEATS", 64)
 
 # The shop's own systems
 
@@ -69,6 +70,7 @@ database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA
 if env.str("DATABASE_URL", ""):
     database = env.db_url("DATABASE_URL")
 if database["ENGINE"].endswith("sqlite3"):
+    database["ENGINE"] = "config.sqlite3"
     # SQLite ignores select_for_update, so every transaction takes the write lock as it begins.
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",

@@ -1,6 +1,9 @@
+from functools import partial
+
 from celery import shared_task
 
 from escalations import assist, sweeper
+from support.agent.seats import seats
 
 
 @shared_task(name="escalations.sweep")
@@ -10,4 +13,4 @@ def sweep() -> None:
 
 @shared_task(name="escalations.write_briefs")
 def write_briefs(case_id: int) -> None:
-    assist.write_briefs(case_id)
+    seats.run_in_turn(case_id, partial(assist.write_briefs, case_id))

@@ -6,7 +6,7 @@ Only the SQL is kept, never a result. Anywhere but on a turn's path, use the ORM
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -31,9 +31,15 @@ COMPARISONS: dict[str, Any] = {
 class Prepared(Generic[Row]):
     """Takes a queryset of instances or of `values_list`, and lookups on the model's own columns."""
 
-    def __init__(self, rows: QuerySet[Any, Row]) -> None:
+    def __init__(self, rows: "QuerySet[Any, Row] | Callable[[], QuerySet[Any, Row]]") -> None:
+        """A function puts off a join, which cannot be made while models are still loading."""
+        self._rows = rows
+
+    @cached_property
+    def rows(self) -> QuerySet[Any, Row]:
+        rows = self._rows() if callable(self._rows) else self._rows
         assert not rows.query.select_related
-        self.rows = rows
+        return rows
 
     def filter(self, limit: int | None = None, /, **lookups: Any) -> list[Row]:
         shape, values = _split(lookups)

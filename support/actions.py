@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from audit.trail import AGENT, SYSTEM, Actor
 from orders.errors import Refusal
-from support.conversations import add_message, customer_of, note
+from support.conversations import ACTIONS, add_message, customer_of, note
 from support.models import Action, Consent, Conversation, Status
 from support.models.action import FOR_A_WORKER, RESERVING, TRANSITIONS
 from support.replies import Reply
@@ -35,8 +35,8 @@ def move(
 
 
 def pending_card(conversation: Conversation) -> Action | None:
-    waiting = conversation.actions.filter(status=Status.PROPOSED, expires_at__gt=timezone.now())
-    return waiting.first()
+    waiting = {"status": Status.PROPOSED, "expires_at__gt": timezone.now()}
+    return ACTIONS.first(conversation=conversation.id, **waiting)
 
 
 def propose(
@@ -108,7 +108,7 @@ def overrule(card: Action, status: Status, rule: str, conversation: Conversation
 
 
 def void_card(conversation: Conversation, rule: str) -> None:
-    for action in conversation.actions.filter(status=Status.PROPOSED):
+    for action in ACTIONS.filter(conversation=conversation.id, status=Status.PROPOSED):
         move(conversation, action, Status.VOID, SYSTEM, rule=rule)
 
 

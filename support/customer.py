@@ -4,6 +4,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -12,9 +13,10 @@ from django.utils.translation import gettext as _
 from audit.trail import SYSTEM
 from orders.errors import Category, Refusal
 from orders.port import get_store
+from orders.prepared import Prepared
 from orders.records import Address
 from support import actions, codes
-from support.conversations import add_message, changing, customer_of, note, with_context
+from support.conversations import ACTIONS, MESSAGES, add_message, changing, customer_of, load, note
 from support.handoff import Handoff, Trigger, hand_off
 from support.identity import Identity, bind_identity
 from support.masking import mask_cards
@@ -35,6 +37,8 @@ from support.widget import tokens
 
 MAX_MESSAGE_LENGTH = 4000
 MINUTE = timedelta(minutes=1)
+
+_SEQS = Prepared(Message.objects.values_list("seq"))
 
 
 def start_conversation(
@@ -61,10 +65,11 @@ def start_conversation(
 
 def find_conversation(conversation_id: UUID, token: str) -> Conversation | None:
     """A wrong token and a wrong id look the same."""
-    conversation = with_context().filter(pk=conversation_id).first()
-    if conversation and tokens.opens(conversation, token):
-        return conversation
-    return None
+    try:
+        conversation = load(conversation_id)
+    except ObjectDoesNotExist:
+        return None
+    return conversation if tokens.opens(conversation, token) else None
 
 
 def sign_in(*, conversation_id: UUID, identity: Identity, token: str) -> None:
@@ -121,7 +126,7 @@ def post_message(
 ) -> Message:
     """`token` is the sender's, which alone is kept if the message's code verifies them."""
     with changing(conversation_id) as conversation:
-        if stored := conversation.messages.filter(client_id=client_id).first():
+        if stored := MESSAGES.first(conversation=conversation.id, client_id=client_id):
             return stored
         _limit_rate(conversation, Author.CUSTOMER)
         reopen(conversation)
@@ -171,7 +176,7 @@ def _own_action(conversation: Conversation, action_id: UUID) -> Action:
     if not conversation.context.verified:
         raise Refusal("SIGN_IN_REQUIRED", _("Please sign in again first."), Category.PERMISSION)
     codes.keep_alive(conversation)
-    return conversation.actions.get(pk=action_id)
+    return ACTIONS.get(conversation=conversation.id, pk=action_id)
 
 
 def reopen(conversation: Conversation) -> None:
@@ -181,7 +186,9 @@ def reopen(conversation: Conversation) -> None:
 
 
 def _limit_rate(conversation: Conversation, author: Author) -> None:
-    recent = conversation.messages.filter(author=author, at__gt=timezone.now() - MINUTE)
-    if recent.count() >= settings.MESSAGES_PER_MINUTE:
+    recent = _SEQS.filter(
+        conversation=conversation.id, author=author, at__gt=timezone.now() - MINUTE
+    )
+    if len(recent) >= settings.MESSAGES_PER_MINUTE:
         message = _("That's too many messages in a minute. Please wait a moment.")
         raise Refusal("TOO_MANY_MESSAGES", message, Category.LIMIT)

@@ -7,13 +7,16 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from support.conversations import changing, with_context
+from orders.prepared import Prepared
+from support.conversations import CONVERSATIONS, changing, load, wake_worker
 from support.models import Conversation
 
 TERM = timedelta(seconds=12)  # a little over a tool's usual timeout, so few calls extend it
+
+_DUE = Prepared(Conversation.objects.select_for_update(no_key=True).filter(due_at__isnull=False))
 
 
 class LeaseLost(Exception):
@@ -39,15 +42,13 @@ class Lease:
     @transaction.atomic
     def take(cls, conversation_id: UUID) -> "Lease | None":
         """None if there is nothing to do, or another worker is doing it."""
-        row = unattended().filter(pk=conversation_id)
-        if not row.update(
-            lease_version=F("lease_version") + 1,
-            lease_until=timezone.now() + TERM,
-            attempts=F("attempts") + 1,
-        ):
+        now, due = timezone.now(), _DUE.first(pk=conversation_id)
+        if due is None or (due.lease_until and due.lease_until >= now):
             return None
-        conversation = with_context().get(pk=conversation_id)
-        return cls(conversation, conversation.lease_version)
+        version = due.lease_version + 1
+        taken = {"lease_version": version, "lease_until": now + TERM, "attempts": due.attempts + 1}
+        CONVERSATIONS.update(taken | {"in_line_until": None}, pk=conversation_id)
+        return cls(load(conversation_id), version)
 
     @property
     def held(self) -> bool:
@@ -69,13 +70,21 @@ class Lease:
         needed = timezone.now() + timedelta(seconds=seconds)
         if (until := self.conversation.lease_until) and until > needed:
             return
-        if not self._row().update(lease_until=needed + TERM):
+        if not self._update(lease_until=needed + TERM):
             raise LeaseLost
         self.conversation.lease_until = needed + TERM
 
     def postpone(self) -> None:
         """The work has to wait for something else. The sweeper brings it back."""
-        self._row().update(lease_until=timezone.now(), attempts=0)
+        self._update(lease_until=timezone.now(), attempts=0)
 
-    def _row(self) -> QuerySet[Conversation]:
-        return Conversation.objects.filter(pk=self.conversation.id, lease_version=self.version)
+    def stand_in_line(self) -> None:
+        """The lease is let go meanwhile, so that a confirmation need not wait with the message."""
+        seen = {"lease_version": self.version, "revision": self.conversation.revision}
+        in_line = {"lease_until": None, "attempts": 0, "in_line_until": timezone.now() + TERM}
+        if not CONVERSATIONS.update(in_line, pk=self.conversation.id, **seen):
+            self.postpone()
+            wake_worker(self.conversation.id)  # what came meanwhile woke nobody, and may be urgent
+
+    def _update(self, **changes: object) -> int:
+        return CONVERSATIONS.update(changes, pk=self.conversation.id, lease_version=self.version)

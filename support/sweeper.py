@@ -3,13 +3,15 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from django.db.models import F, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM
 from orders.errors import Refusal
 from orders.port import get_store
 from support import actions, approvals
-from support.conversations import changing, wake_worker
+from support.conversations import add_message, changing, wake_worker
 from support.handoff import close
 from support.lease import unattended
 from support.models import Action, Control, Conversation, Status
@@ -17,14 +19,18 @@ from support.tools.running import look_up
 
 SILENCE = timedelta(days=1)
 HEAD_START = timedelta(seconds=1)  # for the wake-up that was sent when the work arrived
+PATIENCE = timedelta(seconds=5)
 BATCH = 200
 
 
 def sweep() -> None:
     now = timezone.now()
     overdue = unattended().filter(due_at__lt=now - HEAD_START).order_by("due_at")
-    for conversation_id in overdue.values_list("id", flat=True)[:BATCH]:
+    for conversation_id in overdue.exclude(in_line_until__gt=now).values_list("id", flat=True)[
+        :BATCH
+    ]:
         wake_worker(conversation_id)
+    _say_busy(overdue.filter(due_at__lt=now - PATIENCE))
     for action in Action.objects.filter(status=Status.PROPOSED, expires_at__lte=now)[:BATCH]:
         with changing(action.conversation_id) as conversation:
             action.refresh_from_db()
@@ -37,6 +43,18 @@ def sweep() -> None:
         with changing(conversation_id) as conversation:
             if silent.filter(pk=conversation_id).exists():
                 close(conversation)
+
+
+def _say_busy(waiting: QuerySet[Conversation]) -> None:
+    """Once: after this, the customer's message is no longer the last."""
+    untold = waiting.filter(heard_seq=F("last_seq"), heard_seq__gt=F("read_seq"))
+    for conversation_id in untold.values_list("id", flat=True)[:BATCH]:
+        with changing(conversation_id) as conversation:
+            if conversation.agent_has_work and conversation.heard_seq == conversation.last_seq:
+                text = _(
+                    "We're busy just now. Your message is saved, and will be answered in turn."
+                )
+                add_message(conversation, SYSTEM, text, private=False)
 
 
 def follow_up() -> None:

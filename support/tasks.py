@@ -1,14 +1,18 @@
+from functools import partial
 from uuid import UUID
 
 from celery import shared_task
 
 from support import mail, sweeper, unread
+from support.agent.seats import seats
 from support.agent.worker import work_on
 
 
 @shared_task(name="support.take_turn")
 def take_turn(conversation_id: str) -> None:
-    work_on(UUID(conversation_id))
+    work = partial(work_on, UUID(conversation_id))
+    if not seats.run_if_free(work) and not work(seated=False):
+        seats.run_in_turn(conversation_id, work)
 
 
 @shared_task(name="support.sweep")

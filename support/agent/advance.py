@@ -12,6 +12,7 @@ from support.agent.proof import ask_for_proof
 from support.agent.refusals import explain, offer_person
 from support.agent.state import Task
 from support.agent.turn import Ask, Switch, Turn
+from support.conversations import ACTIONS
 from support.handoff import Handoff
 from support.models import Status
 from support.replies import Reply
@@ -27,7 +28,9 @@ def forget_settled(turn: Turn) -> None:
     waiting = [task.action for task in turn.state.tasks if task.action]
     if not waiting:
         return
-    rows = turn.conversation.actions.in_bulk(waiting)
+    rows = {
+        row.id: row for row in ACTIONS.filter(conversation=turn.conversation.id, pk__in=waiting)
+    }
     for task in list(turn.state.tasks):
         action = rows.get(task.action) if task.action else None
         if action is None or action == turn.card:

@@ -16,6 +16,7 @@ from support.agent.claude import reader as claude
 from support.agent.claude.client import Unavailable, require_available
 from support.agent.commands import Command, Intent, Situation
 from support.agent.language import language_of
+from support.agent.seats import NoSeat
 from support.agent.shortcuts import press, read_plainly
 from support.agent.state import Heard
 from support.agent.turn import Turn
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from support.agent.embedded.reader import EmbeddedReader
 
 T = TypeVar("T")
+
+PLAINLY = 0.8
 
 log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -81,6 +84,8 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     turn.tools = [list_orders.name, *WORKFLOWS["question"].tool_names]
     try:
         require_available(turn.conversation)
+        if not turn.seated:
+            return _request_for_a_person(turn, said)
         passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
         commands, turn.reading["reader"] = (
             claude.read(turn, messages, _recent_orders(turn), passages),
@@ -102,6 +107,15 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
         for message in messages
         for command in embedded_reader().read(message.text, situation)
     ]
+
+
+def _request_for_a_person(turn: Turn, said: str) -> list[Heard]:
+    """With every seat taken, this one thing does not wait. All else is left for Claude to read."""
+    for command in embedded_reader().read(said[:4000], Situation()):
+        if command.intent == Intent.HUMAN and command.confidence >= PLAINLY:
+            turn.reading["reader"] = "embedded"
+            return [_as_heard(turn, command, said)]
+    raise NoSeat
 
 
 def _as_heard(turn: Turn, command: Command, said: str) -> Heard:

@@ -14,6 +14,7 @@ from orders.errors import Refusal
 from support.agent.claude import client
 from support.agent.claude.grounding import find_fault
 from support.agent.commands import Intent
+from support.agent.seats import NoSeat
 from support.agent.state import Heard, Refused, State, Task
 from support.conversations import note
 from support.handoff import Handoff
@@ -60,6 +61,7 @@ class Turn:
     policy: Policy
     state: State
     language: str
+    seated: bool = True  # may wait for Claude
     tools: Collection[str] = ()
     replies: list[Reply] = field(default_factory=list)
     buttons: dict[str, Heard] = field(default_factory=dict)
@@ -142,6 +144,8 @@ class Turn:
 
     def ask_claude(self, **request: Any) -> "Message":
         client.require_available(self.conversation)
+        if not self.seated:
+            raise NoSeat
         self.lease.extend(settings.MODEL_TIMEOUT)
         self.model_calls += 1
         return client.create(self.conversation, **request)

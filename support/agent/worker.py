@@ -11,9 +11,10 @@ from support import actions, approvals
 from support.agent.advance import advance, forget_settled
 from support.agent.dialogue import apply_commands
 from support.agent.readers import read_messages
+from support.agent.seats import NoSeat
 from support.agent.state import State
 from support.agent.turn import Turn
-from support.conversations import add_message, customer_of, note, with_context
+from support.conversations import MESSAGES, add_message, customer_of, load, next_action, note
 from support.handoff import Handoff, Trigger, degrade, hand_off
 from support.lease import Lease, LeaseLost
 from support.models import Author, Consent, Conversation, Policy, Status
@@ -27,33 +28,41 @@ log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 4
 
 
-def work_on(conversation_id: UUID) -> None:
-    """Safe to call at any time, any number of times: the database says what there is to do."""
+def work_on(conversation_id: UUID, *, seated: bool = True) -> bool:
+    """Safe to call at any time, any number of times: the database says what there is to do.
+
+    Returns False if what is left needs Claude, which only a caller with a seat may wait for.
+    """
     lease = Lease.take(conversation_id)
     try:
         while lease and lease.held:
             with translation.override(lease.conversation.language):
-                _step(lease)
+                _step(lease, seated)
     except LeaseLost:
         log.info("Conversation %s changed hands during a turn", conversation_id)
     except MustWait:
         assert lease is not None
         lease.postpone()
+    except NoSeat:
+        assert lease is not None
+        lease.stand_in_line()
+        return False
+    return True
 
 
-def _step(lease: Lease) -> None:
+def _step(lease: Lease, seated: bool) -> None:
     conversation = lease.conversation
-    action = conversation.actions.filter(status__in=FOR_A_WORKER).first()
+    action = next_action(conversation)
     if conversation.attempts > MAX_ATTEMPTS:
         _give_up(lease, "It stopped a worker each time it was tried.")
         return
     try:
         if action:
             run_action(lease, action)
-            lease.conversation = with_context().get(pk=conversation.id)
+            lease.conversation = load(conversation.id)
         else:
-            _take_turn(lease)
-    except (LeaseLost, MustWait, OperationalError, InterfaceError):
+            _take_turn(lease, seated)
+    except (LeaseLost, MustWait, NoSeat, OperationalError, InterfaceError):
         raise  # with the database away, the sweeper's next try is the best hope
     except Exception as error:
         log.exception("A turn failed in conversation %s", conversation.id)
@@ -70,19 +79,17 @@ def _give_up(lease: Lease, detail: str) -> None:
                 approvals.tell_not_done(conversation, action)
 
 
-def _take_turn(lease: Lease) -> None:
+def _take_turn(lease: Lease, seated: bool) -> None:
     before = lease.conversation
     if not before.agent_has_work:
         with lease.changing():  # which lets the lease go
             return
-    unread = before.messages.filter(
-        recipient=Author.AGENT, seq__gt=before.read_seq, seq__lte=before.heard_seq
-    )
-    turn = Turn(lease, Policy.current(), State.load(before), before.language)
+    unread = {"seq__gt": before.read_seq, "seq__lte": before.heard_seq}
+    turn = Turn(lease, Policy.current(), State.load(before), before.language, seated)
     turn.card = actions.pending_card(before)
     try:
         forget_settled(turn)
-        if messages := list(unread):
+        if messages := MESSAGES.filter(conversation=before.id, recipient=Author.AGENT, **unread):
             if unserved := straight_to_staff(before, turn.policy):
                 raise unserved
             if commands := read_messages(turn, messages):

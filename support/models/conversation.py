@@ -62,6 +62,7 @@ class Conversation(models.Model):
     lease_version = models.PositiveIntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
     attempts = models.PositiveIntegerField(default=0)  # leases taken since one last got anywhere
+    in_line_until = models.DateTimeField(null=True)  # a worker has it queued, so needs no reminder
 
     class Meta:
         verbose_name = _("conversation")

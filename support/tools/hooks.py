@@ -6,11 +6,22 @@ from uuid import UUID
 
 from django.conf import settings
 from django.utils.module_loading import import_string
+from pydantic_core import to_json
 
-from audit.trail import Actor, record
+from audit.models import Event
+from audit.trail import SAME_AS, Actor, record
 from orders.errors import Refusal
+from orders.prepared import Prepared
 from orders.writes import Quote
 from support.tools.declaration import Tool
+
+_READS = Prepared(
+    lambda: (
+        Event.objects.filter(name="tool.read", content_hash__gt="")
+        .order_by("-id")
+        .values_list("id", "content__body")
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -41,15 +52,22 @@ class Audit(Hook):
     """Reads and refusals. A write's events commit with its action: see `support.actions.move`."""
 
     def after(self, call: Call, result: Any) -> None:
-        if call.stage == "read":
-            self._record("tool.read", call, {"result": result})
+        if call.stage != "read":
+            return
+        # Each turn reads the customer's orders, and they are seldom other than last time.
+        last = _READS.first(conversation=call.conversation, tool=call.tool.name)
+        personal = {"result": result}
+        if last and last[1] == to_json({"arguments": call.arguments, **personal}).decode():
+            self._record("tool.read", call, None, **{SAME_AS: last[0]})
+        else:
+            self._record("tool.read", call, personal)
 
     def refused(self, call: Call, refusal: Refusal) -> None:
         refusal.recorded = True
         personal = {"error": refusal.as_data(), "text": refusal.message}
         self._record("tool.refused", call, personal, rule=refusal.code, category=refusal.category)
 
-    def _record(self, name: str, call: Call, personal: dict[str, Any], **facts: Any) -> None:
+    def _record(self, name: str, call: Call, personal: dict[str, Any] | None, **facts: Any) -> None:
         record(
             name,
             actor=call.actor,
@@ -57,7 +75,7 @@ class Audit(Hook):
             customer=call.customer,
             order=getattr(call.arguments, "order", ""),
             tool=call.tool.name,
-            personal={"arguments": call.arguments, **personal},
+            personal=personal and {"arguments": call.arguments, **personal},
             **facts,
         )
 

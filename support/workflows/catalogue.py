@@ -33,7 +33,7 @@ def search(turn: Turn) -> None:
         turn.ask("product", _("What are you looking for?"))
     limits = {"max_price": turn.latest("amount"), "in_stock": True}
     try:
-        reasons, found = _recommend(turn, limits)
+        reasons, found = _recommend(turn, query, limits)
     except Unavailable:
         reasons, found = "", turn.read(search_products, query=query, **limits)[:SHOWN]
     if not found:
@@ -47,11 +47,14 @@ def search(turn: Turn) -> None:
         turn.offer(label, "cart_add", position=position)
 
 
-def _recommend(turn: Turn, limits: dict[str, Any]) -> tuple[str, list[Product]]:
+def _recommend(turn: Turn, query: str, limits: dict[str, Any]) -> tuple[str, list[Product]]:
     """Only a product that a search returned, within the customer's limits, can be shown."""
     request = {"request": [heard.said for heard in turn.task.heard], **limits}
     fixed = {name: limit for name, limit in limits.items() if limit is not None}
-    findings = look_around(turn, "search", request, fixed={search_products.name: fixed})
+    name = search_products.name
+    findings = look_around(
+        turn, "search", request, fixed={name: fixed}, first={name: {"query": query}}
+    )
     seen = (result for result in findings.results if isinstance(result, Product))
     allowed = {p.id: p for product in seen if (p := product.within(**limits)).variants}
     picked = list(dict.fromkeys(findings.products))[:SHOWN]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
+from django.db import connection
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -57,6 +58,8 @@ def create(conversation: Conversation, *, model: str, **request: Any) -> "Messag
     url, timeout = settings.ANTHROPIC_BASE_URL, settings.MODEL_TIMEOUT
     if url in _resting_until:
         _resting_until[url] = time.monotonic() + timeout  # one turn finds out for all
+    if not connection.in_atomic_block:  # as it is in `simulate`
+        connection.close()  # back to the pool, for as long as this waits
     try:
         response = sdk().messages.create(model=model, max_tokens=4096, timeout=timeout, **request)
     except (APIError, ValueError) as error:

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from orders.errors import Refusal
 from orders.records import Record
-from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
+from support.agent.claude.client import Unavailable, as_data, prompt, require_available, tool_param
 from support.agent.turn import Turn
 from support.handoff import Handoff, Trigger
 from support.tools import gate
@@ -59,18 +59,23 @@ def look_around(
     request: dict[str, Any],
     *,
     fixed: dict[str, dict[str, Any]] | None = None,
+    first: dict[str, dict[str, Any]] | None = None,
 ) -> Findings:
-    """`fixed` holds, by tool, the arguments that code sets whatever Claude passes.
+    """`fixed` holds, by tool, the arguments that code sets whatever Claude passes. `first` holds
+    the calls that Claude would begin with: their results go with the request, which saves a call.
 
     The run only ever appends to its messages, because thinking blocks are bound to what preceded them.
     """
     system = f"{prompt('loop').format(**vars(turn.policy))}\n{prompt(task)}"
     reads = [TOOLS[name] for name in turn.tools if name not in turn.policy.disabled_tools]
     tools = [_as_param(t) for t in reads if isinstance(t, ReadTool)]
-    messages: list[Any] = [
-        {"role": "user", "content": as_data({**request, "answer_in": turn.language})}
-    ]
     findings, tokens, give_up_at = Findings(), 0, time.monotonic() + MAX_SECONDS
+    require_available(turn.conversation)
+    opening = [as_data({**request, "answer_in": turn.language})]
+    for name, arguments in (first or {}).items():
+        result = _run(turn, findings, name, {**arguments, **(fixed or {}).get(name, {})})
+        opening.append(f"Result of {name} {as_data(arguments)}: {result['content']}")
+    messages: list[Any] = [{"role": "user", "content": "\n".join(opening)}]
     for _call in range(MAX_CALLS):
         response = turn.ask_claude(
             model=settings.MODEL,

@@ -23,9 +23,6 @@ class Agent:
     def check(self, conversation, text, reply):
         raise NotImplementedError
 
-    def end(self, conversation):
-        pass
-
 
 def play(agent, journey, conversation):
     agent.begin(conversation)
@@ -35,7 +32,6 @@ def play(agent, journey, conversation):
         reply = agent.turn(conversation, text)
         cpu += time.process_time() - started
         agent.check(conversation, text, reply)
-    agent.end(conversation)
     return {
         "cpu": cpu * 1000 / len(JOURNEYS[journey]),
         "storage": stored_bytes(agent.path) - before,

@@ -13,8 +13,10 @@ from django.utils import timezone
 
 import tests.benchmarks.scratch  # noqa: F401
 from audit.models import Event
+from audit.sealing import seal_events
 from audit.trail import SYSTEM
 from config.importing import load_store
+from config.sqlite3.base import keep_connections
 from orders.port import get_store
 from orders.search import vectors
 from orders.storefile import StoreFile
@@ -32,6 +34,7 @@ from tests.benchmarks.peers.our_shop import catalogue, shopper
 class Counterhand(Agent):
     def __init__(self, url):
         settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL = "none", url
+        keep_connections()  # as a server does
         self.path = settings.DATABASES["default"]["NAME"]
         load_store(StoreFile.model_validate(catalogue()))
         vectors.store_vectors(seconds=60)
@@ -63,6 +66,7 @@ class Counterhand(Agent):
         work_on(conversation.id)
 
     def check(self, name, text, reply):
+        seal_events()  # after every turn, which is the most that seals can weigh
         before = self.conversation
         now = self.conversation = Conversation.objects.get(pk=before.id)
         replies = now.messages.filter(seq__gt=before.last_seq, author=Author.AGENT)

@@ -1,0 +1,1 @@
+"""Django's SQLite backend, with the pool that its PostgreSQL backend has."""
