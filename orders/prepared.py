@@ -104,7 +104,7 @@ class Statement:
 
 
 def _split(lookups: Mapping[str, Any]) -> tuple[Shape, list[Any]]:
-    shape, values = [], []
+    shape, values = [], list[Any]()
     for lookup, value in lookups.items():
         if value is None:
             raise ValueError(f"{lookup} is None, which SQL cannot compare with.")
@@ -136,7 +136,7 @@ def _select(
 ) -> tuple[Statement, Callable[[list[Any], Any], Row]]:
     rows = _narrowed(prepared.rows, shape)[0][:limit]
     compiler = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-    statement = Statement(*compiler.as_sql())  # type: ignore[arg-type]
+    statement = Statement(*compiler.as_sql())
     columns: list[Any] = [column for column, *_ in compiler.select]
     converters = compiler.get_converters(columns).items()
     names = [c.target.attname for c in columns] if rows._iterable_class is ModelIterable else []

@@ -16,8 +16,14 @@ _idle: deque[sqlite3.Connection] | None = None
 def keep_connections() -> None:
     """Only for a process that stays with one file: others may delete or replace theirs."""
     global _idle
-    idle = _idle = deque[sqlite3.Connection]()
-    atexit.register(lambda: [each.close() for each in list(idle)])  # the last one empties the WAL
+    _idle = deque()
+    atexit.register(_close_idle)
+
+
+def _close_idle() -> None:
+    """The last connection to close empties the write-ahead log."""
+    while _idle:
+        _idle.pop().close()
 
 
 class DatabaseWrapper(base.DatabaseWrapper):

@@ -42,7 +42,7 @@ class Seats:
         self._serve(job)
 
     def _take(self) -> bool:
-        free = self._taken < settings.MODEL_SEATS
+        free: bool = self._taken < settings.MODEL_SEATS
         self._taken += free
         return free
 

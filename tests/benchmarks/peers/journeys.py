@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 CONFIRM = "Yes, go ahead."  # answers a pending approval, and never reaches the model
+PERSON = "I want to speak to a real human please"  # only the load benchmark says this
 MORE = " Is there anything else I can help you with today?"
 
 

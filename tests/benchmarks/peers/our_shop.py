@@ -4,10 +4,7 @@ from tests.benchmarks.peers.peer_shop import POLICY
 from tests.cast import HOME, days_ago, order, store_data
 
 INSTRUCTIONS = ("Tone", "Identity and privacy", "Order status", "Handing over", "Limits")
-LINES = [
-    {"sku": "MUG-BLUE", "quantity": 1, "unit_price": "14.50"},
-    {"sku": "THROW", "quantity": 1, "unit_price": "70.00"},
-]
+PRICES = ("14.50", "70.00")
 TRAIL_MUG = {
     "id": "trail-mug",
     "title": "Trail Mug",
@@ -35,11 +32,14 @@ def catalogue():
     }
 
 
-def shopper(name, prefix="A"):
+def shopper(name, prefix, skus=("MUG-BLUE", "THROW")):
     """A customer with the journeys' three orders. Order numbers are unique across the shop."""
     card = {"id": "visa", "provider": "test", "label": "Visa ending 4242"}
     paid = {
-        "lines": LINES,
+        "lines": [
+            {"sku": sku, "quantity": 1, "unit_price": price}
+            for sku, price in zip(skus, PRICES, strict=True)
+        ],
         "address": HOME,
         "payments": [{"provider": "test", "method": "visa", "amount": "84.50"}],
     }

@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import urlopen
 from uuid import uuid4
 
-from tests.benchmarks.peers.journeys import ASKS, SCRIPT
+from tests.benchmarks.peers.journeys import ASKS, PERSON, SCRIPT
 
 ORDER = re.compile(r"\d*(A100\d)")  # each of Counterhand's customers has a prefix of their own
 
@@ -38,6 +38,8 @@ def take_counts(url):
 
 
 def next_block(request):
+    if "tools" not in request:
+        return {"type": "text", "text": "A brief for staff."}
     tools = {tool["name"] for tool in request["tools"]}
     if "report" in tools:
         return _read(json.loads(request["messages"][0]["content"]))
@@ -45,6 +47,8 @@ def next_block(request):
 
 
 def _read(brief):
+    if PERSON in brief["new_messages"]:
+        return _call("report", {"commands": [{"intent": "human"}]})
     commands = []
     for message in brief["new_messages"]:
         step = SCRIPT[ORDER.sub(r"\1", message)]

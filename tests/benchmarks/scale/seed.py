@@ -1,0 +1,62 @@
+"""A few customers' conversations, played through the product, for `copying` to multiply."""
+
+import itertools
+from uuid import UUID
+
+from audit.trail import SYSTEM
+from config.demo.shop import demo_store
+from config.importing import load_store
+from orders.search.vectors import store_vectors
+from orders.storefile import StoreFile
+from support.conversations import changing
+from support.handoff import close
+from support.policy import change_policy
+from tests.benchmarks.peers.our_shop import shopper
+from tests.cast import Chat
+from tests.escalations.desk import Staff
+
+_numbers = itertools.count(1)
+
+
+class Shopper(Chat):
+    """Has three orders: shipped, paid and delivered, each of a mug and a throw."""
+
+    def __init__(self):
+        number = next(_numbers)
+        self.name = f"shopper{number}"
+        self.shipped, self.paid, self.delivered = (f"{number}100{n}" for n in (1, 2, 3))
+        self.file = shopper(self.name, str(number), ("MUG-BLUE", "THROW-GREY"))
+        load_store(StoreFile.model_validate({"currency": "USD"} | self.file))
+        super().__init__(self.name)
+
+
+def plant():
+    load_store(demo_store().model_copy(update={"customers": [], "orders": []}))
+    store_vectors(seconds=60)
+    change_policy(actor=SYSTEM, mode="full", refund_per_customer=10**6, refund_per_day=10**6)
+    staff = Staff("supervisor")
+    for number in range(10):
+        chat = Shopper()
+        chat.say(f"Where is order {chat.shipped}?")
+        chat.say("How long does shipping take?")
+        chat.say("Do you have a mechanical keyboard?")
+        if number < 2:
+            chat.say(f"Please cancel order {chat.paid}")
+            chat.confirm()
+        elif number == 2:
+            chat.say(f"The mug in order {chat.delivered} arrived broken, I want a refund")
+            chat.confirm()
+        elif number == 3:
+            chat.say(f"I want to return the mug in order {chat.delivered}, I changed my mind")
+            chat.confirm()
+        elif number == 4:
+            chat.say("Do you have a branch in Lisbon?")
+        chat.say("Thanks")
+        if number > 7:
+            chat.post("person")
+            staff.within(chat, "messages", text="Hello, I can help with that.")
+            assert staff.do(chat, "resolve").status_code < 300
+            chat.post("rating", score=4)
+        else:
+            with changing(UUID(chat.id)) as conversation:
+                close(conversation)

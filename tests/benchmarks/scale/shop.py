@@ -1,0 +1,48 @@
+"""One size of shop, in a process of its own: MESSAGES PRODUCTS. Each line of input asks for a tour."""
+
+import json
+import os
+import sys
+
+import django
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+django.setup()
+
+from django.conf import settings  # noqa: E402
+from django.db import connection  # noqa: E402
+
+from audit.models import Event  # noqa: E402
+from audit.sealing import seal_events  # noqa: E402
+from config.runtime import migrate  # noqa: E402
+from orders.models import Line, Product  # noqa: E402
+from support.models import Message  # noqa: E402
+from tests.benchmarks.scale import copying, seed  # noqa: E402
+from tests.benchmarks.scale.tour import Tour  # noqa: E402
+
+COUNTED = {"messages": Message, "audit events": Event, "order lines": Line, "products": Product}
+
+
+def build(messages, products):
+    migrate()
+    seed.plant()
+    copying.multiply(messages, products)
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM ANALYZE")  # as autovacuum would have done
+    seal_events()
+    return {name: model.objects.count() for name, model in COUNTED.items()}
+
+
+def answer(value):
+    print(json.dumps(value), flush=True)
+
+
+settings.ALLOWED_HOSTS.append("testserver")
+if __name__ == "__main__":
+    counts = build(*map(int, sys.argv[1:]))
+    tour = Tour()
+    tour.take()  # a warm-up
+    answer({"counts": counts, "missed": tour.missed_routes()})
+    for _line in sys.stdin:
+        answer(tour.take())
