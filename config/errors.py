@@ -1,20 +1,15 @@
 """Every API error has one shape: a code, a category, whether to retry, and a message."""
 
-import logging
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.db import OperationalError
 from django.http import Http404
-from django.utils.translation import gettext as _
 from rest_framework.exceptions import ParseError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from orders.errors import Category, Refusal
-
-log = logging.getLogger(__name__)
 
 STATUS = {
     Category.VALIDATION: 400,
@@ -29,9 +24,6 @@ STATUS = {
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecursionError):
         error = ParseError("The JSON is nested too deeply.")
-    if isinstance(error, OperationalError):  # no connection or lock in time, or no database
-        log.warning("A request was turned away: %s", type(error.__cause__).__name__)
-        error = Refusal("BUSY", _("We're busy just now. Please try again."), Category.TRANSIENT)
     if isinstance(error, Refusal):
         status = 401 if error.code.startswith("IDENTITY_") else STATUS[error.category]
         return Response(error.as_data(), status)

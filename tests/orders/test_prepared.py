@@ -66,7 +66,6 @@ def test_none_is_refused_because_it_would_match_nothing(shop):
         Prepared(Order.objects.all()).filter(as_of=None)
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_lock_needs_a_transaction():
+def test_a_lock_needs_a_transaction(committed_shop):
     with pytest.raises(TransactionManagementError):
         Prepared(Order.objects.select_for_update()).first()

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError, connection, connections
+from django.db import connection, connections
 from django.utils import timezone
 
 from audit.models import Event
-from support import customer, sweeper
+from support import sweeper
 from support.agent.seats import Seats
 from support.models import Conversation
 from support.tasks import take_turn
@@ -156,13 +156,3 @@ def test_a_job_that_fails_gives_its_seat_to_the_next(settings, monkeypatch):
     assert seats.run_if_free(fail)
     assert seats.run_if_free(lambda: ran.append("later"))
     assert ran == ["next", "later"]
-
-
-def test_a_message_that_the_database_has_no_time_for_can_be_sent_again(chat, monkeypatch):
-    def time_out(**_):
-        raise OperationalError("couldn't get a connection after 10.00 sec")
-
-    monkeypatch.setattr(customer, "post_message", time_out)
-    answer = chat.send("hello")
-    assert answer.status_code == 503
-    assert (answer.json()["code"], answer.json()["retryable"]) == ("BUSY", True)

@@ -16,6 +16,8 @@ from tests.benchmarks.shops import MODES, running_shop  # noqa: E402
 from tests.benchmarks.tables import print_table  # noqa: E402
 
 ALLOWED = 1.25  # times the model's delay, for 95% of replies
+HEADER = ["Active", "A second", "Replies", "Median, s", "95%, s", "Longest, s"]
+HEADER += ["CPU a reply, ms", "Told “busy”", "503"]
 
 
 def store_for(sockets):
@@ -46,8 +48,7 @@ async def run(mode, crowd, options):
 
     print_table(
         f"Under load: {MODES[mode]}, {options.sockets} sockets, a model of {options.delay} s",
-        ["Active", "A second", "Replies", "Median, s", "95%, s", "Longest, s", "CPU a reply, ms"]
-        + ["Told “busy”", "503"],
+        HEADER,
         [
             [each.active, round(each.active / PERIOD), len(each.waits)]
             + [f"{each.within(share):.2f}" for share in (0.5, 0.95, 1)]
@@ -58,8 +59,12 @@ async def run(mode, crowd, options):
     most = max((each.active for each in stages if keeps_up(each)), default=0)
     print(f"It kept 95% within {ALLOWED} times the delay with up to {most} active.")
     print("No message or reply was lost, doubled or out of order.")
-    line = "In the last stage, at worst: a confirmation {:.2f} s, a person by button {:.2f} s, in words {:.2f} s."
-    print(line.format(*probing.result()), flush=True)
+    confirmed, pressed, typed = probing.result()
+    print(
+        f"In the last stage a confirmation took at most {confirmed:.2f} s, and reaching the queue "
+        f"for a person {pressed:.2f} s by the button and {typed:.2f} s in words.",
+        flush=True,
+    )
 
 
 def main():
