@@ -20,7 +20,7 @@ from support.tools.declaration import TOOLS, ReadTool
 
 MAX_CALLS = 10
 MAX_TOKENS = 120_000
-MAX_SECONDS = 60
+MAX_TIMEOUTS = 4  # the whole run may take as long as so many calls that time out
 MAX_RESULT = 12_000  # characters
 MAX_TOOLS_AT_ONCE = 8
 
@@ -69,7 +69,8 @@ def look_around(
     system = f"{prompt('loop').format(**vars(turn.policy))}\n{prompt(task)}"
     reads = [TOOLS[name] for name in turn.tools if name not in turn.policy.disabled_tools]
     tools = [_as_param(t) for t in reads if isinstance(t, ReadTool)]
-    findings, tokens, give_up_at = Findings(), 0, time.monotonic() + MAX_SECONDS
+    findings, tokens = Findings(), 0
+    give_up_at = time.monotonic() + MAX_TIMEOUTS * settings.MODEL_TIMEOUT
     require_available(turn.conversation)
     opening = [as_data({**request, "answer_in": turn.language})]
     for name, arguments in (first or {}).items():
