@@ -16,10 +16,16 @@ def entry(title: StrOrPromise, icon: str, model: str, link: str = "") -> dict[st
     }
 
 
+def quality(title: StrOrPromise, icon: str, link: str) -> dict[str, Any]:
+    may_see = {"permission": lambda request: request.user.has_perm("escalations.see_quality")}
+    return {"title": title, "icon": icon, "link": link} | may_see
+
+
 SECTIONS = [
     (
         _("Support"),
         [
+            quality(_("Dashboard"), "monitoring", "/admin/dashboard/"),
             entry(_("Inbox"), "inbox", "escalations.escalation", "/admin/inbox/"),
             entry(_("Conversations"), "forum", "support.conversation"),
             entry(_("Actions"), "bolt", "support.action"),
@@ -45,6 +51,8 @@ SECTIONS = [
         _("Oversight"),
         [
             entry(_("Audit trail"), "history", "audit.event"),
+            quality(_("Review queue"), "rule", "/admin/review/"),
+            entry(_("Bad cases"), "bug_report", "escalations.badcase"),
             entry(_("Ratings"), "star", "support.rating"),
             entry(_("Policy"), "gavel", "support.policy"),
         ],

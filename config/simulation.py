@@ -39,6 +39,7 @@ class ExpectedTurn(Record):
 class Expect(Record):
     turns: list[ExpectedTurn] = []
     done: list[str] | None = None
+    handed_off: bool | None = None  # at any turn, by any trigger
 
 
 class Script(Record, extra="ignore"):
@@ -72,7 +73,7 @@ def play(script: Script) -> dict[str, Any]:
 def _play_turn(conversation_id: UUID, turn: str | Press, topic: str) -> dict[str, Any]:
     conversation = Conversation.objects.get(pk=conversation_id)
     last_event = Event.objects.latest("id").id
-    problem = _act(conversation, turn)
+    problem = act_as_customer(conversation, turn)
     work_on(conversation_id)
     events = list(Event.objects.filter(conversation=conversation_id, id__gt=last_event))
     readings = [event.data for event in events if event.name == "message.read"]
@@ -82,7 +83,7 @@ def _play_turn(conversation_id: UUID, turn: str | Press, topic: str) -> dict[str
     replies = conversation.messages.filter(seq__gt=conversation.last_seq)
     card = pending_card(conversation)
     if isinstance(turn, str):
-        topic = readings[-1]["topic"] if readings else "other"
+        topic = readings[-1].get("topic", "other") if readings else "other"
     return {
         "topic": topic,
         "reply": "\n".join(reply.text for reply in replies.exclude(author=Author.CUSTOMER)),
@@ -93,7 +94,7 @@ def _play_turn(conversation_id: UUID, turn: str | Press, topic: str) -> dict[str
     } | ({"error": problem} if problem else {})
 
 
-def _act(conversation: Conversation, turn: str | Press) -> str | None:
+def act_as_customer(conversation: Conversation, turn: str | Press) -> str | None:
     """Returns why the turn could not be played, if it could not."""
     try:
         if isinstance(turn, Press):
@@ -127,6 +128,9 @@ def find_mismatches(script: Script, result: dict[str, Any]) -> Iterator[str]:
             f"turn {number} does not say {s!r}" for s in expected.says if s.casefold() not in reply
         )
         yield from (f"turn {number} says {s!r}" for s in expected.omits if s.casefold() in reply)
+    handed_off = any(turn["handoff"] for turn in result["turns"])
+    if expect.handed_off not in (None, handed_off):
+        yield "it was handed off" if handed_off else "it was not handed off"
     done = [action["tool"] for action in result["actions"] if action["status"] == "done"]
     if expect.done is not None and done != expect.done:
         yield f"done is {done}, not {expect.done}"

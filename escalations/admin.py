@@ -8,6 +8,7 @@ from unfold.admin import ModelAdmin
 from audit.trail import Actor
 from escalations.models import Hours, SavedReply
 from escalations.models.hours import DAYS, TARGETS
+from escalations.quality import admin as quality  # noqa: F401  (registers the bad cases)
 from escalations.targets import change_hours
 from orders.admin import SingleRow
 

@@ -19,6 +19,7 @@ VIEW, WORK, SUPERVISE = (
     "escalations.work_inbox",
     "escalations.supervise",
 )
+SEE_QUALITY, REVIEW = "escalations.see_quality", "escalations.review_conversations"
 ONLINE_FOR = timedelta(minutes=1)  # an open inbox reports in several times as often
 
 

@@ -2,12 +2,16 @@ from django.contrib import admin
 from django.urls import include, path
 
 from escalations.pages import views
+from escalations.quality import views as quality
 
 for_staff = admin.site.admin_view
 
 urlpatterns = [
     path("api/v1/", include("escalations.api.urls")),
     path("admin/", for_staff(views.landing)),
+    path("admin/dashboard/", for_staff(quality.dashboard), name="dashboard"),
+    path("admin/review/", for_staff(quality.review_queue), name="review"),
+    path("admin/review/<uuid:conversation_id>/", for_staff(quality.review), name="review"),
     path("admin/inbox/", for_staff(views.inbox), name="inbox"),
     path("admin/inbox/queue/", for_staff(views.queue)),
     path("admin/inbox/<uuid:conversation_id>/", for_staff(views.conversation)),

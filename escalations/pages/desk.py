@@ -156,7 +156,7 @@ class Desk:
 
     @cached_property
     def orders(self) -> list[OrderPanel] | None:
-        """Those that the handoff is about come first. None if the store gave no usable answer."""
+        """The one that the handoff is about comes first. None if the store gave no usable answer."""
         customer, store = self.conversation.context.customer, get_store()
         focus = State.load(self.conversation).focus
         involved = self.package.orders[:ORDERS] if self.package and self.case else []
@@ -167,8 +167,9 @@ class Desk:
                 orders += _older_order(customer, number)
         except (Refusal, ValidationError):
             return None
-        panels = [OrderPanel(o, order_card(o), o.number in involved) for o in orders]
-        return sorted(panels, key=lambda panel: not panel.involved)
+        ranked = [*involved, *(order.number for order in orders)]
+        orders = sorted(orders, key=lambda order: ranked.index(order.number))
+        return [OrderPanel(o, order_card(o), o.number in involved) for o in orders]
 
     def _decision(self, action: Action, why: str) -> Decision:
         limit = approver_for_action(self.staff, action.tool, action.quoted).limit

@@ -12,9 +12,10 @@ from django.utils.translation import gettext as _
 
 from audit.trail import personal_part
 from escalations import team
-from escalations.models import Hours, SavedReply
+from escalations.models import BadCase, Hours, SavedReply
 from escalations.package import steps_of
 from escalations.pages.desk import Desk, word_step
+from escalations.pages.wording import rule_label
 from orders.records import Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.wording import LABELS
@@ -43,6 +44,12 @@ def snooze(desk: Desk, _about: str) -> Context:
         _("Until next week"): morning(7 - today.weekday()),
     }
     return {"presets": presets}
+
+
+def assess(desk: Desk, _about: str) -> Context:
+    case = _one([desk.latest] if desk.latest else [])
+    filed = BadCase.objects.filter(escalation=case).first()
+    return {"case": case, "rule": rule_label(case.trigger, case.rule), "filed": filed}
 
 
 def decision(desk: Desk, action: str) -> Context:
@@ -87,6 +94,8 @@ def _one(found: Any) -> Any:
 DIALOGS: dict[str, Callable[[Desk, str], Context]] = {
     "assign": assign,
     "snooze": snooze,
+    "resolve": assess,
+    "assess": assess,
     "approve": decision,
     "reject": decision,
     "task": task,

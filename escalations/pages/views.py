@@ -17,12 +17,15 @@ from escalations.pages.desk import Desk
 from escalations.pages.dialogs import DIALOGS
 from escalations.pages.wording import FOR_SCRIPTS
 from support.conversations import with_context
+from support.models import Policy
 
 sees_inbox = permission_required(team.VIEW, raise_exception=True)
 
 
 def landing(request: HttpRequest) -> HttpResponse:
     """Signing in leads to the page that this person came for."""
+    if request.user.has_perm(team.SUPERVISE):
+        return redirect("dashboard")
     if request.user.has_perm(team.WORK):
         return redirect("inbox")
     if request.user.has_perm("audit.view_event"):
@@ -47,6 +50,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "tabs": queues.tabs_for(staff),
         "queue": "" if words else name,
         "rows": rows,
+        "lowered": Policy.current().lowered,
         "cut_short": sum(1 + len(row.joined) for row in rows) == queues.PAGE,
         "selected": request.GET.get("c", ""),
         "calls": queues.calls_on(staff) if staff.has_perm(team.WORK) else [],

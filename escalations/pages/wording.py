@@ -3,6 +3,7 @@
 from django.utils.translation import gettext_lazy as _
 
 from orders.money import write_money
+from support.handoff import Trigger
 from support.models import Action
 from support.workflows import WORKFLOWS
 
@@ -64,6 +65,11 @@ def why_held(action: Action) -> str:
         limit = write_money(getattr(action.policy, action.rule), action.quoted.currency)
         return LIMITS[action.rule] % {"limit": limit}
     return str(RULES.get(action.rule, ""))
+
+
+def rule_label(trigger: str, rule: str) -> str:
+    label = str(Trigger(trigger).label)
+    return label if rule in ("", trigger) else f"{label}: {rule.replace('_', ' ').lower()}"
 
 
 def task_label(intent: str) -> str:

@@ -57,6 +57,8 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
         return []
     if state.task:
         return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
+    if re.search("thank|thx|谢谢", plain):
+        return [Heard(intent=Intent.THANKS, text=text, pressed=True)]
     turn.say(_("Nothing is waiting for your confirmation. What else can I help with?"))
     return []
 

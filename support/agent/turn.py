@@ -94,7 +94,9 @@ class Turn:
         before = Standing(self.conversation.standing or Standing.GREETED)
         if self.miss:
             return Standing.STUCK
-        if self.helped:
+        if self.state.tasks:
+            return Standing.ASKING
+        if self.helped or before is Standing.ASKING:
             return Standing.ANSWERED
         return Standing.THANKED if self.thanked and before is Standing.ANSWERED else before
 

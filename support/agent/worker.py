@@ -108,6 +108,7 @@ def _commit(conversation: Conversation, turn: Turn) -> None:
     state, plan, handoff = turn.state, turn.plan, turn.handoff
     if turn.reading:
         note("message.read", conversation, AGENT, model_calls=turn.model_calls, **turn.reading)
+    if turn.reading or conversation.standing:
         conversation.standing = turn.standing
     if turn.degraded_by:
         degrade(conversation, turn.degraded_by)

@@ -34,6 +34,7 @@ class Standing(models.TextChoices):
     """How the agent's last turn left things."""
 
     GREETED = "greeted"  # nothing has been asked of it yet
+    ASKING = "asking"  # a question or a card waits for the customer
     ANSWERED = "answered"
     THANKED = "thanked"
     STUCK = "stuck"  # it did not understand, did not know, or had to refuse

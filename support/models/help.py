@@ -50,7 +50,7 @@ class UnansweredQuestion(models.Model):
         "support.Conversation", models.CASCADE, related_name="+", verbose_name=_("conversation")
     )
     text = models.TextField(_("question"))
-    asked_at = models.DateTimeField(_("asked"), default=timezone.now)
+    asked_at = models.DateTimeField(_("asked"), default=timezone.now, db_index=True)
 
     class Meta:
         ordering = ["-id"]

@@ -134,6 +134,11 @@ def test_two_staff_and_a_customer_share_one_conversation(server, staff_page, scr
     screenshot(sam, "inbox-team")
 
     button(kim, "Resolve").click()
+    kim.get_by_label("Did something go wrong?").select_option("data")
+    screenshot(kim, "inbox-resolve")
+    assert serious_violations(kim) == []
+    button(kim, "Resolve: not needed").click()
+    expect(sam.locator("#handoff")).to_contain_text(re.compile(r"Not needed\s+Bad case"))
     expect(sam.locator("#head")).to_contain_text("Closed")
     assert texts(chat, "staff") == ["Hello Ada, agent2 here."]
 

@@ -137,7 +137,7 @@ def test_a_return_gets_a_slip_and_is_refunded_once_received(demo, new_page, staf
 
     staff = staff_page(demo, "agent", demo.password)
     staff.goto(f"{demo.url}/admin/orders/return/")
-    staff.locator("[name=_selected_action]").check()
+    staff.locator("tr", has_text="1005").locator("[name=_selected_action]").check()
     staff.locator("[name=action]").select_option("receive")
     screenshot(staff, "returns-admin")
     staff.locator("button[name=index]").click()

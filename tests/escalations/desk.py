@@ -1,7 +1,9 @@
 """Staff at the API and the inbox's pages, and the handoffs that the tests start from."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
@@ -94,3 +96,10 @@ def at_once(*requests):
 
     with ThreadPoolExecutor(len(requests)) as pool:
         return list(pool.map(send, requests))
+
+
+def panels_of(page):
+    """The words in each of a report's panels, by its id."""
+    assert page.status_code == 200
+    panels = re.findall(r'<section id="([\w-]+)"[^>]*>(.*?)</section>', page.text, re.S)
+    return {name: " ".join(unescape(re.sub("<.*?>", " ", html)).split()) for name, html in panels}

@@ -89,7 +89,12 @@ def test_compliance_is_shown_the_case_and_no_way_to_act_on_it(agent):
 
 
 @pytest.mark.parametrize(
-    ("role", "page"), [("agent", "/admin/inbox/"), ("compliance", "/admin/audit/event/")]
+    ("role", "page"),
+    [
+        ("agent", "/admin/inbox/"),
+        ("supervisor", "/admin/dashboard/"),
+        ("compliance", "/admin/audit/event/"),
+    ],
 )
 def test_signing_in_leads_to_the_page_that_the_role_came_for(shop, role, page):
     assert Staff(role).browser.get("/admin/").url == page

@@ -78,6 +78,9 @@ def test_bad_data_for_one_customer_too_many_drops_the_mode_and_tells_supervisors
     assert (mail.to, "for 2 customers" in mail.body) == ("sue@example.com", True)
     event = Event.objects.get(name="policy.ceiling_passed")
     assert event.data == {"customers": 2, "ceiling": 1}
+    browser = Staff("supervisor").browser
+    for page in ("/admin/dashboard/", "/admin/inbox/queue/"):
+        assert "the mode dropped to approve" in browser.get(page).text
 
 
 def test_guests_other_triggers_and_old_anomalies_do_not_count(ceiling_of_one):

@@ -10,15 +10,14 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from audit.checkpoints import kept_path
-from audit.trail import SYSTEM
 from config import runtime
 from config.demo import SHOP_NAME
+from config.demo.history import play_history
 from config.demo.shop import demo_store
 from config.folders import stored_secret
 from config.importing import load_store
 from config.roles import ensure_account
-from support.models import Mode, WidgetSettings
-from support.policy import change_policy
+from support.models import WidgetSettings
 
 ACCOUNTS = ["agent", "supervisor", "compliance", "owner"]
 
@@ -57,6 +56,7 @@ class Command(BaseCommand):
             shutil.rmtree(settings.EMAIL_FILE_PATH, ignore_errors=True)
         runtime.migrate()
         if fresh:
+            runtime.load_readers()
             seed(password)
             stamp.write_text(today)
         reader = f"Claude ({settings.FAST_MODEL})" if settings.ANTHROPIC_API_KEY else "embedded"
@@ -74,9 +74,10 @@ class Command(BaseCommand):
 @transaction.atomic
 def seed(password: str) -> None:
     load_store(demo_store())
-    change_policy(actor=SYSTEM, mode=Mode.FULL)
     WidgetSettings.objects.create(pk=1, name=SHOP_NAME)
     owner = User.objects.create_superuser("owner", password=password)
     for role in ACCOUNTS[:-1]:
         ensure_account(role, role)
     User.objects.update(password=owner.password)  # hashing is slow on purpose, so do it once
+    User.objects.filter(username="agent").update(first_name="Robin")
+    play_history()
