@@ -22,4 +22,6 @@ def extent(value: float) -> str:
 
 @register.filter
 def duration(value: timedelta) -> str:
-    return format_timedelta(value, threshold=2, format="short", locale=to_locale(get_language()))
+    return format_timedelta(
+        value, threshold=2, format="short", locale=to_locale(get_language() or "en")
+    )

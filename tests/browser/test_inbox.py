@@ -328,6 +328,7 @@ def test_a_new_handoff_is_announced_chimed_and_shown_on_the_desktop(server, staf
 def test_axe_finds_nothing_serious(server, staff_page, screenshot, scheme, phone):
     chat, name = over_the_limit(server)[0], f"inbox-{'phone' if phone else 'desktop'}-{scheme}"
     page = staff_page(server, "supervisor", color_scheme=scheme, **(PHONE if phone else {}))
+    page.goto(f"{server.url}/admin/inbox/")
 
     def check(state):
         screenshot(page, f"{name}-{state}")

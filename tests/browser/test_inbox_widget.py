@@ -12,6 +12,7 @@ def test_staff_see_a_photo_and_the_widget_shows_their_answer_but_not_their_note(
     Image.radial_gradient("L").save(photo := tmp_path / "throw.png")
     with open_site(tmp_path) as site:
         sam, sue = staff_page(site.server, "agent"), staff_page(site.server, "supervisor")
+        sue.goto(f"{site.server.url}/admin/inbox/")
         widget = site.visit(new_page()).open()
         widget.say("The throw in order 1004 arrived torn. I want a refund.", until="specialist")
         with widget.page.expect_file_chooser() as chooser:
