@@ -55,6 +55,8 @@ def _recommend(turn: Turn, query: str, limits: dict[str, Any]) -> tuple[str, lis
     findings = look_around(
         turn, "search", request, fixed={name: fixed}, first={name: {"query": query}}
     )
+    if findings.in_prose:
+        raise Unavailable("it did not say which products to show")
     seen = (result for result in findings.results if isinstance(result, Product))
     allowed = {p.id: p for product in seen if (p := product.within(**limits)).variants}
     picked = list(dict.fromkeys(findings.products))[:SHOWN]

@@ -287,6 +287,12 @@ def test_if_claude_fails_in_the_loop_the_plain_search_answers(chat, claude_serve
     assert "Steel Kettle" in chat.say("a kettle under $50")
 
 
+def test_a_search_that_ends_in_prose_still_shows_what_there_is(chat, claude_server):
+    claude_server.report(SEARCH | {"text": "kettle"})
+    claude_server.text("You can find a kettle in stock.")
+    assert "Steel Kettle" in chat.say("a kettle under $50")
+
+
 def test_any_other_question_about_orders_is_looked_up(chat, claude_server):
     claude_server.report({"intent": "account_question"})
     claude_server.calls(("get_order", {"order": "2002"}), ("get_order", {"order": "1004"}))

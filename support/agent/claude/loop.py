@@ -51,6 +51,7 @@ class Findings:
     text: str = ""
     products: list[str] = field(default_factory=list)
     results: list[Any] = field(default_factory=list)
+    in_prose: bool = False  # it ended without `reply`, so having no products means nothing
 
 
 def look_around(
@@ -90,6 +91,7 @@ def look_around(
             raise Handoff(Trigger.NO_PROGRESS, "escalate_to_human", "The agent asked for a person.")
         if all(use.name == "reply" for use in uses):
             text = "".join(block.text for block in response.content if block.type == "text")
+            findings.in_prose = not uses
             return _finish(turn, findings, uses[0].input if uses else {"text": text}, fixed)
         if len(uses) > MAX_TOOLS_AT_ONCE:
             raise Unavailable("it called too many tools at once")
