@@ -14,6 +14,7 @@ SERVICES = (
     "EMAIL_URL",
     "COUNTERHAND_URL",
     "COUNTERHAND_MCP",
+    "SHOPIFY",
     "STRIPE",
 )
 

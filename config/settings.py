@@ -60,6 +60,14 @@ for area in ("orders", "billing", "crm"):
             MCP_SERVERS[area] = (env.str(f"{name}_URL"), env.str(f"{name}_TOKEN", ""))
 MCP_EXTRA_TOOLS = env.list("COUNTERHAND_MCP_EXTRA_TOOLS", default=[])
 STORE = "orders.mcp.client.McpStore" if MCP_SERVERS else "orders.builtin.store.BuiltinStore"
+SHOPIFY_SHOP = env.str("SHOPIFY_SHOP", "").strip().lower().removeprefix("https://").rstrip("/")
+SHOPIFY_CLIENT_ID = env.str("SHOPIFY_CLIENT_ID", "").strip()
+SHOPIFY_CLIENT_SECRET = env.str("SHOPIFY_CLIENT_SECRET", "").strip()
+SHOPIFY_ACCESS_TOKEN = env.str("SHOPIFY_ACCESS_TOKEN", "").strip()
+SHOPIFY_URL = env.str("SHOPIFY_BASE_URL", "").rstrip("/")
+if SHOPIFY_SHOP:
+    STORE = "orders.shopify.store.ShopifyStore"
+    PRODUCT_URL = PRODUCT_URL or f"https://{SHOPIFY_SHOP}/products/{{id}}"
 STRIPE_KEY = env.str("STRIPE_API_KEY", "")
 STRIPE_WEBHOOK_SECRET = env.str("STRIPE_WEBHOOK_SECRET", "")
 STRIPE_URL = env.str("STRIPE_BASE_URL", "") or "https://api.stripe.com"
@@ -117,6 +125,7 @@ PERIODIC_JOBS = {
     "orders.reconcile": 10,
     "config.send_webhooks": 2,
     "orders.store_vectors": 5,
+    "orders.sync_shopify": 5,
     "support.send_mail": 2,
     "support.mail_unread": 20,
     "escalations.sweep": 5,

@@ -4,6 +4,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from config import views
+from orders.shopify.webhook import shopify_webhook
 from orders.stripe.webhook import stripe_webhook
 from support.slip import return_slip
 
@@ -13,6 +14,7 @@ urlpatterns = [
     path("setup/<str:signed>/", views.CreateOwner.as_view(), name="create-owner"),
     path("returns/<path:signed>/", return_slip, name="return-slip"),
     path("webhooks/stripe/", stripe_webhook),
+    path("webhooks/shopify/", shopify_webhook),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
     path("api/v1/store/", include("orders.api")),
     path("", include("support.api.urls")),

@@ -167,13 +167,14 @@ def approver_for_action(staff: User, tool: str, quote: Quote) -> approvals.Appro
     earlier = Action.objects.filter(
         order=quote.order, tool=tool, status__in=[Status.APPROVED, *RESERVING]
     ).aggregate(total=Sum("amount", default=ZERO))["total"]
-    return replace(approver, limit=max(approver.limit - max(earlier, quote.compensated), ZERO))
+    earlier = max(earlier, quote.in_shop_currency(quote.compensated))
+    return replace(approver, limit=max(approver.limit - earlier, ZERO))
 
 
 def _prepare_lower(asked: Action, staff: User, amount: Decimal, waiver: str) -> gate.Plan | None:
-    if amount == asked.amount:
+    if amount == asked.quoted.amount:
         return None
-    if asked.tool != "issue_refund" or amount > asked.amount:
+    if asked.tool != "issue_refund" or amount > asked.quoted.amount:
         message = gettext_lazy("Only a refund can be changed, and only to a lower amount.")
         raise refuse("NOT_LOWER", message, Category.VALIDATION)
     return prepare(
@@ -188,7 +189,7 @@ def _prepare_lower(asked: Action, staff: User, amount: Decimal, waiver: str) -> 
 def _explain_lowering(conversation: Conversation, asked: Action, granted: Action) -> None:
     text = _("We've approved %(granted)s of the %(asked)s that you asked for.") % {
         "granted": write_money(granted.amount, granted.quoted.currency),
-        "asked": write_money(asked.amount, asked.quoted.currency),
+        "asked": write_money(asked.quoted.amount, asked.quoted.currency),
     }
     add_message(conversation, SYSTEM, text, private=True)
     # The task is decided. Left as it is, the agent would offer to take it up again.

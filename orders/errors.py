@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import Any
 
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
@@ -28,6 +29,7 @@ class Refusal(Exception):
         self.category = category
         self.details = details
         self.recorded = False  # in the audit trail
+        self.changed_nothing = not self.is_fault  # a store sets it on a fault, if it is certain
 
     @property
     def retryable(self) -> bool:
@@ -46,6 +48,22 @@ class Refusal(Exception):
             "message": self.message,
             "details": to_jsonable_python(self.details),
         }
+
+
+def unsupported(page: str = "") -> Refusal:
+    """`page` is where the customer can do it themselves."""
+    details = {"page": page} if page else {}
+    message = _("I can't do that in this chat.")
+    return Refusal("TOOL_DISABLED", message, Category.PERMISSION, **details)
+
+
+def order_not_found(number: str) -> Refusal:
+    message = _("I can't find order %(order)s on your account.") % {"order": number}
+    return Refusal("ORDER_NOT_FOUND", message)
+
+
+def quote_changed() -> Refusal:
+    return Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
 
 
 def list_problems(error: ValidationError) -> list[str]:

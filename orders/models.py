@@ -15,6 +15,7 @@ from orders.money import ZERO
 from orders.prepared import Prepared
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
+from orders.shopify import models as shopify_models  # noqa: F401  (registers its tables)
 from orders.wording import LABELS
 
 

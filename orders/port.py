@@ -15,7 +15,11 @@ from orders.writes import Quote, Receipt, Terms, Write
 class Store(Protocol):
     """Methods raise `Refusal`. Another person's order is refused exactly like a missing one."""
 
-    def supports(self, tool: str) -> bool: ...
+    def supports(self, tool: str) -> bool:
+        """Also asked about "pickup", which is collecting a return from the customer's door."""
+
+    def page_for(self, tool: str) -> str:
+        """The shop's own page for what an unsupported tool would do, if it has one."""
 
     def deadline(self, seconds: float) -> AbstractContextManager[None]:
         """Calls inside the block give up after this long."""

@@ -15,7 +15,7 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
     if isinstance(write, writes.OrderWrite):
         order = store.get_order(customer, write.order)
         require_sound(order, owner=customer, asked=write.order)
-        quote = _quote_order_write(store, order, write, terms)
+        quote = quote_order_write(store, order, write, terms)
         return quote.model_copy(update={"by_staff": order.as_of is not None})
     cart = store.get_cart(customer)
     require_sound(cart)
@@ -40,7 +40,7 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
     raise Refusal("NOTHING_TO_CHANGE", _("There is nothing to change."), Category.VALIDATION)
 
 
-def _quote_order_write(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:
+def quote_order_write(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:
     if order.flagged and not terms.allow_flagged:
         raise Refusal("ORDER_FLAGGED", _("A specialist needs to help with this order."))
     match write:

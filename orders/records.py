@@ -30,6 +30,7 @@ class OrderStatus(StrEnum):
 class Provider(StrEnum):
     STRIPE = "stripe"
     GIFT_CARD = "gift_card"
+    SHOPIFY = "shopify"
     MANUAL = "manual"
     TEST = "test"
 
@@ -156,6 +157,7 @@ class Parcel(Record):
     shipped_at: AwareDatetime | None
     promised_at: AwareDatetime | None
     delivered_at: AwareDatetime | None
+    followed: bool = True  # False: no carrier reports on it, so its delivery will never be known
 
 
 class Payment(Record):

@@ -14,6 +14,7 @@ LABELS: dict[StrEnum, StrOrPromise] = {
     OrderStatus.CANCELLED: _("Cancelled"),  # a cancelled return too: the two are equal strings
     Provider.STRIPE: _("Stripe"),
     Provider.GIFT_CARD: _("Gift card"),
+    Provider.SHOPIFY: "Shopify",
     Provider.MANUAL: _("Manual"),
     Provider.TEST: _("Test"),
     Reason.DAMAGED: _("It arrived damaged"),

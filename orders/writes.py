@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from orders.money import ZERO, Money
+from orders.money import ZERO, Money, round_money
 from orders.records import Address, Name, Quantity, Reason, Record, Text
 
 
@@ -149,6 +149,11 @@ class Totals(Record):
         return self.goods - self.discount + self.tax + self.shipping
 
 
+class Exchange(Record):
+    currency: str  # the shop's, which the policy's limits are in
+    rate: Decimal = Field(gt=0)  # what one unit of the quote's currency was worth in it
+
+
 class Quote(Record):
     """Exactly what a write would do. The customer's card is drawn from it."""
 
@@ -163,6 +168,7 @@ class Quote(Record):
     address: Address | None = None
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
     compensated: Money = ZERO  # on this order so far, also outside Counterhand
+    exchange: Exchange | None = None  # when the customer paid in another currency than the shop's
 
     @property
     def refunded(self) -> Decimal:
@@ -181,6 +187,17 @@ class Quote(Record):
     def needs_staff(self) -> bool:
         """Whether performing it leaves a person something to do, or to pay."""
         return self.by_staff or (self.when == "now" and any(r.by_staff for r in self.refunds))
+
+    @property
+    def shop_currency(self) -> str:
+        return self.exchange.currency if self.exchange else self.currency
+
+    def in_shop_currency(self, amount: Decimal) -> Decimal:
+        return (
+            round_money(amount * self.exchange.rate, self.shop_currency)
+            if self.exchange
+            else amount
+        )
 
     def same_effect(self, other: "Quote") -> bool:
         labels = {"__all__": {"label"}}  # these follow the language of whoever is asking

@@ -61,7 +61,7 @@ def propose(
         customer=conversation.context.customer,
         order=plan.quote.order,
         address_key=plan.address_key,
-        amount=plan.quote.amount,
+        amount=plan.quote.in_shop_currency(plan.quote.amount),
         expires_at=timezone.now() + timedelta(minutes=plan.policy.proposal_minutes),
     )
     personal = {"arguments": action.arguments, "quote": action.quote, "text": describe(action)}

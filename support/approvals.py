@@ -36,7 +36,7 @@ def approve(
         raise Refusal("CUSTOMER_WROTE", message)
     if action.amount > approver.limit:
         message = _("You can approve up to %(limit)s. This needs a supervisor.")
-        message %= {"limit": write_money(approver.limit, action.quoted.currency)}
+        message %= {"limit": write_money(approver.limit, action.quoted.shop_currency)}
         raise Refusal("APPROVAL_LIMIT", message, Category.PERMISSION, limit=approver.limit)
     if waiver or action.rule == WAIVABLE:
         if not approver.may_waive:

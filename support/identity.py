@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import jwt
 from django.conf import settings
@@ -14,6 +15,7 @@ from orders.errors import Category, Refusal
 from orders.port import get_store
 from orders.records import Customer
 from orders.rules.consistency import require_sound
+from orders.shopify import theme
 from support.conversations import customer_of, note
 from support.models import Conversation, Proof
 from support.tools.checks import malformed
@@ -35,9 +37,7 @@ def signing_key() -> jwt.Key:
 
 def read_jwt(token: str) -> Identity:
     try:
-        # A shop whose clock runs a little ahead issues tokens "in the future".
-        options: Options = {"require": ["sub", "exp"], "verify_iat": False}
-        claims = jwt.decode(token, signing_key(), ["HS256"], options)
+        claims = _read_claims(token)
         expires_at = datetime.fromtimestamp(float(claims["exp"]), UTC)
         signed_in = claims.get("auth_time")
         proved_at = None if signed_in is None else datetime.fromtimestamp(signed_in, UTC)
@@ -58,6 +58,14 @@ def read_jwt(token: str) -> Identity:
     if proved_at and proved_at > timezone.now() + CLOCK_SKEW:
         proved_at = None  # it would count as fresh for ever
     return Identity(customer, Proof.JWT, proved_at, expires_at)
+
+
+def _read_claims(token: str) -> dict[str, Any]:
+    if theme.is_from_theme(token):
+        return theme.read_claims(token)
+    # A shop whose clock runs a little ahead issues tokens "in the future".
+    options: Options = {"require": ["sub", "exp"], "verify_iat": False}
+    return jwt.decode(token, signing_key(), ["HS256"], options)
 
 
 def bind_identity(conversation: Conversation, identity: Identity) -> None:

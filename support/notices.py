@@ -4,6 +4,7 @@ from typing import Any
 
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM
 from orders.builtin.fulfilment import return_received
@@ -16,6 +17,10 @@ from support.conversations import add_message, changing
 from support.mail import queue_mail
 from support.models import Action, Conversation
 from support.tools.cards import draw_card, money_sentences
+
+REFUND_FAILED = gettext_lazy(
+    "Your refund of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
+)
 
 
 def tell_of_account_change(conversation: Conversation, action: Action) -> None:
@@ -74,9 +79,7 @@ def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
         details = "Stripe could not refund %(amount)s. Pay it another way."
     with changing(action.conversation_id) as conversation:
         if transfer.refund:
-            text = _(
-                "Your refund of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
-            )
+            text = str(REFUND_FAILED)
         else:
             text = _(
                 "Your payment of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
@@ -91,3 +94,24 @@ def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
             action=action if transfer.write == str(action.id) else None,
             key=transfer.write,
         )
+
+
+def tell_of_failed_refund(conversation: Conversation, action: Action) -> None:
+    """A remote store had a refund under way, and now leaves it to staff."""
+    action.receipt = Receipt(order=action.order, by_staff=True).model_dump(exclude_defaults=True)
+    action.save(update_fields=["receipt"])
+    quote = action.quoted
+    names = {"amount": write_money(quote.refunded, quote.currency), "order": action.order}
+    add_message(conversation, SYSTEM, REFUND_FAILED % names, private=True)
+    details = (
+        "The store could not refund all of %(amount)s. See there what was paid, and pay the rest."
+    )
+    signals.staff_task_needed.send(
+        Conversation,
+        conversation=conversation,
+        kind="pay_refund",
+        order=action.order,
+        details=details % names,
+        action=action,
+        key=str(action.id),
+    )

@@ -10,11 +10,13 @@ from django.utils.translation import gettext as _
 from audit.trail import SYSTEM
 from orders.errors import Refusal
 from orders.port import get_store
+from orders.writes import Receipt
 from support import actions, approvals
 from support.conversations import add_message, changing, wake_worker
 from support.handoff import close
 from support.lease import unattended
 from support.models import Action, Control, Conversation, Status
+from support.notices import tell_of_failed_refund
 from support.tools.running import look_up
 
 SILENCE = timedelta(days=1)
@@ -65,7 +67,11 @@ def follow_up() -> None:
     for action in pending.order_by("?")[:BATCH]:
         with suppress(Refusal):
             receipt = get_store().find_receipt(str(action.id))
-            if receipt and not receipt.pending and not receipt.by_staff:
+            if receipt and not receipt.pending:
                 with changing(action.conversation_id) as conversation:
-                    if pending.filter(pk=action.pk).exists():
+                    if not pending.filter(pk=action.pk).exists():
+                        continue
+                    if not receipt.by_staff:
                         approvals.complete(conversation, action, SYSTEM)
+                    elif not Receipt(**action.receipt or {}).by_staff:
+                        tell_of_failed_refund(conversation, action)

@@ -9,7 +9,7 @@ atexit.register(scratch.cleanup)
 KEPT = ("COUNTERHAND_EVAL_DATA", "COUNTERHAND_ENCODER", "COUNTERHAND_TEST_")
 for name in list(os.environ):
     if name.startswith(
-        ("COUNTERHAND_", "ANTHROPIC_", "STRIPE_", "EMAIL_URL", "REDIS_URL")
+        ("COUNTERHAND_", "ANTHROPIC_", "SHOPIFY_", "STRIPE_", "EMAIL_URL", "REDIS_URL")
     ) and not name.startswith(KEPT):
         del os.environ[name]
 os.environ["COUNTERHAND_DATA_DIR"] = scratch.name

@@ -71,7 +71,8 @@ def _find_problem(action: Action, history: dict[str, Event]) -> str | None:
         return f"ran, but the trail does not show that {who} {step} it"
     allowed = (given.tool, given.customer, given.order or action.order, given.data["amount"])
     done = (action.tool, action.customer, action.order)
-    if allowed[:3] != done or not Decimal(allowed[3]) == action.amount == action.quoted.amount:
+    quoted = action.quoted.in_shop_currency(action.quoted.amount)
+    if allowed[:3] != done or not Decimal(allowed[3]) == action.amount == quoted:
         return f"differs from what was {step} in event {given.pk}"
     return None
 

@@ -178,7 +178,7 @@ class Desk:
             title=describe(action),
             rows=draw_card(action).rows,
             why=why,
-            limit=write_money(limit, action.quoted.currency) if action.amount > limit else "",
+            limit=write_money(limit, action.quoted.shop_currency) if action.amount > limit else "",
             needs_waiver=action.rule == WAIVABLE,
         )
 

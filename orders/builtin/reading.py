@@ -55,7 +55,9 @@ _LINES = Parts(
     title="variant__product__title",
     returnable="variant__product__returnable",
 )
-_PARCELS = Parts(models.Parcel, *records.Parcel.model_fields)
+_PARCELS = Parts(
+    models.Parcel, *(name for name in records.Parcel.model_fields if name != "followed")
+)
 _RETURNS = Parts(models.Return, "code", "status", "exchange", items="quote")
 _PRODUCTS = Prepared(models.Product.objects.all())
 _VARIANTS = Prepared(models.Variant.objects.all())

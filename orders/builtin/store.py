@@ -13,7 +13,7 @@ from orders import models
 from orders.builtin import ledger, reading
 from orders.builtin.search import rank_products
 from orders.builtin.writing import apply_write
-from orders.errors import Category, Refusal
+from orders.errors import Category, Refusal, order_not_found, quote_changed
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.stripe.charging import authorised
@@ -29,6 +29,9 @@ def lock_customer(customer: str) -> models.Customer:
 class BuiltinStore:
     def supports(self, tool: str) -> bool:
         return True
+
+    def page_for(self, tool: str) -> str:
+        return ""
 
     @contextmanager
     def deadline(self, seconds: float) -> Iterator[None]:
@@ -60,8 +63,7 @@ class BuiltinStore:
         spellings = {number, bare, bare.upper(), f"#{bare}", f"#{bare.upper()}"}
         if found := reading.find_orders(customer=customer, number__in=spellings):
             return min(found, key=lambda order: order.number != number)
-        message = _("I can't find order %(order)s on your account.") % {"order": number}
-        raise Refusal("ORDER_NOT_FOUND", message)
+        raise order_not_found(number)
 
     def get_product(self, product: str) -> Product:
         if found := reading.find_products([product]):
@@ -94,7 +96,7 @@ class BuiltinStore:
                 return earlier
             ledger.lock_stock(quote.items)
             if not self.quote(customer, write, terms).same_effect(quote):
-                raise Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
+                raise quote_changed()
             receipt = apply_write(row, write, quote, key, intent)
             models.Operation.objects.create(key=key, receipt=receipt.model_dump(mode="json"))
         if not quote.amount:

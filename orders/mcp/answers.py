@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from django.utils.translation import gettext as _
 
 from orders.errors import Category, Refusal
+from orders.faults import anomaly, capped, false_empty, unavailable
 from orders.mcp.contract import Answer, Failure, Operation, Outcome
-from orders.mcp.faults import anomaly, capped, false_empty, unavailable
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult

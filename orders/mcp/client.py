@@ -1,46 +1,36 @@
 """The `Store` that lives on a shop's own MCP servers. docs/mcp.md describes the contract."""
 
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.utils.translation import gettext as _
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from orders.deadlines import DEFAULT_SECONDS, seconds_left, within
 from orders.diagnosis import Finding, Verdict
-from orders.errors import Category, Refusal
+from orders.errors import Refusal, unsupported
+from orders.faults import anomaly, partial_data
 from orders.mcp import contract
 from orders.mcp.answers import content_of, read_answer
 from orders.mcp.connection import Connection, connection_to
 from orders.mcp.contract import FIND_RECEIPT, OPERATIONS, Operation
-from orders.mcp.faults import anomaly, partial_data
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.writes import Quote, Receipt, Terms, Write
 
 R = TypeVar("R")
 
-DEFAULT_SECONDS = 10  # for a call outside any deadline
 # The agent's tools that have another name in the contract.
 RENAMED = {"get_account": "get_customer", "get_product_detail": "get_product"}
-
-_give_up_at: ContextVar[float | None] = ContextVar("give_up_at", default=None)
 
 
 def server_for(area: str) -> Connection:
     if area not in settings.MCP_SERVERS:
-        raise _unsupported()
+        raise unsupported()
     return connection_to(*settings.MCP_SERVERS[area])
-
-
-def seconds_left() -> float:
-    give_up_at = _give_up_at.get()
-    return DEFAULT_SECONDS if give_up_at is None else give_up_at - time.monotonic()
 
 
 class McpStore:
@@ -55,15 +45,11 @@ class McpStore:
                 return False
         return True
 
-    @contextmanager
-    def deadline(self, seconds: float) -> Iterator[None]:
-        if _give_up_at.get() is not None:
-            seconds = min(seconds, seconds_left())
-        outer = _give_up_at.set(time.monotonic() + seconds)
-        try:
-            yield
-        finally:
-            _give_up_at.reset(outer)
+    def page_for(self, tool: str) -> str:
+        return ""
+
+    def deadline(self, seconds: float) -> AbstractContextManager[None]:
+        return within(seconds)
 
     def get_customer(self, customer: str) -> Customer:
         return self._ask(contract.GET_CUSTOMER, customer=customer)
@@ -171,8 +157,4 @@ def _tools_behind(operation: Operation[Any]) -> list[tuple[str, str]]:
 def _require_listed(operation: Operation[Any]) -> None:
     for area, name in _tools_behind(operation):
         if name not in server_for(area).list_tools(seconds_left()):
-            raise _unsupported()
-
-
-def _unsupported() -> Refusal:
-    return Refusal("TOOL_DISABLED", _("I can't do that in this chat."), Category.PERMISSION)
+            raise unsupported()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from orders.mcp.faults import unavailable
+from orders.faults import unavailable
 
 if TYPE_CHECKING:
     from mcp import ClientSession

@@ -10,7 +10,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 from pydantic import ValidationError
 
 from orders.errors import Refusal
-from orders.mcp.faults import anomaly, capped, unavailable
+from orders.faults import anomaly, capped, unavailable
 
 MAX_PAGES = 20
 # Shorter than servers keep an idle connection: a write sent as one closes has an unknown outcome.

@@ -45,6 +45,49 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ShopifyProduct",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("handle", models.CharField(blank=True, db_index=True, max_length=255)),
+                ("changed_at", models.DateTimeField(db_index=True, null=True)),
+                ("copied_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
+            name="ShopifySync",
+            fields=[
+                ("shop", models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ("busy_until", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("last_id", models.BigIntegerField(default=0)),
+                ("finished_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
+            name="ShopifyWrite",
+            fields=[
+                ("key", models.CharField(max_length=80, primary_key=True, serialize=False)),
+                ("mutation", models.CharField(max_length=20)),
+                ("order_id", models.CharField(max_length=80)),
+                ("number", models.CharField(max_length=255)),
+                ("amount", models.DecimalField(decimal_places=2, max_digits=12)),
+                ("refunded_before", models.DecimalField(decimal_places=2, max_digits=12)),
+                ("job", models.CharField(blank=True, max_length=120)),
+                ("receipt", models.JSONField(null=True)),
+                ("sent_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("checked_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
             name="Coupon",
             fields=[
                 (
@@ -259,6 +302,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("stripe", "Stripe"),
                             ("gift_card", "Gift card"),
+                            ("shopify", "Shopify"),
                             ("manual", "Manual"),
                             ("test", "Test"),
                         ],
@@ -308,6 +352,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("stripe", "Stripe"),
                             ("gift_card", "Gift card"),
+                            ("shopify", "Shopify"),
                             ("manual", "Manual"),
                             ("test", "Test"),
                         ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -22,6 +23,9 @@ def arrived_at(order: Order, line: Line) -> datetime | None:
     parcel = order.parcel_of(line)
     if parcel and parcel.delivered_at:
         return parcel.delivered_at
+    if parcel and parcel.shipped_at and not parcel.followed:
+        assumed = parcel.shipped_at + ASSUMED_TRANSIT
+        return assumed if assumed <= timezone.now() else None
     # A replacement travels after the order was delivered, so only its own parcel counts.
     # An export never learns of a delivery, so there the customer's word is taken for it.
     delivered = order.status is OrderStatus.DELIVERED or (
@@ -75,15 +79,9 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
     items = [item for _line, item in valued]
     left = order.paid - order.refunded
     worth = sum((item.value for item in items), ZERO) if items else left
-    whole_order = sum(i.quantity for i in items) == sum(line.quantity for line in order.lines)
-    ceiling = worth + order.shipping if whole_order else worth
+    ceiling = worth + order.shipping if is_whole_order(order, items) else worth
     amount = write.amount or min(worth, left)
-    if amount > ceiling:
-        message = _("That is more than you paid for it, which was %(paid)s.")
-        message %= {"paid": write_money(ceiling, order.currency)}
-        raise Refusal("AMOUNT_EXCEEDS_PAID", message, limit=ceiling)
-    if not amount:
-        raise Refusal("NOTHING_TO_REFUND", _("There is nothing left to refund for that."))
+    require_refundable(amount, ceiling, order.currency)
     return Quote(
         currency=order.currency,
         order=order.number,
@@ -92,6 +90,19 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
         address=order.address,
         compensated=order.compensated,
     )
+
+
+def is_whole_order(order: Order, items: Sequence[Item]) -> bool:
+    return sum(item.quantity for item in items) == sum(line.quantity for line in order.lines)
+
+
+def require_refundable(amount: Decimal, ceiling: Decimal, currency: str) -> None:
+    if amount > ceiling:
+        message = _("That is more than you paid for it, which was %(paid)s.")
+        message %= {"paid": write_money(ceiling, currency)}
+        raise Refusal("AMOUNT_EXCEEDS_PAID", message, limit=ceiling)
+    if not amount:
+        raise Refusal("NOTHING_TO_REFUND", _("There is nothing left to refund for that."))
 
 
 def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms: Terms) -> Quote:

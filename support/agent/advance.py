@@ -5,6 +5,7 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
+from orders.port import get_store
 from support import actions
 from support.agent import triggers
 from support.agent.commands import Intent
@@ -59,7 +60,17 @@ def advance(turn: Turn) -> None:
         if waits:
             break
         turn.state.finished = turn.state.tasks.pop(0)
+    _drop_dead_ends(turn)
     triggers.watch_progress(turn)
+
+
+def _drop_dead_ends(turn: Turn) -> None:
+    """No button offers what the store cannot do."""
+    store = get_store()
+    for label, heard in list(turn.buttons.items()):
+        writes = WORKFLOWS[heard.intent].writes if heard.intent in WORKFLOWS else []
+        if label != turn.offered and not all(store.supports(tool.name) for tool in writes):
+            del turn.buttons[label]
 
 
 def _run(turn: Turn, task: Task) -> bool:

@@ -11,6 +11,7 @@ from support.agent.turn import Turn
 from support.approvals import WAIVABLE
 from support.conversations import note
 from support.handoff import Handoff
+from support.replies import Card, Link
 from support.tools import gate
 from support.tools.declaration import write_tool_named
 from support.tools.limits import Hold
@@ -36,7 +37,12 @@ def explain(turn: Turn, refusal: Refusal) -> None:
         turn.state.misses = []
     turn.miss = refusal.message
     message, order = refusal.message, turn.state.focus
-    if refusal.code in gate.SWITCHED_OFF:
+    if page := refusal.details.get("page"):
+        link = Link(label=_("Open the page"), url=page)
+        card = Card(kind="details", title=_("You can do it on our website"), link=link)
+        turn.say(message, [card])
+        offer_person(turn)
+    elif refusal.code in gate.SWITCHED_OFF:
         turn.say(f"{message} {_('Would you like me to bring in a person from our team?')}")
         offer_person(turn, on_yes=True)
     elif refusal.code in EXCEPTIONS:

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 
 from audit.models import ActorKind
 from audit.trail import Actor
-from orders.errors import Category, Refusal, list_problems
+from orders.errors import Category, Refusal, list_problems, unsupported
 from orders.port import get_store
 from orders.writes import Quote, Terms, Write
 from support.conversations import note
@@ -129,8 +129,10 @@ def prepare(caller: Caller, tool: WriteTool[Any], arguments: Any) -> Plan:
 def require_switched_on(caller: Caller, tool: Tool[Any, Any]) -> None:
     policy = caller.policy
     disabled = tool.name in policy.disabled_tools or policy.mode == Mode.OFF
-    if (disabled and not caller.is_staff) or not get_store().supports(tool.name):
-        raise _deny("TOOL_DISABLED", _("I can't do that in this chat."))
+    if not (store := get_store()).supports(tool.name):
+        raise unsupported(store.page_for(tool.name))
+    if disabled and not caller.is_staff:
+        raise unsupported()
     if tool.level > Level.READ and policy.mode == Mode.READ_ONLY:
         raise _deny("READ_ONLY", _("I can't make changes at the moment."))
 

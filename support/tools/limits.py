@@ -51,8 +51,8 @@ def find_hold(
             return Hold(
                 "photo_required", _("The policy needs a photo, and none came."), at_once=True
             )
-    elif quote.amount > policy.approval_above:
-        limit = write_money(policy.approval_above, quote.currency)
+    elif quote.in_shop_currency(quote.amount) > policy.approval_above:
+        limit = write_money(policy.approval_above, quote.shop_currency)
         return Hold("approval_above", _("It is over the limit of %(limit)s.") % {"limit": limit})
     if conversation.degraded and tool.level is Level.MONEY:
         return Hold("degraded", _("The conversation is in degraded mode."))
@@ -69,9 +69,11 @@ def _refund_hold(tool: str, customer: str, quote: Quote, policy: Policy) -> Hold
         total: Decimal = rows.aggregate(total=Sum("amount", default=ZERO))["total"]
         return total.quantize(ZERO)
 
-    key = address_key(quote.address)
+    key, amount = address_key(quote.address), quote.in_shop_currency(quote.amount)
     so_far = {
-        "refund_per_order": max(reserved(Q(order=quote.order)), quote.compensated),
+        "refund_per_order": max(
+            reserved(Q(order=quote.order)), quote.in_shop_currency(quote.compensated)
+        ),
         "refund_per_customer": max(
             reserved(Q(customer=customer), days=30),
             reserved(Q(address_key=key), days=30) if key else ZERO,
@@ -80,13 +82,13 @@ def _refund_hold(tool: str, customer: str, quote: Quote, policy: Policy) -> Hold
         "refund_per_day": reserved(Q(approver=""), days=1),
     }
     for rule, earlier in so_far.items():
-        if earlier + quote.amount > (limit := getattr(policy, rule)):
+        if earlier + amount > (limit := getattr(policy, rule)):
             detail = _(
                 "With this one, %(scope)s would come to %(total)s. The limit is %(limit)s."
             ) % {
                 "scope": policy._meta.get_field(rule).verbose_name,  # type: ignore[union-attr]
-                "total": write_money(earlier + quote.amount, quote.currency),
-                "limit": write_money(limit, quote.currency),
+                "total": write_money(earlier + amount, quote.shop_currency),
+                "limit": write_money(limit, quote.shop_currency),
             }
             return Hold(rule, detail, at_once=True)
     if not quote.items:

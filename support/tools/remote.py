@@ -10,11 +10,12 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import ConfigDict, model_validator
 
+from orders.deadlines import seconds_left
 from orders.errors import Refusal
+from orders.faults import anomaly, capped, false_empty, partial_data
 from orders.mcp.answers import content_of
-from orders.mcp.client import seconds_left, server_for
+from orders.mcp.client import server_for
 from orders.mcp.contract import OPERATIONS
-from orders.mcp.faults import anomaly, capped, false_empty, partial_data
 from orders.records import Record
 from support.tools import reads, writes  # noqa: F401  (their names are taken first)
 from support.tools.declaration import TOOLS, ReadTool, Scope

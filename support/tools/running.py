@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from audit.models import ActorKind
 from audit.trail import AGENT, SYSTEM, Actor
-from orders.errors import Category, Refusal
+from orders.errors import Category, Refusal, quote_changed
 from orders.port import get_store
 from orders.writes import Receipt
 from support import actions, signals
@@ -58,7 +58,7 @@ def run_action(lease: Lease, action: Action) -> None:
     try:
         plan = gate.prepare(caller, tool, action.arguments)
         if not plan.quote.same_effect(action.quoted):
-            raise Refusal("QUOTE_CHANGED", _("The price or the order changed in the meantime."))
+            raise quote_changed()
         call = replace(caller.call("perform", tool, plan.write), quote=plan.quote)
         for hook in installed_hooks():
             hook.before(call)
@@ -74,7 +74,7 @@ def run_action(lease: Lease, action: Action) -> None:
             answer = tool.perform(scope, plan.write, plan.quote, str(action.id))
         receipt = check_result(tool, call, answer)
     except Exception as error:
-        if isinstance(error, Refusal) and not error.is_fault:
+        if isinstance(error, Refusal) and error.changed_nothing:
             with changing(action.conversation_id) as conversation:
                 _stop(conversation, action, Status.FAILED, error)
         else:

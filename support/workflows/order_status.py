@@ -28,6 +28,10 @@ def order_status(turn: Turn) -> None:
         OrderStatus.DELIVERED: _("Order %(order)s has been delivered."),
         OrderStatus.CANCELLED: _("Order %(order)s was cancelled."),
     }[order.status]
+    if order.status is OrderStatus.PAID and not order.paid:  # such as cash on delivery
+        lead = _("Order %(order)s hasn't shipped yet.")
+    if order.status is OrderStatus.SHIPPED and not all(p.followed for p in order.parcels):
+        lead = _("Order %(order)s has shipped. The carrier doesn't tell us when it arrives.")
     if order.as_of:
         # An export knows neither of a delivery nor of anything since it was made.
         lead = _("This is what I know about order %(order)s. It may have moved on since.")

@@ -2,10 +2,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.money import write_money
-from orders.records import Order, Refund, ReturnStatus
+from orders.records import Order, Refund, Return, ReturnStatus
 from orders.slips import slip_url
 from orders.wording import LABELS
 from support.agent.turn import Turn
+from support.models import Action
 from support.replies import Card, Link
 from support.workflows.declaration import Workflow
 from support.workflows.showing import day
@@ -33,7 +34,7 @@ def refund_status(turn: Turn) -> None:
             badge=str(LABELS[goods.status]),
             rows=[(_("Items"), ", ".join(goods.items))],
             link=Link(label=_("Print the return slip"), url=slip_url(goods.code))
-            if goods.status is ReturnStatus.REQUESTED
+            if goods.status is ReturnStatus.REQUESTED and _has_slip(order, goods)
             else None,
         )
         for goods in order.returns
@@ -44,6 +45,11 @@ def refund_status(turn: Turn) -> None:
     turn.say(
         " ".join(sentences) or _("Nothing has been refunded on order %(order)s yet.") % names, cards
     )
+
+
+def _has_slip(order: Order, goods: Return) -> bool:
+    """Not one that was opened in the shop's own system."""
+    return Action.objects.filter(order=order.number, receipt__return_code=goods.code).exists()
 
 
 def _describe(order: Order, refund: Refund) -> str:

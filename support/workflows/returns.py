@@ -6,6 +6,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.port import get_store
 from orders.records import Line, Order, Provider, Reason
 from orders.rules.delivered import pickup_days
 from orders.writes import Units
@@ -107,7 +108,7 @@ def _pick_pickup(turn: Turn) -> date | None:
             "pickup pick collect collection courier 上门 取件", heard.text
         ):
             wanted = True
-    if not wanted:
+    if not wanted or not get_store().supports("pickup"):
         return None
     options = [
         Option(d.isoformat(), f"{date_format(d, 'l')}, {date_format(d, 'MONTH_DAY_FORMAT')}", d)
@@ -124,5 +125,5 @@ def _pick_pickup(turn: Turn) -> date | None:
 def _offer_handover(turn: Turn, pickup: date | None) -> None:
     if pickup:
         turn.offer_pick(_("I'll drop it off instead"), "handover", "drop_off")
-    else:
+    elif get_store().supports("pickup"):
         turn.offer_pick(_("Book a pickup instead"), "handover", "pickup")

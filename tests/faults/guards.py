@@ -42,7 +42,7 @@ GUARDS = [
     Guard(
         "limit",
         "support/tools/limits.py",
-        "if earlier + quote.amount > (limit := getattr(policy, rule)):",
+        "if earlier + amount > (limit := getattr(policy, rule)):",
         "if False:",
         [CONFIRMATION + "a_refund_over_the_limit_hands_off_at_once_and_whole", DISOBEDIENT],
     ),

@@ -1,4 +1,4 @@
-"""What every `Store` must do: the built-in one, and `McpStore` against a real server process."""
+"""What every `Store` must do: the built-in one, and the MCP and Shopify ones against servers."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -14,10 +14,13 @@ from orders.errors import Category, Refusal
 from orders.mcp import contract
 from orders.mcp.client import server_for
 from orders.port import get_store
+from orders.records import Address
+from orders.shopify.catalogue import sync_catalogue
 from support.policy import change_policy
 from support.tools.declaration import TOOLS, WriteTool
 from tests.cast import AWAY, Chat, store_data, stored_order
 from tests.mcp_servers import ServerProcess, whole_store_on
+from tests.shopify.server import ShopifyServer, store_on
 
 TERMS = writes.Terms(return_window_days=30)
 CANCEL = writes.CancelOrder(order="1002")
@@ -37,9 +40,21 @@ def remote(process, db):  # tests without `db` would be sorted apart, and start 
         yield process
 
 
-@pytest.fixture(params=["shop", "remote"], ids=["builtin", "mcp"])
+@pytest.fixture
+def shopify(db):
+    with ShopifyServer() as server, store_on(server):
+        sync_catalogue()
+        yield server
+
+
+STORES = {"builtin": "shop", "mcp": "remote", "shopify": "shopify"}
+# Shopify keeps its cart, checkout and payment methods to itself.
+whole_stores = pytest.mark.parametrize("store", ["builtin", "mcp"], indirect=True)
+
+
+@pytest.fixture(params=STORES)
 def store(request, db):
-    request.getfixturevalue(request.param)
+    request.getfixturevalue(STORES[request.param])
     return get_store()
 
 
@@ -53,6 +68,7 @@ def refusal_of(call, *arguments):
     return caught.value
 
 
+@whole_stores
 def test_it_supports_every_tool(store):
     store.get_customer("c1")
     assert [name for name in TOOLS if not store.supports(name)] == []
@@ -86,6 +102,7 @@ def test_products_are_read_by_id_by_sku_and_by_search(store):
     assert refusal_of(store.get_product, "none").code == "PRODUCT_NOT_FOUND"
 
 
+@whole_stores
 def test_a_cart_is_filled_discounted_and_bought(store):
     do(store, writes.AddToCart(sku="MUG-BLUE"))
     do(store, writes.AddToCart(sku="KETTLE"))
@@ -100,21 +117,27 @@ def test_a_cart_is_filled_discounted_and_bought(store):
     assert (cart.lines, [wish.sku for wish in cart.wishlist]) == ([], ["LAMP"])
 
 
-def test_an_unshipped_order_is_changed(store):
+def test_an_unshipped_order_is_redirected(store):
     do(store, writes.ChangeShippingAddress(order="1002", address=AWAY))
+    assert store.get_order("c1", "1002").address == Address(**AWAY)
+
+
+@whole_stores
+def test_an_unshipped_order_is_changed(store):
     do(
         store,
         writes.ChangeOrderItems(order="1002", items=[{"line": 1, "new_sku": "SHIRT-WHITE-M"}]),
     )
     do(store, writes.ChangePaymentMethod(order="1002", payment_method="mastercard"))
     order = store.get_order("c1", "1002")
-    assert (order.address.city, order.lines[0].sku) == ("Austin", "SHIRT-WHITE-M")
+    assert order.lines[0].sku == "SHIRT-WHITE-M"
     assert (order.payments[-1].method, order.payments[-1].amount) == (
         "mastercard",
         Decimal("42.50"),
     )
 
 
+@whole_stores
 def test_delivered_items_are_returned_and_exchanged(store):
     back = do(store, writes.InitiateReturn(order="1001", items=[MUG], reason="changed_mind"))
     items = [MUG | {"new_sku": "MUG-SAND"}]
@@ -123,6 +146,7 @@ def test_delivered_items_are_returned_and_exchanged(store):
     assert {each.code: each.exchange for each in store.get_order("c1", "1001").returns} == codes
 
 
+@whole_stores
 def test_an_account_is_updated(store):
     do(store, writes.UpdateAccount(phone="+1 503 555 0100"))
     ada = store.get_customer("c1")

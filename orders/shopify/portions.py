@@ -1,0 +1,90 @@
+"""An order's lines, split by parcel: a delivered unit must not vouch for one that is on its way."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from orders.records import Line
+from orders.shopify import shapes
+from orders.shopify.goods import is_returnable, read_options
+
+NEXT_PORTION = 1000  # line 2 is followed by 1002, so that splitting one renumbers no other
+CALLED_OFF = ("CANCELED", "DECLINED")
+
+
+@dataclass
+class Portion:
+    id: int
+    item: shapes.LineItem
+    quantity: int
+    parcel: int | None = None  # its place in `shipments`
+    packed: str = ""  # the id that a return names it by
+    claimed: int = 0
+
+    @property
+    def line(self) -> Line:
+        item = self.item
+        titled = {"option": item.variant_title} if item.variant_title else {}
+        return Line(
+            id=self.id,
+            sku=item.sku or (item.variant or item).short_id,
+            product=item.product.handle if item.product else "",
+            title=item.title,
+            options=read_options(item.variant) if item.variant else titled,
+            quantity=self.quantity,
+            unit_price=item.original_unit_price_set.amount,
+            returnable=is_returnable(item.product, item.is_gift_card),
+            claimed=self.claimed,
+        )
+
+
+def shipments(order: shapes.Order) -> list[shapes.Fulfillment]:
+    sent = [each for each in order.fulfillments if each.status == "SUCCESS"]
+    return sorted(sent, key=lambda each: each.created_at)
+
+
+def split_lines(order: shapes.Order) -> list[Portion]:
+    """Units that were taken off before shipping are left out, unless nothing else is left."""
+    kept = [] if order.cancelled_at else _split(order, keep_removed=False)
+    return kept or _split(order, keep_removed=True)
+
+
+def _split(order: shapes.Order, *, keep_removed: bool) -> list[Portion]:
+    coming_back = _coming_back(order)
+    packed = [
+        (parcel, each)
+        for parcel, shipment in enumerate(shipments(order))
+        for each in shipment.fulfillment_line_items.nodes
+    ]
+    portions = []
+    for number, item in enumerate(sorted(order.line_items.nodes, key=lambda item: item.age), 1):
+        own = [
+            Portion(0, item, each.quantity, parcel, each.id, coming_back[each.id])
+            for parcel, each in packed
+            if each.line_item.id == item.id and each.quantity
+        ]
+        refunded = max(item.quantity - item.refundable_quantity, 0)
+        unshipped = item.quantity - sum(portion.quantity for portion in own)
+        if not keep_removed:
+            removed = max(min(refunded, unshipped - item.unfulfilled_quantity), 0)
+            refunded, unshipped = refunded - removed, unshipped - removed
+        if unshipped > 0:
+            own.append(Portion(0, item, unshipped))
+        for index, portion in enumerate(own):
+            portion.id = number + index * NEXT_PORTION
+            # Shopify does not say which parcel a refunded unit came in.
+            taken = max(min(refunded, portion.quantity - portion.claimed), 0)
+            portion.claimed, refunded = portion.claimed + taken, refunded - taken
+        portions += own
+    return portions
+
+
+def _coming_back(order: shapes.Order) -> Counter[str]:
+    """Units in a return that no refund counts yet. An exchange is one that none ever will."""
+    units: Counter[str] = Counter()
+    for goods in order.returns.nodes:
+        for each in goods.return_line_items.nodes:
+            if each.fulfillment_line_item and goods.status not in CALLED_OFF:
+                units[each.fulfillment_line_item.id] += max(
+                    each.quantity - each.refunded_quantity, 0
+                )
+    return units

@@ -1,0 +1,189 @@
+"""Turns Shopify's customers and orders into records."""
+
+import re
+from datetime import datetime
+from decimal import Decimal
+
+from django.utils.translation import gettext as _
+
+from orders import records
+from orders.money import ZERO
+from orders.records import OrderStatus, Provider, RefundKind, ReturnStatus
+from orders.shopify import shapes
+from orders.shopify.portions import CALLED_OFF, Portion, shipments
+
+NO_CARRIER_NEWS = (None, "FULFILLED", "MARKED_AS_FULFILLED")
+TIER_TAG = "tier:"
+
+
+def read_customer(customer: shapes.Customer) -> records.Customer:
+    email, phone = customer.default_email_address, customer.default_phone_number
+    tiers = [tag[len(TIER_TAG) :].strip() for tag in customer.tags if tag.startswith(TIER_TAG)]
+    return records.Customer(
+        id=customer.short_id,
+        email=email.email_address if email else "",
+        name=customer.display_name[:200],
+        phone=phone.phone_number if phone else "",
+        tier=tiers[0][:200] if tiers else "standard",
+        address=read_address(customer.default_address),
+        payment_methods=[],
+    )
+
+
+def read_address(address: shapes.Address | None) -> records.Address | None:
+    if address is None or not (address.address1 or "").strip():
+        return None
+    parts = {
+        "line1": address.address1,
+        "line2": address.address2,
+        "city": (address.city or "").strip() or address.country or "-",  # Singapore has none
+        "region": address.province_code,
+        "postcode": address.zip,
+        "country": address.country,
+    }
+    return records.Address(**{name: (text or "").strip()[:200] for name, text in parts.items()})
+
+
+def payments_of(order: shapes.Order) -> list[shapes.Transaction]:
+    """A payment's id in the record is its place here, from 1."""
+    return sorted((each for each in order.transactions if each.is_payment), key=lambda t: t.age)
+
+
+def payment_behind(order: shapes.Order, parent: shapes.Node | None) -> int | None:
+    """Some gateways refund against the authorisation, and others against its capture."""
+    for number, payment in enumerate(payments_of(order), 1):
+        if parent and (parent.id == payment.id or parent == payment.parent_transaction):
+            return number
+    return None
+
+
+def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
+    parcels = [
+        _read_parcel(shipment, lines)
+        for index, shipment in enumerate(shipments(order))
+        if (lines := [portion.id for portion in portions if portion.parcel == index])
+    ]
+    arrivals = [parcel.delivered_at for parcel in parcels]
+    waiting = any(p.parcel is None and p.item.requires_shipping for p in portions)
+    status = OrderStatus.SHIPPED if shipments(order) else OrderStatus.PAID
+    if order.cancelled_at:
+        status = OrderStatus.CANCELLED
+    elif parcels and all(arrivals) and not waiting:
+        status = OrderStatus.DELIVERED
+    payments = [_read_payment(number, each) for number, each in enumerate(payments_of(order), 1)]
+    discount, tax = _discount_and_tax(order, portions)
+    return records.Order(
+        number=order.name.lstrip("#"),
+        customer=order.customer.short_id if order.customer else "",
+        status=status,
+        currency=order.presentment_currency_code,
+        flagged=order.advice in ("CANCEL", "INVESTIGATE")
+        or any(dispute.status != "WON" for dispute in order.disputes),
+        placed_at=order.processed_at,
+        shipped_at=min(filter(None, (parcel.shipped_at for parcel in parcels)), default=None),
+        delivered_at=max(filter(None, arrivals)) if status is OrderStatus.DELIVERED else None,
+        promised_at=None,
+        address=read_address(order.shipping_address),
+        lines=[portion.line for portion in portions],
+        parcels=parcels,
+        shipping=order.total_shipping_price_set.amount,
+        tax=tax,
+        discount=discount,
+        coupon=", ".join(order.discount_codes),
+        payments=payments,
+        refunds=_read_refunds(order, payments),
+        returns=[_read_return(each, portions) for each in order.returns.nodes],
+    )
+
+
+def _discount_and_tax(order: shapes.Order, portions: list[Portion]) -> tuple[Decimal, Decimal]:
+    """Such that the total is Shopify's own. So duties count as tax, and tax inside prices does not."""
+    total: shapes.Amount = order.total_price_set
+    discounts = order.total_discounts_set
+    if sum(p.quantity for p in portions) < sum(item.quantity for item in order.line_items.nodes):
+        total, discounts = order.current_total_price_set, order.current_total_discounts_set
+    goods = sum((p.item.original_unit_price_set.amount * p.quantity for p in portions), ZERO)
+    discount = discounts.amount if discounts else ZERO
+    rest = total.amount - (goods - discount + order.total_shipping_price_set.amount)
+    return discount + max(-rest, ZERO), max(rest, ZERO)
+
+
+def _read_parcel(shipment: shapes.Fulfillment, lines: list[int]) -> records.Parcel:
+    delivered_at: datetime | None = shipment.delivered_at
+    if shipment.display_status in ("DELIVERED", "PICKED_UP"):
+        delivered_at = delivered_at or shipment.updated_at
+    tracking = shipment.tracking_info
+    return records.Parcel(
+        carrier=", ".join(dict.fromkeys(each.company for each in tracking if each.company)),
+        tracking=", ".join(each.number for each in tracking if each.number),
+        lines=lines,
+        # A shop may enter a parcel days after it left.
+        shipped_at=min(shipment.created_at, delivered_at or shipment.created_at),
+        promised_at=shipment.estimated_delivery_at,
+        delivered_at=delivered_at,
+        followed=bool(delivered_at) or shipment.display_status not in NO_CARRIER_NEWS,
+    )
+
+
+def _label(transaction: shapes.Transaction) -> str:
+    card = transaction.payment_details
+    if card and card.company and (digits := re.search(r"\d{4}$", card.number or "")):
+        return _("%(brand)s ending %(digits)s") % {"brand": card.company, "digits": digits[0]}
+    return transaction.formatted_gateway or _("your original payment method")
+
+
+def _read_payment(number: int, payment: shapes.Transaction) -> records.Payment:
+    return records.Payment(
+        id=number,
+        provider=Provider.MANUAL if payment.manual_payment_gateway else Provider.SHOPIFY,
+        method=None,
+        label=_label(payment),
+        amount=payment.amount_set.amount,
+        automatic=not payment.manual_payment_gateway,
+    )
+
+
+def _read_refunds(order: shapes.Order, payments: list[records.Payment]) -> list[records.Refund]:
+    for_returns = {
+        n.id for each in order.refunds if each.for_return for n in each.transactions.nodes
+    }
+    kind = RefundKind.COMPENSATION if shipments(order) else RefundKind.ADJUSTMENT
+    kind = RefundKind.CANCELLATION if order.cancelled_at else kind
+    left, refunds = {payment.id: payment.amount for payment in payments}, []
+    moved = [each for each in order.transactions if each.is_refund and each.amount_set.amount]
+    # One to store credit names no payment, so it is drawn last, from whatever is left.
+    for each in sorted(moved, key=lambda each: each.parent_transaction is None):
+        own, amount = payment_behind(order, each.parent_transaction), each.amount_set.amount
+        sources = sorted(left, key=lambda payment: payment != own) or [0]
+        for source in sources:
+            # The last takes any excess, which the check on the record then finds.
+            part = amount if source == sources[-1] else min(amount, left[source])
+            if part <= 0:
+                continue
+            amount, left[source] = amount - part, left.get(source, ZERO) - part
+            refunds.append(
+                records.Refund(
+                    payment=source,
+                    amount=part,
+                    kind=RefundKind.RETURN if each.id in for_returns else kind,
+                    to=payments[own - 1].label if own else _label(each),
+                    pending=each.status != "SUCCESS",
+                    at=each.created_at,
+                )
+            )
+    return refunds
+
+
+def _read_return(goods: shapes.Return, portions: list[Portion]) -> records.Return:
+    labels = {portion.packed: portion.line.label for portion in portions}
+    status = ReturnStatus.RECEIVED if goods.status == "CLOSED" else ReturnStatus.REQUESTED
+    return records.Return(
+        code=goods.name.lstrip("#"),
+        status=ReturnStatus.CANCELLED if goods.status in CALLED_OFF else status,
+        exchange=False,
+        items=[
+            f"{each.quantity} × {labels[each.fulfillment_line_item.id]}"
+            for each in goods.return_line_items.nodes
+            if each.fulfillment_line_item and each.fulfillment_line_item.id in labels
+        ],
+    )
