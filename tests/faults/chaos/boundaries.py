@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models.signals import post_save
 
 from orders.models import Operation
-from orders.stripe import transfers
+from orders.stripe import charging, transfers
 from support.lease import Lease
 from support.models import Action, Author, Message, Status
 
@@ -23,6 +23,7 @@ BOUNDARIES = [
     BEFORE_REPLY := "before the reply commits",
     CONFIRMATION_STORED := "confirmation stored",
     AFTER_INTENT := "after the intent",
+    CARD_AUTHORISED := "card authorised",
     AFTER_STORE := "after the store's commit",
     PROVIDER_PAID := "just after the provider paid",
     BEFORE_OUTCOME := "before the outcome commits",
@@ -40,6 +41,7 @@ def claim(moment):
 def install():
     post_save.connect(_row_saved)
     Lease.take = _followed_by(LEASE_TAKEN, Lease.take)
+    charging._authorise = _followed_by(CARD_AUTHORISED, charging._authorise)
     transfers._send = _followed_by(PROVIDER_PAID, transfers._send)
 
 

@@ -17,6 +17,12 @@ from tests.stripe_server import StripeServer
 
 
 class Provider(StripeServer):
+    def act(self, path, form):
+        status, answer = super().act(path, form)
+        if path == ["payment_intents"]:
+            answer["customer"] = form["customer"]
+        return status, answer
+
     def handle_error(self, *_):
         """Callers die in the middle of a request here."""
 

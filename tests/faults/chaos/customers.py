@@ -15,6 +15,7 @@ SCRIPTS = {
     "refund": ("delivered", "the kettle in order {} arrived broken, refund it"),
     "cancel": ("paid", "cancel order {}"),
     "cancel by typing": ("paid", "please cancel order {}"),
+    "checkout": ("shipped", "add the steel kettle to my cart"),
     "status": ("shipped", "where is order {}"),
 }
 
@@ -31,6 +32,10 @@ class Visit:
     complaint: str = ""
 
     @property
+    def customer(self):
+        return f"c{self.order}"
+
+    @property
     def intent(self):
         return f"pi_{self.order}"
 
@@ -41,21 +46,27 @@ def plan_visits(count):
 
 
 def store_for(visits):
-    card = {"id": "pm_amex", "provider": "stripe", "label": "Amex", "stripe_customer": "cus_1"}
+    card = {"id": "pm_amex", "provider": "stripe", "label": "Amex"}
     payment = {"provider": "stripe", "method": "pm_amex", "amount": CENTS // 100}
-    customers = [{"id": f"c{visit.order}", "payment_methods": [card]} for visit in visits]
+    customers = [
+        {"id": id, "address": HOME, "payment_methods": [card | {"stripe_customer": id}]}
+        for id in (visit.customer for visit in visits)
+    ]
     orders = [
         order(
             visit.order,
             SCRIPTS[visit.script][0],
             {"KETTLE": 1},
-            customer=f"c{visit.order}",
+            customer=visit.customer,
             address=HOME | {"line1": f"{visit.order} Elm Street"},  # an address has a refund limit
             payments=[payment | {"reference": visit.intent}],
         )
         for visit in visits
     ]
-    return store_data() | {"customers": customers, "orders": orders}
+    store = store_data() | {"customers": customers, "orders": orders, "checkout": {}}
+    for product in store["products"]:
+        product["variants"][0]["stock"] = len(visits)
+    return store
 
 
 class GaveUp(Exception):
@@ -75,12 +86,15 @@ class Customer:
 
     def _follow_script(self):
         visit = self.visit
-        started = self._request("POST", "", {"identity": identity(f"c{visit.order}")})
+        started = self._request("POST", "", {"identity": identity(visit.customer)})
         visit.conversation = UUID(started["id"])
         self.url += f"{started['id']}/"
         self.headers = {"Authorization": f"Bearer {started['token']}"}
         self._send(SCRIPTS[visit.script][1].format(visit.order), seen=0)
         state = self._wait_for_reply()
+        if visit.script == "checkout" and state["control"] == "agent":
+            self._send("check out", seen=state["messages"][-1]["seq"])
+            state = self._wait_for_reply()
         if not state["proposal"]:
             return
         if visit.script == "cancel by typing":

@@ -20,10 +20,16 @@ CASES = """
     SELECT conversation_id, audit_event.rule FROM escalations_escalation
     JOIN audit_event ON conversation = conversation_id AND name = 'conversation.handed_off'
 """
+BOOKED = """
+    SELECT customer_id, key, amount FROM orders_refund JOIN orders_order ON order_id = number
+    UNION ALL SELECT customer_id, reference, amount
+        FROM orders_payment JOIN orders_order ON order_id = number WHERE key <> ''
+"""
+NOT_THE_CART = "tool <> 'add_to_cart'"
 # What a crash can justify. Anything else would be the agent giving up on an ordinary request.
 CRASH_RULES = {("outcome_unknown",), ("internal_error",), ("STORE_UNAVAILABLE",)}
 RECORDED = ["action.confirmed", "action.running", "action.done", "transfer.paid"]
-RECEIPTS = ("$30.00 has been refunded", "has been paid")
+RECEIPTS = ("$30.00 has been refunded", "$30.00 was charged", "has been paid", "has gone through")
 
 
 @dataclass
@@ -46,8 +52,8 @@ def judge(cluster, visits):
         verdict.counts["conversations"] += bool(visit.conversation)
         verdict.counts["messages accepted"] += len(visit.accepted)
         verdict.counts["writes confirmed"] += visit.confirmed
-        verdict.counts["payments at the provider"] += len(books.paid[visit.intent])
-        verdict.counts["refunds in our books"] += len(books.refunds[visit.order])
+        verdict.counts["payments at the provider"] += len(books.paid[visit.customer])
+        verdict.counts["payments in our books"] += len(books.booked[visit.customer])
         verdict.counts["receipts"] += books.receipts(visit)
         verdict.counts.update(f"escalated: {rule}" for (rule,) in books.cases[visit.conversation])
     return verdict
@@ -66,14 +72,17 @@ class Books:
             UUID,
         )
         self.cases = grouped(CASES, UUID)
-        self.actions = grouped('SELECT "order", status FROM support_action')
-        self.trail = grouped('SELECT "order", name FROM audit_event')
-        self.refunds = grouped("SELECT order_id, key, amount FROM orders_refund")
+        self.actions = grouped(f"SELECT customer, status FROM support_action WHERE {NOT_THE_CART}")
+        self.trail = grouped(f"SELECT customer, name FROM audit_event WHERE {NOT_THE_CART}")
+        self.booked = grouped(BOOKED)
         self.statuses = dict(cluster.sql("SELECT number, status FROM orders_order"))
-        self.paid = defaultdict(list)
+        self.paid = defaultdict(list)  # by customer, in either direction
         for refund in cluster.stripe.refunds.values():
-            key = refund["metadata"]["counterhand_key"]
-            self.paid[refund["payment_intent"]].append((key, refund["amount"]))
+            customer = refund["payment_intent"].replace("pi_", "c")
+            self.paid[customer].append((refund["metadata"]["counterhand_key"], refund["amount"]))
+        for intent in cluster.stripe.intents.values():
+            if "customer" in intent and intent["status"] == "succeeded":
+                self.paid[intent["customer"]].append((intent["id"], intent["amount"]))
 
     def said(self, visit):
         return [
@@ -90,7 +99,7 @@ class Books:
         if visit.script == "status":
             served = any(f"1Z{visit.order}" in text for text in said)
         else:
-            served = bool(self.paid[visit.intent])
+            served = bool(self.paid[visit.customer])
         return {
             f"the customer gave up: {visit.complaint}": visit.complaint,
             "an accepted message was lost, or stored twice": stored != visit.accepted,
@@ -101,18 +110,18 @@ class Books:
         }
 
     def money_rules(self, visit):
-        paid, actions = self.paid[visit.intent], self.actions[visit.order]
-        ours = [(key, round(amount * 100)) for key, amount in self.refunds[visit.order]]
+        paid, actions = self.paid[visit.customer], self.actions[visit.customer]
+        ours = [(key, round(amount * 100)) for key, amount in self.booked[visit.customer]]
         cancelled = self.statuses[visit.order] == "cancelled"
         return {
             "paid more than once": len(paid) > 1,
             "paid the wrong amount": any(cents != CENTS for _, cents in paid),
             "paid without a confirmation": paid and not visit.confirmed,
-            "the provider's ledger and our refunds differ": sorted(paid) != sorted(ours),
+            "the provider's ledger and our books differ": sorted(paid) != sorted(ours),
             "payments and receipts differ": len(paid) != self.receipts(visit),
             "payments and finished actions differ": len(paid) != actions.count(("done",)),
             "a payment is not in the trail, or is there twice": paid
-            and any(self.trail[visit.order].count((name,)) != 1 for name in RECORDED),
+            and any(self.trail[visit.customer].count((name,)) != 1 for name in RECORDED),
             "cancelled without its refund, or the reverse": "cancel" in visit.script
             and cancelled != bool(paid),
             "an unknown outcome is not with staff": ("unknown",) in actions
