@@ -25,6 +25,12 @@ BOOKED = """
     UNION ALL SELECT customer_id, reference, amount
         FROM orders_payment JOIN orders_order ON order_id = number WHERE key <> ''
 """
+# A message that was in hand at four deaths running goes to staff under the same rule as a bug.
+RAISED = """
+    SELECT body FROM audit_content JOIN audit_event ON event_id = id
+    WHERE name = 'conversation.handed_off' AND rule = 'internal_error'
+        AND body NOT LIKE '%It stopped a worker%'
+"""
 NOT_THE_CART = "tool <> 'add_to_cart'"
 # What a crash can justify. Anything else would be the agent giving up on an ordinary request.
 CRASH_RULES = {("outcome_unknown",), ("internal_error",), ("STORE_UNAVAILABLE",)}
@@ -41,6 +47,7 @@ class Verdict:
 def judge(cluster, visits):
     verdict, books = Verdict(), Books(cluster)
     verdict.violations += [f"{what}: {which}" for what, which in cluster.sql(UNFINISHED)]
+    verdict.violations += [f"a turn raised: {detail}" for (detail,) in cluster.sql(RAISED)]
     for name, code in cluster.deaths:
         if code == -signal.SIGKILL:
             verdict.counts[f"{name} processes killed"] += 1
