@@ -46,6 +46,7 @@ SENTENCES = {
     "bad_case.changed": _("Changed a bad case"),
     "bad_case.withdrawn": _("Withdrew a bad case"),
     "bad_case.exported": _("Exported a bad case"),
+    "backup.restored": _("Restored from a backup"),
     "store.imported": _("Imported store data"),
     "token.created": _("Created an API token"),
 }

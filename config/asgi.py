@@ -7,6 +7,7 @@ from django.core.asgi import get_asgi_application
 from django.urls import path
 
 from config.bodies import limit_bodies
+from config.operating.traffic import watch_requests, watch_sockets
 from escalations.sockets import InboxSocket
 from support import live
 from support.api.sockets import ConversationSocket
@@ -16,7 +17,10 @@ sockets: list[Any] = [
     path("ws/inbox/", SessionMiddlewareStack(InboxSocket.as_asgi())),
 ]
 router = ProtocolTypeRouter(
-    {"http": limit_bodies(get_asgi_application()), "websocket": URLRouter(sockets)}
+    {
+        "http": watch_requests(limit_bodies(get_asgi_application())),
+        "websocket": watch_sockets(URLRouter(sockets)),
+    }
 )
 
 

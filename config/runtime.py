@@ -1,5 +1,6 @@
 """Starts the web server and the Celery worker, apart or in one process."""
 
+import signal
 import socket
 import threading
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from django.db import OperationalError, connection
 from filelock import FileLock
 
 from config.celery import app
-from config.operating import pulse
+from config.operating import pulse, stopping
 from config.sqlite3.base import keep_connections
 from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
@@ -88,8 +89,10 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 def serve(listener: socket.socket, banner: str) -> None:
     keep_connections()
+    worker = None
     if not settings.REDIS_URL:
-        threading.Thread(target=build_worker().start, name="worker", daemon=True).start()
+        worker = threading.Thread(target=build_worker().start, name="worker", daemon=True)
+        worker.start()
     connection.close()
     config = uvicorn.Config(
         "config.asgi:application",
@@ -101,6 +104,8 @@ def serve(listener: socket.socket, banner: str) -> None:
         timeout_graceful_shutdown=5,
     )
     config.load()
-    print(banner, flush=True)
+    # Having stopped, uvicorn raises the signal again, which must not count as being killed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        print(banner, flush=True)
+        stopping.Server(config, worker).run([listener])

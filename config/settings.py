@@ -33,6 +33,14 @@ ALLOWED_HOSTS = [hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 TRUSTED_PROXIES = env.list("COUNTERHAND_PROXIES", default=[])
+# Only a trusted proxy can say that a request came over TLS. Without one, this would loop.
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE and bool(TRUSTED_PROXIES)
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|livez|metrics)$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
+# HSTS for subdomains, and preloading, would bind hosts that are not this server's to decide for.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+METRICS_TOKEN = env.str("COUNTERHAND_METRICS_TOKEN", "")
 
 # The agent
 
@@ -227,11 +235,23 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
 }
 
+log_format = env.str("COUNTERHAND_LOG_FORMAT", "") or ("text" if PROFILE else "json")
+log_level = (env.str("COUNTERHAND_LOG_LEVEL", "") or "warning").upper()
+if log_format not in ("json", "text") or log_level not in ("INFO", "WARNING", "ERROR"):
+    raise SystemExit(
+        "COUNTERHAND_LOG_FORMAT is json or text, and COUNTERHAND_LOG_LEVEL is info, warning or error."
+    )
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    "formatters": {
+        "json": {"()": "config.operating.logs.JsonFormatter"},
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": log_format}},
+    "root": {"handlers": ["stderr"], "level": "ERROR" if log_level == "ERROR" else "WARNING"},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        **{app: {"level": log_level} for app in ("config", "escalations", "orders", "support")},
+    },
 }

@@ -11,6 +11,7 @@ from support.slip import return_slip
 urlpatterns = [
     path("healthz", views.health),
     path("livez", views.liveness),
+    path("metrics", views.metrics),
     path("setup/<str:signed>/", views.CreateOwner.as_view(), name="create-owner"),
     path("returns/<path:signed>/", return_slip, name="return-slip"),
     path("webhooks/stripe/", stripe_webhook),

@@ -1,8 +1,9 @@
-"""The pages that belong to no app: the health checks, and creating the first owner."""
+"""The pages that belong to no app: the health checks, the metrics, and creating the first owner."""
 
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
@@ -12,10 +13,13 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.crypto import constant_time_compare
 from django.views.generic import FormView
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from unfold.widgets import INPUT_CLASSES
 
 from audit.trail import Actor, record
+from config.operating.metrics import write_metrics
 from config.operating.readiness import find_obstacle
 from support.models import Policy
 
@@ -30,6 +34,15 @@ def health(request: HttpRequest) -> HttpResponse:
 def liveness(request: HttpRequest) -> HttpResponse:
     """Asks nothing of other services, because restarting this process would not mend them."""
     return JsonResponse({"status": "ok"})
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        raise Http404
+    expected = f"Bearer {settings.METRICS_TOKEN}"
+    if not constant_time_compare(request.headers.get("Authorization", ""), expected):
+        return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(write_metrics(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def owner_link() -> str | None:

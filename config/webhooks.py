@@ -66,11 +66,13 @@ def _post(delivery: Delivery) -> str:
     body = json.dumps(
         {"type": event.name, "timestamp": event.at.isoformat(), "data": about | event.data}
     )
+    # With its time, because after a restore the ids that were lost are given out again.
+    name = f"evt_{event.pk}_{event.at.timestamp():.0f}"
     headers = {
         "content-type": "application/json",
-        "webhook-id": f"evt_{event.pk}",
+        "webhook-id": name,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Signer(delivery.webhook.secret).sign(f"evt_{event.pk}", now, body),
+        "webhook-signature": Signer(delivery.webhook.secret).sign(name, now, body),
     }
     try:
         with httpx2.stream(

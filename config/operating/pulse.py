@@ -20,5 +20,10 @@ def beat(*_: Any, **__: Any) -> None:
             caches["pulse"].set("worker", True, LASTS)
 
 
+def end() -> None:
+    """For the only worker, once it has stopped."""
+    caches["pulse"].delete("worker")
+
+
 def worker_is_alive() -> bool:
     return bool(caches["pulse"].get("worker"))

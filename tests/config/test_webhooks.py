@@ -62,9 +62,9 @@ def test_a_failed_delivery_waits_and_is_sent_again_under_the_same_id(receiver, c
     assert Delivery.objects.values_list("tries", "answer", "delivered_at").get() == (1, "500", None)
     when_due()
     when_due()
-    assert [headers["webhook-id"] for _, headers in receiver.got] == [
-        f"evt_{Delivery.objects.get().event_id}"
-    ] * 2
+    first, second = (headers["webhook-id"] for _, headers in receiver.got)
+    assert first == second
+    assert first.startswith(f"evt_{Delivery.objects.get().event_id}_")
 
 
 def test_an_endpoint_that_never_answers_is_given_up_on_and_logged(chat):

@@ -1,5 +1,3 @@
-import signal
-import sys
 from typing import Any
 
 from django.conf import settings
@@ -7,6 +5,7 @@ from django.core.management import CommandError
 
 from config import runtime
 from config.management.base import MigratingCommand
+from config.operating.stopping import stop_worker_on_signals
 
 
 class Command(MigratingCommand):
@@ -18,6 +17,6 @@ class Command(MigratingCommand):
                 "A separate worker needs REDIS_URL. Without it, `serve` runs its own."
             )
         worker = runtime.build_worker()
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Celery then finishes its turns
+        stop_worker_on_signals()
         print("The Counterhand worker is running.", flush=True)
         worker.start()
