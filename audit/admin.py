@@ -1,15 +1,26 @@
-import json
+from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.contrib import admin
-from django.http import HttpRequest
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core.exceptions import BadRequest, PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.urls import path, reverse
 from django.utils.html import format_html
+from django.utils.http import content_disposition_header
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
+from unfold.contrib.filters.admin import ChoicesDropdownFilter
 
+from audit.exporting import FORMATS, export_events
+from audit.filters import Chosen, Days, Typed, by
 from audit.models import Event
-from audit.trail import personal_part
+from audit.outline import outline
+from audit.sealing import take_checkpoint
+from audit.trail import Actor, personal_part, record_look
 from audit.wording import describe
 
 
@@ -26,28 +37,68 @@ class ReadOnly:
         return False
 
 
-def show_json(value: Any) -> str:
-    text = json.dumps(value, indent=2, ensure_ascii=False)
-    return format_html('<pre style="white-space: pre-wrap">{}</pre>', text) if value else "-"
-
-
 @admin.register(Event)
 class EventAdmin(ReadOnly, ModelAdmin):
     list_display = ["time", "who", "what", "tool", "order", "rule", "in_conversation"]
     list_display_links = ["time"]
-    list_filter = ["actor_kind", "name", "tool", "rule", "at"]
+    list_filter = [
+        *(by(field, Typed) for field in ("customer", "order", "actor")),
+        ("actor_kind", ChoicesDropdownFilter),
+        *(by(field, Chosen) for field in ("name", "tool", "rule")),
+        ("at", Days),
+    ]
+    list_filter_submit = True
+    list_before_template = "compliance/exports.html"
     list_select_related = ["content"]
     search_fields = ["customer__exact", "order__exact", "actor__exact"]
     search_help_text = _("A customer id, an order number or a staff account")
     show_full_result_count = False
     fields = [
         *["time", "who", "what", "name", "in_conversation", "customer", "order", "tool", "rule"],
-        *["facts", "personal", "content_hash"],
+        *["facts", "personal"],
     ]
+
+    class Media:
+        css = {"all": ["audit/trail.css"]}
+
+    def get_urls(self) -> list[Any]:
+        for_staff = self.admin_site.admin_view
+        return [
+            path("export/<slug:form>/", for_staff(require_POST(self.export)), name="export-trail"),
+            path("checkpoint/", for_staff(require_POST(self.checkpoint)), name="export-checkpoint"),
+            *super().get_urls(),
+        ]
+
+    def export(self, request: HttpRequest, form: str) -> StreamingHttpResponse:
+        """What the list shows with the same query string, oldest first."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if form not in FORMATS:
+            raise Http404
+        try:
+            events = self.get_changelist_instance(request).queryset
+        except IncorrectLookupParameters as error:
+            raise BadRequest(error) from error
+        filters = {name: value for name, value in request.GET.items() if value}
+        text = export_events(events, form=form, actor=Actor.staff(request.user), filters=filters)
+        headers = _as_file(f"audit-trail.{form}")
+        return StreamingHttpResponse(_one_by_one(text), FORMATS[form], headers=headers)
+
+    def checkpoint(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        taken = take_checkpoint(actor=Actor.staff(request.user))
+        headers = _as_file(f"checkpoint-{taken.at:%F}-{taken.seal}.json")
+        return HttpResponse(taken.model_dump_json(indent=2), "application/json", headers=headers)
+
+    def render_change_form(self, request: HttpRequest, *args: Any, obj: Any, **more: Any) -> Any:
+        if obj.conversation:
+            record_look(obj.conversation, obj.customer, request.user)
+        return super().render_change_form(request, *args, obj=obj, **more)
 
     @admin.display(description=_("time (UTC)"), ordering="at")
     def time(self, event: Event) -> str:
-        return format_html('<span style="white-space: nowrap">{}</span>', f"{event.at:%F %T}")
+        return format_html('<span class="whitespace-nowrap">{}</span>', f"{event.at:%F %T}")
 
     @admin.display(description=_("who"))
     def who(self, event: Event) -> str:
@@ -61,13 +112,26 @@ class EventAdmin(ReadOnly, ModelAdmin):
     def in_conversation(self, event: Event) -> str:
         if event.conversation is None:
             return "-"
-        link = '<a href="/admin/audit/event/?conversation={}&o=1">{}</a>'
-        return format_html(link, event.conversation, event.conversation.hex[:8])
+        link = '<a class="trail-link" href="{}#e{}">{} {}</a>'
+        replay = reverse("replay", args=[event.conversation])
+        return format_html(link, replay, event.pk, _("Replay"), event.conversation.hex[:8])
 
     @admin.display(description=_("facts"))
     def facts(self, event: Event) -> str:
-        return show_json(event.data)
+        return outline(event.data) if event.data else "-"
 
     @admin.display(description=_("personal content"))
     def personal(self, event: Event) -> str:
-        return show_json(personal_part(event))
+        if content := personal_part(event):
+            return outline(content)
+        return str(_("Erased")) if event.content_hash else "-"
+
+
+def _as_file(name: str) -> dict[str, str]:
+    return {"Content-Disposition": content_disposition_header(True, name) or ""}
+
+
+async def _one_by_one(chunks: Iterator[str]) -> AsyncIterator[str]:
+    """Given a plain iterator, Django's ASGI handler reads all of it into memory first."""
+    while chunk := await sync_to_async(lambda: next(chunks, ""))():
+        yield chunk

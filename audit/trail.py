@@ -4,12 +4,14 @@ import hashlib
 import json
 import secrets
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
+from django.utils import timezone
 from pydantic_core import to_json, to_jsonable_python
 
 from audit.models import ActorKind, Content, Event
@@ -38,6 +40,8 @@ CUSTOMER_ERASED = "customer.erased"
 EXPIRED = "content.expired"  # outside conversations, of the events up to `through`
 
 SAME_AS = "same_as"  # a fact: the earlier event of its conversation that holds its content
+VIEWED = "conversation.viewed"
+SITTING = timedelta(minutes=30)
 
 
 def record(
@@ -84,3 +88,11 @@ def personal_part(event: Event) -> dict[str, Any]:
     if not event.content_hash or not hasattr(event, "content"):
         return {}
     return dict(json.loads(event.content.body))
+
+
+def record_look(conversation: UUID, customer: str, staff: AbstractBaseUser | AnonymousUser) -> None:
+    """An open page asks again whenever something changes, so one event stands for a sitting."""
+    actor = Actor.staff(staff)
+    looks = Event.objects.filter(conversation=conversation, name=VIEWED, actor=actor.id)
+    if not any(at > timezone.now() - SITTING for at in looks.values_list("at", flat=True)):
+        record(VIEWED, actor=actor, conversation=conversation, customer=customer)

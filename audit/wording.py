@@ -48,6 +48,14 @@ SENTENCES = {
     "bad_case.exported": _("Exported a bad case"),
     "backup.restored": _("Restored from a backup"),
     "store.imported": _("Imported store data"),
+    "conversation.viewed": _("Opened the conversation"),
+    "conversation.erased": _("Erased the conversation’s content"),
+    "content.expired": _("Erased content that is past the retention period"),
+    "erasure.ordered": _("Ordered a person’s data to be erased"),
+    "customer.erased": _("Erased a person’s data"),
+    "customer.exported": _("Exported a person’s data"),
+    "trail.exported": _("Exported the audit trail"),
+    "checkpoint.exported": _("Exported a checkpoint"),
     "token.created": _("Created an API token"),
 }
 

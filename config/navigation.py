@@ -53,6 +53,8 @@ SECTIONS = [
             entry(_("Audit trail"), "history", "audit.event"),
             quality(_("Review queue"), "rule", "/admin/review/"),
             entry(_("Bad cases"), "bug_report", "escalations.badcase"),
+            entry(_("Privacy"), "shield_person", "compliance.erasure", "/admin/privacy/")
+            | {"permission": lambda request: request.user.has_perm("compliance.export_customer")},
             entry(_("Ratings"), "star", "support.rating"),
             entry(_("Policy"), "gavel", "support.policy"),
         ],

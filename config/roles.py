@@ -25,6 +25,7 @@ ROLES = {
         "escalations.see_quality",
         "escalations.review_conversations",
         "escalations.*_badcase",
+        "compliance.*_customer",
         "support.change_*",
         "support.*_article",
         "orders.*_coupon",
@@ -32,7 +33,12 @@ ROLES = {
         "orders.change_product",
         "orders.change_variant",
     ],
-    "compliance": [*READS_THE_SHOP, "escalations.see_quality", "audit.view_*"],
+    "compliance": [
+        *READS_THE_SHOP,
+        "escalations.see_quality",
+        "audit.view_*",
+        "compliance.export_customer",
+    ],
     "shop": ["orders.use_shop_api"],
 }
 

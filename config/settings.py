@@ -91,7 +91,7 @@ if database["ENGINE"].endswith("sqlite3"):
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
     }
 else:
     pool = {"min_size": 2, "max_size": WORKER_THREADS + 4, "timeout": 10}
@@ -138,6 +138,7 @@ PERIODIC_JOBS = {
     "support.mail_unread": 20,
     "escalations.sweep": 5,
     "uploads.work": 5,
+    "compliance.erase": 30,
 }
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
@@ -157,6 +158,7 @@ DEFAULT_FROM_EMAIL = env.str("COUNTERHAND_FROM_EMAIL", "") or f"support@{hostnam
 
 INSTALLED_APPS = [
     "unfold",
+    "unfold.contrib.filters",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -171,6 +173,7 @@ INSTALLED_APPS = [
     "support",
     "escalations",
     "config.uploads",
+    "config.compliance",
     "config",  # last, because its roles need the other apps' permissions
 ]
 MIDDLEWARE = [

@@ -20,6 +20,7 @@ urlpatterns = [
     path("api/v1/store/", include("orders.api")),
     path("", include("support.api.urls")),
     path("", include("escalations.urls")),
+    path("admin/", include("config.compliance.urls")),
     path("admin/", admin.site.urls),
 ]
 if settings.DEMO:

@@ -8,7 +8,7 @@ from django_stubs_ext import StrOrPromise
 
 from audit.trail import SYSTEM, Actor
 from escalations.models import StaffTask
-from escalations.team import name_of
+from escalations.team import SUPERVISE, name_of
 from escalations.working import refuse, working_in
 from orders.builtin import fulfilment
 from orders.builtin.ledger import has_pending_transfer
@@ -23,6 +23,7 @@ OUTCOMES: dict[str, StrOrPromise] = {
     Kind.PAY_REFUND: _("Our team has paid your refund for order %(order)s."),
     Kind.COLLECT_PAYMENT: _("Our team has taken your payment for order %(order)s."),
     Kind.FIND_PARCEL: _("Our team has finished tracing order %(order)s."),
+    Kind.ERASE_DATA: _("Our team has closed your request. Your data has not been deleted."),
 }
 
 
@@ -39,6 +40,11 @@ def finish_task(*, task: StaffTask, staff: User, text: str = "", done: bool = Tr
         task.refresh_from_db()
         if task.closed_at:
             raise refuse("TASK_CLOSED", _("This task has already been finished."))
+        if task.kind == Kind.ERASE_DATA and not (text and staff.has_perm(SUPERVISE)):
+            message = _(
+                "Erasing closes this task. Only a supervisor can decline it, with a reason."
+            )
+            raise refuse("ERASURE_OWED", message)
         if not done and not task.is_request:
             raise refuse("TASK_OWED", _("This is owed to the customer, and can't be turned down."))
         task.closed_at = timezone.now()

@@ -80,6 +80,18 @@ class Package(BaseModel):
         subject = self.action.description if self.action else self.request or str(trigger.label)
         return Truncator(" ".join(subject.split())).chars(160)
 
+    def emptied(self) -> "Package":
+        customer = self.customer.model_copy(update={"name": "", "email": "", "tier": ""})
+        blank: dict[str, Any] = {
+            "request": "",
+            "detail": "",
+            "orders": [],
+            "tasks": [],
+            "tried": [],
+            "action": None,
+        }
+        return self.model_copy(update=blank | {"customer": customer})
+
     def priority(self, trigger: Trigger) -> Priority:
         wanted = {task.workflow for task in self.tasks}
         wanted |= {reading.intent for reading in self.judgement}  # a task that handed off is gone

@@ -27,6 +27,8 @@ def refuse(code: str, message: StrOrPromise, category: Category = Category.BUSIN
 def working_in(conversation_id: UUID, staff: User) -> Iterator[Conversation]:
     try:
         with changing(conversation_id) as conversation:
+            if conversation.erased_at:
+                raise refuse("ERASED", _("This conversation has been erased."))
             yield conversation
             team.mark_seen(staff)
     except Refusal as refusal:

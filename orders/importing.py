@@ -1,6 +1,5 @@
 """The one way into the built-in store, for files, exports and the API: all of it, or nothing."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, repeat
@@ -15,6 +14,7 @@ from django.db.models.functions import Lower
 from orders import models
 from orders.builtin.ledger import lock_variants
 from orders.builtin.reading import read_orders
+from orders.erasing import ERASED, guest_id, keep_erased
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, RefundKind
 from orders.rules.consistency import find_contradiction
@@ -112,9 +112,14 @@ def save_products(entries: Sequence[ProductEntry], fields: list[str] | None = No
 
 
 def _save_customers(entries: Sequence[CustomerEntry]) -> None:
+    known = models.Customer.objects.select_for_update(no_key=True).order_by("pk")
+    flags = known.filter(pk__in=[e.id for e in entries]).values_list("pk", "changed_here", "erased")
+    keep, erased = (
+        {pk for pk, changed, _ in flags if changed},
+        {pk for pk, _, gone in flags if gone},
+    )
     rows = [models.Customer(**entry.model_dump(exclude={"payment_methods"})) for entry in entries]
-    changed = models.Customer.objects.filter(pk__in=[e.id for e in entries], changed_here=True)
-    keep = set(changed.values_list("pk", flat=True))
+    rows = [row for row in rows if row.pk not in erased]
     fields = ["email", "tier", "name", "phone", "address"]
     _upsert(models.Customer, [row for row in rows if row.pk not in keep], fields)
     _upsert(models.Customer, [row for row in rows if row.pk in keep], fields[:2])
@@ -127,6 +132,9 @@ def _save_customers(entries: Sequence[CustomerEntry]) -> None:
             )
             for method in entry.payment_methods
         ]
+    for method in methods:
+        if method.customer_id in erased:
+            method.label, method.stripe_customer = ERASED, ""
     # The balance is not among the updated fields: an old file must not refill a gift card.
     _upsert(models.PaymentMethod, methods, ["label", "stripe_customer"], ["customer", "reference"])
 
@@ -140,15 +148,16 @@ class OrderBatch:
     """Merges entries, which must be free of contradictions, with what is known here."""
 
     def __init__(self, entries: Sequence[OrderEntry], currency: str) -> None:
-        self.entries, self.currency = entries, currency
+        self.currency = currency
         rows = models.Order.objects.filter(pk__in=[entry.number for entry in entries])
         self.owners = dict(rows.values_list("pk", "customer"))
         self.owners |= _find_owners([e for e in entries if e.number not in self.owners])
         # The same locks as a write takes, so that none slips in between reading and saving.
         locked = models.Customer.objects.select_for_update(no_key=True).order_by("pk")
-        self.customers = set(
-            locked.filter(pk__in=self.owners.values()).values_list("pk", flat=True)
+        self.customers = dict(
+            locked.filter(pk__in=self.owners.values()).values_list("pk", "erased_at")
         )
+        self.entries = keep_erased(entries, self.owners, self.customers)
         self.known = rows.in_bulk()
         claimed = models.Line.objects.filter(order__in=self.known, claimed__gt=0)
         refunds = models.Refund.objects.filter(order__in=self.known)
@@ -333,7 +342,7 @@ def _find_owners(entries: Sequence[OrderEntry]) -> dict[str, str]:
         if not (owner := entry.customer or known.get(entry.email.lower())):
             # Orders without an address are not one person's, so each gets a record of its own.
             key = entry.email.lower() or f"order {entry.number}"
-            owner = "guest-" + hashlib.sha256(key.encode()).hexdigest()[:16]
+            owner = guest_id(key)
             name = entry.buyer if isinstance(entry, ExportedOrder) else ""
             guests.setdefault(
                 owner, models.Customer(id=owner, email=entry.email, name=name, guest=True)

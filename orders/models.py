@@ -122,6 +122,8 @@ class Customer(models.Model):
     address = models.JSONField(_("default address"), null=True, blank=True)
     coupon = models.ForeignKey(Coupon, models.SET_NULL, null=True, blank=True)
     changed_here = models.BooleanField(default=False, editable=False)  # as on an order
+    erased = models.BooleanField(default=False, editable=False)  # and has not ordered since
+    erased_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name = _("customer")

@@ -124,7 +124,16 @@ def _record(
     rule: str,
     personal: dict[str, Any] | None,
 ) -> None:
-    facts = {"consent": action.consent, "approver": action.approver, "waived": action.waived}
+    facts: dict[str, Any] = {
+        "consent": action.consent,
+        "approver": action.approver,
+        "waived": action.waived,
+    }
+    if action.status == Status.RUNNING:  # what the rules went by, which outlasts an erasure
+        given = action.impersonal_arguments.items()
+        facts["inputs"] = {name: value for name, value in given if value and name != "order"}
+        facts["compensated"] = action.quote.get("compensated")
+        facts["proof"], facts["degraded"] = conversation.context.proof, conversation.degraded
     note(
         f"action.{action.status}",
         conversation,

@@ -27,7 +27,7 @@ class Persona:
 def list_personas() -> list[Persona]:
     """Leaves out a customer who has been deleted since the demo was seeded."""
     tour = read_data("tour")["personas"]
-    rows = Customer.objects.filter(pk__in=[entry["customer"] for entry in tour])
+    rows = Customer.objects.filter(pk__in=[entry["customer"] for entry in tour], erased=False)
     names = {"": ""} | {row.pk: str(row) for row in rows}
     return [Persona(name=names[e["customer"]], **e) for e in tour if e["customer"] in names]
 

@@ -1,6 +1,6 @@
 """What staff are sent."""
 
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -116,6 +116,7 @@ class TaskView(FromRow):
     order: str
     details: str
     opened_at: datetime
+    due_on: date | None
     closed_at: datetime | None
 
 

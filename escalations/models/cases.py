@@ -96,6 +96,7 @@ class StaffTask(models.Model):
         COLLECT_PAYMENT = "collect_payment", _("Collect a payment")
         CHANGE_ORDER = "change_order", _("Change an order in your shop system")
         FIND_PARCEL = "find_parcel", _("Trace a parcel")
+        ERASE_DATA = "erase_data", _("Erase a customer’s data")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="staff_tasks")
     action = models.ForeignKey(Action, models.CASCADE, null=True)
@@ -104,6 +105,7 @@ class StaffTask(models.Model):
     order = models.CharField(max_length=200)
     details = models.TextField()
     opened_at = models.DateTimeField(default=timezone.now)
+    due_on = models.DateField(null=True)
     closed_at = models.DateTimeField(null=True)
 
     class Meta:

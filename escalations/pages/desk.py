@@ -140,7 +140,9 @@ class Desk:
 
     def others(self) -> list[Conversation]:
         customer = self.conversation.context.customer
-        theirs = Conversation.objects.filter(context__customer=customer, last_seq__gt=0)
+        theirs = Conversation.objects.filter(
+            context__customer=customer, last_seq__gt=0, erased_at=None
+        )
         written = Message.objects.filter(conversation=OuterRef("pk"), author=Author.CUSTOMER)
         others = theirs.annotate(opening=Subquery(written.values("text")[:1])).order_by(
             "-active_at"

@@ -71,13 +71,14 @@ def rows_of(queue: str, staff: User) -> list[Row]:
     if queue == "agent":
         return _conversation_rows(with_context().filter(control=Control.AGENT, last_seq__gt=0))
     if queue == "closed":
-        return _case_rows(Escalation.objects.exclude(closed_at=None).order_by("-closed_at"))
+        kept = Escalation.objects.filter(conversation__erased_at=None)
+        return _case_rows(kept.exclude(closed_at=None).order_by("-closed_at"))
     return _grouped(_case_rows(_open_queues(staff)[queue].order_by(*QUEUE_ORDER)))
 
 
 def search(words: str) -> list[Row]:
     """Every word must be in the customer's details, a message, a note or an action's order."""
-    found = with_context().filter(last_seq__gt=0)
+    found = with_context().filter(last_seq__gt=0, erased_at=None)
     here = {"conversation": OuterRef("pk")}
     for word in words.split()[:6]:
         found = found.filter(

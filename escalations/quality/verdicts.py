@@ -62,7 +62,7 @@ def unreviewed() -> QuerySet[Conversation]:
     """Those that the agent answered and kept to itself."""
     handed_off = Exists(Escalation.objects.filter(conversation=OuterRef("pk")))
     recent = with_context().filter(started_at__gte=timezone.now() - DRAWN_FROM, review=None)
-    return recent.filter(is_over(), ~handed_off).exclude(standing="")
+    return recent.filter(is_over(), ~handed_off).exclude(standing="").filter(erased_at=None)
 
 
 def draw_for(reviewer: User) -> Conversation | None:

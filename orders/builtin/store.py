@@ -111,6 +111,6 @@ class BuiltinStore:
         )
 
     def _customer(self, customer: str) -> models.Customer:
-        if row := models.Customer.objects.filter(pk=customer).first():
+        if row := models.Customer.objects.filter(pk=customer, erased=False).first():
             return row
         raise Refusal("CUSTOMER_NOT_FOUND", _("I can't find your account."))

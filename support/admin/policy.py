@@ -49,6 +49,7 @@ class PolicyAdmin(ModelAdmin):
             _("Tokens that Claude may use, before the embedded reader takes over"),
             {"fields": ["tokens_per_conversation", "tokens_per_day", "guest_tokens_per_day"]},
         ),
+        (_("Privacy"), {"fields": ["retention_days"]}),
         (_("Tools"), {"fields": ["disabled_tools"]}),
     ]
 

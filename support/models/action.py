@@ -1,6 +1,7 @@
 """The fourth kind of state: every write, from proposal to outcome."""
 
 import uuid
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -42,6 +43,8 @@ TRANSITIONS: dict[str, set[Status]] = {
 FOR_A_WORKER = [S.CONFIRMED, S.APPROVED, S.RUNNING]
 UNFINISHED = [S.RUNNING, S.UNKNOWN]
 RESERVING = [S.RUNNING, S.UNKNOWN, S.REQUESTED, S.DONE]  # their amounts count against the limits
+# Any other argument, also of a tool that a shop has added, may describe a person.
+IMPERSONAL = ("order", "items", "reason", "amount", "sku", "quantity", "wanted", "code", "pickup")
 
 
 class Consent(models.TextChoices):
@@ -104,3 +107,7 @@ class Action(models.Model):
     @property
     def quoted(self) -> Quote:
         return Quote.model_validate(self.quote)
+
+    @property
+    def impersonal_arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments.items() if name in IMPERSONAL}

@@ -71,6 +71,13 @@ class Policy(models.Model):
     tokens_per_conversation = models.PositiveIntegerField(_("in a conversation"), default=400_000)
     tokens_per_day = models.PositiveIntegerField(_("a day, for customers"), default=50_000_000)
     guest_tokens_per_day = models.PositiveIntegerField(_("a day, for guests"), default=10_000_000)
+    retention_days = models.PositiveSmallIntegerField(
+        _("days that a closed conversation is kept"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(30), MaxValueValidator(10_000)],
+        help_text=_("Then its text and photos are erased for good. Leave it empty to keep them."),
+    )
     disabled_tools = models.JSONField(_("tools that are switched off"), default=list, blank=True)
     saved_at = models.DateTimeField(_("saved"), default=timezone.now, editable=False)
     saved_by = models.CharField(_("saved by"), max_length=150, blank=True, editable=False)

@@ -34,6 +34,7 @@ def list_conversations(*, identity: Identity) -> History:
     )
     rows = (
         Conversation.objects.filter(context__customer=identity.customer.id, last_seq__gt=0)
+        .filter(erased_at=None)
         .annotate(first=Subquery(first.values("text")[:1]), unread=Count("messages", filter=unread))
         .order_by("-active_at")[:LATEST]
     )
@@ -53,7 +54,9 @@ def list_conversations(*, identity: Identity) -> History:
 
 def open_conversation(*, conversation_id: UUID, identity: Identity) -> str:
     """Returns a token. Another customer's conversation and a missing one look the same."""
-    Conversation.objects.get(pk=conversation_id, context__customer=identity.customer.id)
+    Conversation.objects.get(
+        pk=conversation_id, context__customer=identity.customer.id, erased_at=None
+    )
     with changing(conversation_id) as conversation:
         token = issue_token(conversation, alone=conversation.context.lapsed)
         bind_identity(conversation, identity)

@@ -22,7 +22,7 @@ def resume_link(conversation: Conversation) -> str:
 
 def find_linked(signed: str) -> Conversation | None:
     try:
-        conversation = with_context().get(pk=UUID(signed.partition(":")[0]))
+        conversation = with_context().get(pk=UUID(signed.partition(":")[0]), erased_at=None)
         _signer(conversation).unsign(signed, max_age=LIFETIME)
     except (ValueError, BadSignature, Conversation.DoesNotExist):
         return None

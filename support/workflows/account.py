@@ -41,13 +41,13 @@ def account(turn: Turn) -> None:
     name="account_help",
     topic="account",
     label=gettext_lazy("Help with signing in"),
-    about="a password, trouble signing in, or deleting their account or data",
+    about="a password, signing in, signing up, or a copy of their data",
     tools=[],
 )
 def account_help(turn: Turn) -> None:
     turn.say(
         _(
-            "For your safety I can't change e-mail addresses or passwords, or delete an account. "
+            "For your safety I can't change e-mail addresses or passwords. "
             "Would you like a person from our team to help?"
         )
     )

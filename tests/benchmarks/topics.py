@@ -30,7 +30,7 @@ TOPICS = {
     "return": ["return", "exchange"],
     "change_order": ["change_items", "change_payment"],
     "address": ["shipping_address"],
-    "account": ["account", "account_help"],
+    "account": ["account", "account_help", "erase_data"],
     "cart": ["cart_view", "cart_add", "cart_remove", "cart_quantity", "wishlist", "coupon"],
     "checkout": ["checkout"],
     "search": ["search"],

@@ -116,7 +116,7 @@ def test_from_a_question_to_the_audit_trail(shop, new_page, staff_page, screensh
     ]:
         expect(rows.filter(has_text=re.compile(".*".join(words), re.S)).first).to_be_visible()
     rows.filter(has_text="Approved the action").get_by_role("link").first.click()
-    expect(compliance.locator("#content")).to_contain_text('"approver": "agent"')
+    expect(compliance.locator("#content")).to_contain_text(re.compile(r"Approver\s*agent"))
     expect(compliance.locator("[name=_save], a[href$='/delete/']")).to_have_count(0)
     screenshot(compliance, "6-event")
     assert "Traceback" not in shop.log.read_text()

@@ -80,7 +80,8 @@ def test_not_even_the_owner_can_edit_the_trail(busy_shop):
 
 def policy_form(**changes):
     names = [field.name for field in Policy._meta.fields if field.editable]
-    return {name: getattr(Policy.current(), name) for name in names} | changes
+    saved = Policy.objects.values(*names)[0]
+    return {name: value for name, value in saved.items() if value is not None} | changes
 
 
 def test_saving_the_policy_makes_a_new_audited_version_that_the_agent_follows(chat):

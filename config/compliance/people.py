@@ -1,0 +1,70 @@
+"""Finds everything that belongs to one person."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from orders.models import Customer
+from support.models import Code, Conversation, CustomerContext
+
+
+@dataclass(frozen=True)
+class Person:
+    customer: str  # empty for a visitor who only left an address
+    name: str
+    emails: frozenset[str]  # in lower case, earlier ones too
+    ids: frozenset[str]  # with the guest records of their present address
+
+    def conversations(self) -> QuerySet[Conversation]:
+        """Those in which they proved who they are."""
+        return Conversation.objects.filter(context__customer__in=self.ids)
+
+    def mentions(self) -> QuerySet[Conversation]:
+        """Those in which a guest gave their address. It may have been someone else."""
+        guests = Conversation.objects.filter(context__customer="")
+        coded = self.codes().values("conversation")
+        guests = guests.alias(email=Lower("context__email"))
+        return guests.filter(Q(email__in=self.emails) | Q(pk__in=coded))
+
+    def codes(self) -> QuerySet[Code]:
+        pks = [Q(customer__id=each) for each in self.ids]
+        return Code.objects.filter(Q(*pks, Q(pk=None), _connector=Q.OR))
+
+
+def find_person(key: str) -> Person:
+    """By customer id or e-mail address. With a remote store, only conversations know them."""
+    key = key.replace("\0", "").strip()
+    known = CustomerContext.objects.exclude(customer="")
+    if key and (Customer.objects.filter(pk=key).exists() or known.filter(customer=key).exists()):
+        return person_with_id(key)
+    if "@" in key:
+        accounts = Customer.objects.filter(email__iexact=key, guest=False).values_list("pk")
+        ids = {*accounts} or {*Customer.objects.filter(email__iexact=key).values_list("pk")[:1]}
+        ids = ids or {*known.filter(email__iexact=key).values_list("customer")}
+        if len(ids) > 1:
+            message = _("Several customers have that address: %(ids)s. Give one of these ids.")
+            raise Refusal("AMBIGUOUS", message % {"ids": ", ".join(sorted(pk for (pk,) in ids))})
+        for (pk,) in ids:
+            return person_with_id(pk)
+        visitor = Person("", "", frozenset([key.lower()]), frozenset())
+        if visitor.mentions().exists():
+            return visitor
+    raise Refusal("NOT_FOUND", _("Nobody here has that customer id or e-mail address."))
+
+
+def person_with_id(customer: str) -> Person:
+    contexts = CustomerContext.objects.filter(customer=customer)
+    details = [*Customer.objects.filter(pk=customer).values_list("name", "email")]
+    details += contexts.order_by("-conversation__active_at").values_list("name", "email")
+    emails = [email.lower() for _name, email in details if email]
+    # An earlier address may be someone else's by now.
+    guests = Customer.objects.alias(lower=Lower("email")).filter(guest=True, lower__in=emails[:1])
+    return Person(
+        customer,
+        name=next((name for name, _email in details if name), ""),
+        emails=frozenset(emails),
+        ids=frozenset([customer, *guests.values_list("pk", flat=True)]),
+    )

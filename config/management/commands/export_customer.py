@@ -1,0 +1,31 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from audit.trail import SYSTEM
+from config.compliance.dossier import export_person
+from config.compliance.people import find_person
+from config.management.base import MigratingCommand
+from orders.errors import Refusal
+
+
+class Command(MigratingCommand):
+    help = "Writes all that is held about one person to a new ZIP file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("who", help="a customer id or an e-mail address")
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, who: str, file: Path, **options: Any) -> None:
+        try:
+            person = find_person(who)
+            file.touch(0o600, exist_ok=False)
+            with file.open("wb") as archive:
+                export_person(person=person, to=archive, actor=SYSTEM)
+        except Refusal as refusal:
+            raise CommandError(refusal.message) from refusal
+        except OSError as error:
+            raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
+        self.stdout.write(f"Their data is in {file}.")

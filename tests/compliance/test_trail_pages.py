@@ -1,0 +1,96 @@
+import csv
+import json
+from io import StringIO
+
+import pytest
+from asgiref.sync import async_to_sync
+from django.utils import timezone
+from html_text import extract_text
+
+from audit.models import Event
+from audit.trail import SYSTEM, record
+from support.policy import change_policy
+from tests.cast import Chat
+from tests.escalations.desk import Staff, over_the_limit
+
+TRAIL = "/admin/audit/event/"
+
+
+@pytest.fixture
+def auditor(shop):
+    return Staff("compliance").browser
+
+
+def download(browser, form, query=""):
+    async def read(response):
+        return [chunk async for chunk in response.streaming_content]
+
+    return b"".join(async_to_sync(read)(browser.post(f"{TRAIL}export/{form}/?{query}"))).decode()
+
+
+def test_each_filter_narrows_the_list_and_the_export_alike(auditor):
+    Staff("agent", "sam").do(over_the_limit(), "approve")
+    Chat("c2").say("cancel order 2003")
+    Event.objects.create(name="old", actor_kind="system", at="2020-02-03T23:59:59Z")
+    today = f"{timezone.now():%F}"
+    for query, wanted in {
+        "customer=c2": {"customer": "c2"},
+        "order=1004": {"order": "1004"},
+        "actor=sam": {"actor": "sam"},
+        "actor_kind__exact=agent&customer=": {"actor_kind": "agent"},
+        "tool=issue_refund": {"tool": "issue_refund"},
+        "rule=ORDER_ALREADY_SHIPPED": {"rule": "ORDER_ALREADY_SHIPPED"},
+        "at_from=2020-02-03&at_to=2020-02-03": {"name": "old"},
+        f"at_to={today}&name=action.approved": {"name": "action.approved"},
+    }.items():
+        expected = list(Event.objects.filter(**wanted).order_by("id").values_list("id", flat=True))
+        listed = auditor.get(f"{TRAIL}?{query}").context["cl"].result_list
+        exported = map(json.loads, download(auditor, "jsonl", query).splitlines())
+        assert expected, query
+        assert sorted(event.id for event in listed) == [e["id"] for e in exported] == expected
+
+
+def test_a_date_that_is_none_is_named_and_exports_nothing(auditor):
+    assert "“soon” is not a date" in auditor.get(f"{TRAIL}?at_from=soon", follow=True).text
+    assert auditor.post(f"{TRAIL}export/csv/?at_from=soon").status_code == 400
+
+
+def test_a_formula_stays_text_in_the_spreadsheet(auditor):
+    formulas = ["=1+1", "+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "x;=1", "x\n=1", "＝1"]
+    for formula in formulas:
+        record("message.sent", actor=SYSTEM, order=formula, personal={"text": formula})
+    text = download(auditor, "csv", "name=message.sent")
+    for separator in ",;\t":
+        cells = [cell for row in csv.reader(StringIO(text), delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))]
+    rows = list(csv.DictReader(StringIO(text.removeprefix("\ufeff"))))
+    assert [row["order"].replace("'", "") for row in rows] == formulas
+    lines = download(auditor, "jsonl", "name=message.sent").splitlines()
+    assert [json.loads(line)["personal"]["text"] for line in lines] == formulas
+
+
+def test_exports_are_in_the_trail(auditor):
+    download(auditor, "csv", "customer=c1")
+    assert json.loads(auditor.post(f"{TRAIL}checkpoint/").content)["seal"] == 1
+    names = Event.objects.filter(actor="compliance", name__endswith=".exported")
+    assert {event.name for event in names} == {"trail.exported", "checkpoint.exported"}
+
+
+def test_a_replay_tells_the_story_in_order_and_markup_stays_text(auditor):
+    version = change_policy(actor=SYSTEM, refund_per_order=40).id
+    chat = Chat("c1")
+    chat.say("cancel order 1002 <script>alert(1)</script>")
+    chat.confirm()
+    page = auditor.get(f"/admin/replay/{chat.id}/").text
+    assert "<script>alert" not in page
+    rest = extract_text(page)
+    for words in [
+        "cancel order 1002 <script>",
+        *("What the shop answered", "Linen Shirt"),
+        *("The embedded reader", "% sure"),
+        *("Proposed an action", f"Policy, version {version}", "What the shop said would happen"),
+        *("Customer c1", "Confirmed the action", "Pressed the button"),
+        *("Finished the action", "What the shop answered", "$44.50 has been refunded"),
+    ]:
+        _, found, rest = rest.partition(words)
+        assert found, words
