@@ -16,6 +16,7 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
         order = store.get_order(customer, write.order)
         require_sound(order, owner=customer, asked=write.order)
         quote = quote_order_write(store, order, write, terms)
+        quote = delivered.with_arrival(quote, order, write)
         return quote.model_copy(update={"by_staff": order.as_of is not None})
     cart = store.get_cart(customer)
     require_sound(cart)

@@ -166,6 +166,7 @@ class Quote(Record):
     by_staff: bool = False  # the order belongs to another system: this can only be requested
     totals: Totals | None = None
     address: Address | None = None
+    arrived_on: date | None = None  # when the return window began, if it applies
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
     compensated: Money = ZERO  # on this order so far, also outside Counterhand
     exchange: Exchange | None = None  # when the customer paid in another currency than the shop's
@@ -202,6 +203,7 @@ class Quote(Record):
     def same_effect(self, other: "Quote") -> bool:
         labels = {"__all__": {"label"}}  # these follow the language of whoever is asking
         ignored: Any = {"refunds": labels, "charges": labels, "compensated": True}
+        ignored["arrived_on"] = True
         return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
 
 

@@ -13,7 +13,16 @@ from orders.money import ZERO, write_money
 from orders.records import Customer, Line, Order, OrderStatus, Product, Provider, Reason
 from orders.rules import payments, variants
 from orders.rules.unshipped import require_live
-from orders.writes import ExchangeItems, InitiateReturn, IssueRefund, Item, Quote, Terms, Units
+from orders.writes import (
+    ExchangeItems,
+    InitiateReturn,
+    IssueRefund,
+    Item,
+    Quote,
+    Terms,
+    Units,
+    Write,
+)
 
 REFUND_GROUNDS = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.WRONG_ITEM, Reason.MISSING}
 ASSUMED_TRANSIT = timedelta(days=7)
@@ -36,6 +45,20 @@ def arrived_at(order: Order, line: Line) -> datetime | None:
     return order.delivered_at or (order.shipped_at or order.placed_at) + ASSUMED_TRANSIT
 
 
+def is_in_window(arrived_on: date, days: int, today: date) -> bool:
+    return (today - arrived_on).days <= days
+
+
+def with_arrival(quote: Quote, order: Order, write: Write) -> Quote:
+    """Notes the day that the return window runs from, so that another window can be tried on it."""
+    if not isinstance(write, IssueRefund | InitiateReturn | ExchangeItems):
+        return quote
+    named = {units.line for units in write.items}
+    arrivals = (arrived_at(order, line) for line in order.lines if line.id in named or not named)
+    first = min((timezone.localdate(at) for at in arrivals if at), default=None)
+    return quote.model_copy(update={"arrived_on": first})
+
+
 def require_in_window(order: Order, lines: Sequence[Line], terms: Terms) -> None:
     require_live(order)
     for line in lines:
@@ -44,14 +67,15 @@ def require_in_window(order: Order, lines: Sequence[Line], terms: Terms) -> None
             message = _("%(item)s from order %(order)s hasn't been delivered yet.")
             message %= {"item": line.label, "order": order.number}
             raise Refusal("ORDER_NOT_DELIVERED", message, status=order.status)
-        last_day = timezone.localdate(arrived) + timedelta(days=terms.return_window_days)
-        if timezone.localdate() > last_day and not terms.waive_window:
+        arrived_on, days = timezone.localdate(arrived), terms.return_window_days
+        if not is_in_window(arrived_on, days, timezone.localdate()) and not terms.waive_window:
+            last_day = arrived_on + timedelta(days=days)
             message = _("The %(days)s-day return window for order %(order)s ended on %(date)s.") % {
-                "days": terms.return_window_days,
+                "days": days,
                 "order": order.number,
                 "date": date_format(last_day, "DATE_FORMAT"),
             }
-            raise Refusal("RETURN_WINDOW_EXPIRED", message, ended=last_day)
+            raise Refusal("RETURN_WINDOW_EXPIRED", message, ended=last_day, arrived_on=arrived_on)
 
 
 def require_returnable(order: Order, lines: Sequence[Line], terms: Terms) -> None:

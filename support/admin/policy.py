@@ -9,9 +9,15 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from audit.trail import Actor
+from orders.errors import Refusal
 from support.models import Policy
 from support.policy import change_policy
+from support.policy_preview import PREVIEWED, preview_policy
+from support.tools.cards import describe
 from support.tools.declaration import TOOLS
+
+PREVIEW = "_preview"
+LISTED = 100
 
 
 class PolicyForm(forms.ModelForm[Policy]):
@@ -23,12 +29,17 @@ class PolicyForm(forms.ModelForm[Policy]):
         required=False,
     )
 
+    def is_valid(self) -> bool:
+        """A preview stops the admin short of saving, and it shows the form again as it was typed."""
+        return super().is_valid() and PREVIEW not in self.data
+
 
 @admin.register(Policy)
 class PolicyAdmin(ModelAdmin):
     """Saving makes a new version. Earlier versions can be read, and never changed."""
 
     form = PolicyForm
+    change_form_outer_before_template = "admin/support/policy/preview.html"
     list_display = ["__str__", "mode", "saved_at", "saved_by"]
     fieldsets = [
         (None, {"fields": ["mode", "return_window_days", "proposal_minutes", "require_photo"]}),
@@ -56,6 +67,23 @@ class PolicyAdmin(ModelAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         Policy.current()  # a new shop has no row until someone asks
         response: HttpResponse = super().changelist_view(request, extra_context)
+        return response
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        form = context["adminform"].form
+        context["show_save_and_continue"] = False
+        if PREVIEW in request.POST and not form.errors:
+            try:
+                preview = preview_policy(form.instance)
+            except Refusal:
+                self.message_user(request, _("The store cannot be reached. Try again."), "error")
+            else:
+                others = [form[name].label for name in form.changed_data if name not in PREVIEWED]
+                listed = [(describe(d.action), d) for d in preview.differences[:LISTED]]
+                context |= {"preview": preview, "listed": listed, "not_previewed": others}
+        response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
-from django.db.models import Q, Sum
+from django.db.models import Sum
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
@@ -17,6 +18,8 @@ from orders.writes import IssueRefund, Quote, Write
 from support.models import Action, Conversation, Mode, Policy
 from support.models.action import RESERVING
 from support.tools.declaration import Level, WriteTool
+
+LONGEST_DAYS = 30  # that a limit looks back
 
 
 @dataclass(frozen=True)
@@ -35,51 +38,77 @@ def address_key(address: Address | None) -> str:
     return salted_hmac("support.address", spelled, algorithm="sha256").hexdigest()
 
 
-def lacks_photo(conversation: Conversation, reason: Reason, policy: Policy) -> bool:
-    photos = conversation.messages.filter(extra__has_key="photo")
-    return policy.require_photo and reason is not Reason.MISSING and not photos.exists()
+class Circumstances(Protocol):
+    """All that the limits depend on besides the write. A policy's preview supplies past ones."""
+
+    @property
+    def customer(self) -> str: ...
+    @property
+    def degraded(self) -> bool: ...
+    @property
+    def has_photo(self) -> bool: ...
+    def reserved(self, tool: str, by: str, value: str, days: int | None = None) -> Decimal:
+        """The sum over this tool's actions whose field `by` has that value."""
+
+
+class Now:
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self.customer, self.degraded = conversation.context.customer, bool(conversation.degraded)
+
+    @property
+    def has_photo(self) -> bool:
+        return self.conversation.messages.filter(extra__has_key="photo").exists()
+
+    def reserved(self, tool: str, by: str, value: str, days: int | None = None) -> Decimal:
+        rows = Action.objects.filter(**{by: value}, tool=tool, status__in=RESERVING)
+        if days:
+            rows = rows.filter(started_at__gt=timezone.now() - timedelta(days=days))
+        total: Decimal = rows.aggregate(total=Sum("amount", default=ZERO))["total"]
+        return total.quantize(ZERO)
 
 
 def find_hold(
     conversation: Conversation, tool: WriteTool[Any], write: Write, quote: Quote, policy: Policy
 ) -> Hold | None:
     """To be binding, this has to run under `Policy.lock` in the transaction that reserves."""
+    return hold_given(Now(conversation), tool, write, quote, policy)
+
+
+def hold_given(
+    given: Circumstances, tool: WriteTool[Any], write: Write, quote: Quote, policy: Policy
+) -> Hold | None:
     if tool.refund_limits:
-        if hold := _refund_hold(tool.name, conversation.context.customer, quote, policy):
+        if hold := _refund_hold(tool.name, given, quote, policy):
             return hold
-        if isinstance(write, IssueRefund) and lacks_photo(conversation, write.reason, policy):
+        can_be_shown = isinstance(write, IssueRefund) and write.reason is not Reason.MISSING
+        if policy.require_photo and can_be_shown and not given.has_photo:
             return Hold(
                 "photo_required", _("The policy needs a photo, and none came."), at_once=True
             )
     elif quote.in_shop_currency(quote.amount) > policy.approval_above:
         limit = write_money(policy.approval_above, quote.shop_currency)
         return Hold("approval_above", _("It is over the limit of %(limit)s.") % {"limit": limit})
-    if conversation.degraded and tool.level is Level.MONEY:
+    if given.degraded and tool.level is Level.MONEY:
         return Hold("degraded", _("The conversation is in degraded mode."))
     if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:
         return Hold("approve_mode", _("The shop is in approve mode."))
     return None
 
 
-def _refund_hold(tool: str, customer: str, quote: Quote, policy: Policy) -> Hold | None:
-    def reserved(*conditions: Q, days: int | None = None) -> Decimal:
-        rows = Action.objects.filter(*conditions, tool=tool, status__in=RESERVING)
-        if days:
-            rows = rows.filter(started_at__gt=timezone.now() - timedelta(days=days))
-        total: Decimal = rows.aggregate(total=Sum("amount", default=ZERO))["total"]
-        return total.quantize(ZERO)
-
+def _refund_hold(tool: str, given: Circumstances, quote: Quote, policy: Policy) -> Hold | None:
+    reserved = partial(given.reserved, tool)
     key, amount = address_key(quote.address), quote.in_shop_currency(quote.amount)
     so_far = {
         "refund_per_order": max(
-            reserved(Q(order=quote.order)), quote.in_shop_currency(quote.compensated)
+            reserved("order", quote.order), quote.in_shop_currency(quote.compensated)
         ),
         "refund_per_customer": max(
-            reserved(Q(customer=customer), days=30),
-            reserved(Q(address_key=key), days=30) if key else ZERO,
+            reserved("customer", given.customer, days=LONGEST_DAYS),
+            reserved("address_key", key, days=LONGEST_DAYS) if key else ZERO,
         ),
         # One large refund that staff approved should not stop the agent for everyone else.
-        "refund_per_day": reserved(Q(approver=""), days=1),
+        "refund_per_day": reserved("approver", "", days=1),
     }
     for rule, earlier in so_far.items():
         if earlier + amount > (limit := getattr(policy, rule)):
