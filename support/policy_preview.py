@@ -53,6 +53,11 @@ class Difference:
     would_be: Way
     why: str
 
+    @property
+    def money(self) -> str:
+        quote = self.action.quoted
+        return write_money(quote.amount, quote.currency)
+
 
 @dataclass
 class Shift:

@@ -125,6 +125,11 @@ class Tour:
         self.time("shop api: get order", self.shop.get, f"/api/v1/store/orders/{chat.paid}/")
 
     def admin_pages(self):
+        for days in (7, 30, 91):
+            self.time(
+                f"dashboard: {days} days", self.owner.get, "/admin/dashboard/", {"days": days}
+            )
+        self.time("review queue", self.owner.get, "/admin/review/")
         for model, pages in admin.site._registry.items():
             name = model._meta.model_name
             path = reverse(f"admin:{model._meta.app_label}_{name}_changelist")
