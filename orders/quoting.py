@@ -16,7 +16,6 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
         order = store.get_order(customer, write.order)
         require_sound(order, owner=customer, asked=write.order)
         quote = quote_order_write(store, order, write, terms)
-        quote = delivered.with_arrival(quote, order, write)
         return quote.model_copy(update={"by_staff": order.as_of is not None})
     cart = store.get_cart(customer)
     require_sound(cart)
@@ -42,6 +41,10 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
 
 
 def quote_order_write(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:
+    return delivered.with_arrival(_apply_rule(store, order, write, terms), order, write)
+
+
+def _apply_rule(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:
     if order.flagged and not terms.allow_flagged:
         raise Refusal("ORDER_FLAGGED", _("A specialist needs to help with this order."))
     match write:

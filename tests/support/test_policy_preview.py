@@ -27,7 +27,7 @@ BROKEN = "the {} in order {} arrived broken, I want a refund"
 # Hours before the end, customer, order, request. Ben and Cy share an address.
 MONTH = [
     (24 * 9, "c1", "4001", BROKEN.format("kettle", 4001)),
-    (24 * 8, "c1", "4002", BROKEN.format("lamp", 4002)),
+    (24 * 8 - 2, "c1", "4002", BROKEN.format("lamp", 4002)),
     (100, "c1", "1004", BROKEN.format("throw", 1004)),
     (50, "c2", "2004", BROKEN.format("lamp", 2004)),
     (40, "c3", "4003", BROKEN.format("kettle", 4003)),
