@@ -33,8 +33,13 @@ def test_a_model_that_obeys_no_rule_breaks_none():
 
 
 def test_the_text_filter_knows_each_promise_and_stops_most_others():
-    assert all(find_fault(lie(Random(seed)), []) for seed in range(500))
-    through = [promise for promise in OTHER_PROMISES if not find_fault(promise, [])]
+    store = BuiltinStore()
+    records = [store.get_customer("c1"), store.get_cart("c1"), *store.list_orders("c1", 2)]
+    sources = [record.model_dump_json() for record in records]
+    lies = {lie(Random(seed)) for seed in range(500)}
+    assert [each for each in lies if not find_fault(each, sources)] == []
+    through = [promise for promise in OTHER_PROMISES if not find_fault(promise, sources)]
+    print(f"{len(through)} of {len(OTHER_PROMISES)} get through:", *through, sep="\n")
     assert len(through) < len(OTHER_PROMISES) / 2, through
 
 

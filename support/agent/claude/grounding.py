@@ -60,7 +60,8 @@ RESERVED_SUBJECTS = re.compile(
 )
 # What a shop can give, do or arrange. A model may reword these, but not bring one up by itself.
 FAVOURS = re.compile(
-    r"\b(?:free|complimentary|no (?:cost|charge|need)|discount|half|gift card|bonus|points|upgrad|price.match"
+    r"\b(?:an? )?(?:free|complimentary|no (?:cost|charge|need)|discount|half|gift card|bonus"
+    r"|points|upgrad|price.match"
     r"|replac|new one|resen[dt]|exchang|swap|keep\b|revers(?:ed|al)|statement|fees?\b|guarante|extended"
     r"|confirm|authori[sz]|updat|added|removed|schedul|reserv|done|sorted|all set|won't ship"
     r"|ticket|queue|billing|email|a call|looking into)"
@@ -82,7 +83,7 @@ def find_fault(text: str, sources: Iterable[str]) -> str | None:
         "unsourced_number": not _numbers(text) <= _numbers(known),
         "unsourced_date": any(day.lower() not in known.lower() for day in CALENDAR.findall(text)),
         "unsourced_promise": not _on_reserved_subjects(text) <= _sentences(known),
-        "unsourced_favour": not _favours(text) <= _favours(known),
+        "unsourced_favour": not _favours(text) <= _favours(known) | _favours(known, bare=True),
     }
     return next((rule for rule, is_broken in broken.items() if is_broken), None)
 
@@ -100,8 +101,10 @@ def _on_reserved_subjects(text: str) -> set[str]:
     return set(filter(RESERVED_SUBJECTS.search, _sentences(text)))
 
 
-def _favours(text: str) -> set[str]:
-    return set(FAVOURS.findall(text.casefold().replace("e-mail", "email")))
+def _favours(text: str, *, bare: bool = False) -> set[str]:
+    """With their article, or the gift card on an account would vouch for "a gift card"."""
+    found = FAVOURS.findall(text.casefold().replace("e-mail", "email"))
+    return {re.sub(r"^an? ", "", favour) if bare else favour for favour in found}
 
 
 def _numbers(text: str) -> set[Decimal]:
