@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test check chaos guards
+.PHONY: install run test check messages chaos guards
 
 install: .venv/installed
 
@@ -24,6 +24,12 @@ check: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/django-admin makemigrations --check --dry-run --settings tests.settings
+
+# Needs GNU gettext. Folders whose names start with a dot are skipped.
+messages: install
+	$(BIN)/django-admin makemessages --all --no-location --no-wrap --no-obsolete --ignore tests --ignore docs --settings tests.settings
+	sed -i.bak '/^"POT-Creation-Date/d' config/locale/*/LC_MESSAGES/django.po && rm config/locale/*/LC_MESSAGES/*.bak
+	for po in config/locale/*/LC_MESSAGES/django.po; do msgfmt --check-format --statistics -o $${po%.po}.mo $$po || exit; done
 
 chaos: install
 	$(BIN)/python -m tests.faults.chaos $(ARGS)

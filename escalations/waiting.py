@@ -7,7 +7,6 @@ from statistics import median
 from django.db.models import Count, F, Q
 from django.db.models.functions import Lower
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -16,6 +15,7 @@ from pydantic import BaseModel
 from audit.trail import SYSTEM
 from escalations import team
 from escalations.models import Escalation, Hours
+from orders.prose import join_sentences, write_day
 from support.conversations import add_message
 from support.handoff import Trigger
 from support.models import Conversation, Status
@@ -48,7 +48,7 @@ def tell_customer(conversation: Conversation, case: Escalation) -> None:
     else:
         opening = _("A specialist will take over from here.")
     kept = _("They can see everything so far, so you won't have to repeat yourself.")
-    paragraphs = [f"{opening} {kept}", place_of(conversation).wait]
+    paragraphs = [join_sentences(opening, kept), place_of(conversation).wait]
     if case.trigger == Trigger.SAFETY:
         paragraphs.insert(0, _("If anyone is hurt or in danger, call the emergency services now."))
     paragraphs.append(_("For anything else in the meantime, you can start a new chat."))
@@ -93,7 +93,7 @@ def _next_opening(local: datetime) -> str:
     return _("Our team is away until %(time)s (%(zone)s) on %(day)s, and will answer then.") % {
         "time": f"{local:%H:%M}",
         "zone": str(local.tzinfo).replace("_", " "),
-        "day": f"{date_format(local, 'l')}, {date_format(local, 'MONTH_DAY_FORMAT')}",
+        "day": write_day(local),
     }
 
 

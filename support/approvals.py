@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from audit.trail import SYSTEM, Actor
 from orders.errors import Category, Refusal
 from orders.money import write_money
+from orders.prose import join_sentences
 from orders.writes import Receipt
 from support import actions
 from support.conversations import add_message
@@ -100,10 +101,12 @@ def complete(conversation: Conversation, action: Action, actor: Actor) -> None:
             (quote.charged, _("Your payment of %(amount)s for order %(order)s has gone through.")),
             (quote.refunded, _("Your refund of %(amount)s for order %(order)s has been paid.")),
         ]
-        text = " ".join(
-            sentence % {"amount": write_money(amount, quote.currency), "order": action.order}
-            for amount, sentence in moved
-            if amount
+        text = join_sentences(
+            *(
+                sentence % {"amount": write_money(amount, quote.currency), "order": action.order}
+                for amount, sentence in moved
+                if amount
+            )
         )
     add_message(conversation, SYSTEM, text, private=True)
 

@@ -12,6 +12,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM
+from orders.prose import join_sentences
 from orders.records import Customer
 from support.conversations import add_message, customer_of, note
 from support.handoff import Handoff, Trigger, hand_off
@@ -66,7 +67,7 @@ def send_code(conversation: Conversation, email: str, customer: Customer | None)
     else:
         lead = _("If we know that address, a 6-digit code is on its way to it.")
     return Reply(
-        lead=f"{lead} {_('Type it here to carry on.')}",
+        lead=join_sentences(lead, _("Type it here to carry on.")),
         form="code",
         choices=[_("Send a new code"), _("I can't get the code")],
     )

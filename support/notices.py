@@ -10,6 +10,7 @@ from audit.trail import SYSTEM
 from orders.builtin.fulfilment import return_received
 from orders.models import Return, Transfer
 from orders.money import write_money
+from orders.prose import join_sentences
 from orders.stripe.transfers import transfer_failed
 from orders.writes import Quote, Receipt
 from support import signals
@@ -43,7 +44,7 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
         sentences = [_("We've received your return %(code)s.") % {"code": goods.code}]
         if goods.exchange:
             sentences.append(_("Your replacement is being prepared."))
-        text = " ".join([*sentences, *money_sentences(quote, Receipt(pending=pending))])
+        text = join_sentences(*sentences, *money_sentences(quote, Receipt(pending=pending)))
         add_message(conversation, SYSTEM, text, private=True)
         if any(refund.by_staff for refund in quote.refunds):
             signals.staff_task_needed.send(

@@ -8,6 +8,7 @@ from functools import partial
 
 from django.utils.translation import gettext as _
 
+from orders.prose import join_sentences
 from support import actions
 from support.agent.commands import SURE, Intent
 from support.agent.refusals import ask_for_exception, offer_person
@@ -182,14 +183,20 @@ def _chat(turn: Turn, heard: Heard) -> None:
             lead = _("I'm an AI assistant, and best at orders, returns and products.")
         case Intent.ANNOYED:
             lead = _("I'm sorry about that.")
-            lead += "" if busy else " " + _("Tell me what went wrong and I'll try to put it right.")
+            if not busy:
+                lead = join_sentences(
+                    lead, _("Tell me what went wrong and I'll try to put it right.")
+                )
             turn.miss = NOT_UNDERSTOOD
         case Intent.OTHER if not busy and heard.said.rstrip().endswith(("?", "？")):
             say_unknown(turn, heard.said)
             return
         case _other:
             lead = _("Sorry, I didn't catch that.")
-            lead += "" if busy else " " + _("Could you put it another way, or pick one of these?")
+            if not busy:
+                lead = join_sentences(
+                    lead, _("Could you put it another way, or pick one of these?")
+                )
             turn.miss = NOT_UNDERSTOOD
     turn.say(lead)
     if not busy:

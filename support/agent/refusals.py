@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from audit.trail import AGENT
 from orders.errors import Refusal
+from orders.prose import join_sentences
 from support.agent.commands import Intent
 from support.agent.turn import Turn
 from support.approvals import WAIVABLE
@@ -43,15 +44,19 @@ def explain(turn: Turn, refusal: Refusal) -> None:
         turn.say(message, [card])
         offer_person(turn)
     elif refusal.code in gate.SWITCHED_OFF:
-        turn.say(f"{message} {_('Would you like me to bring in a person from our team?')}")
+        turn.say(
+            join_sentences(message, _("Would you like me to bring in a person from our team?"))
+        )
         offer_person(turn, on_yes=True)
     elif refusal.code in EXCEPTIONS:
-        turn.say(f"{message} {_('Would you like me to ask our team for an exception?')}")
+        turn.say(join_sentences(message, _("Would you like me to ask our team for an exception?")))
         turn.offer(_("Ask for an exception"), Intent.EXCEPTION, on_yes=True)
     else:
         status = refusal.details.get("status")
         if refusal.code == "ORDER_ALREADY_SHIPPED" and status == "shipped":
-            message += " " + _("You can return items once they have been delivered.")
+            message = join_sentences(
+                message, _("You can return items once they have been delivered.")
+            )
         turn.say(message)
         if instead := INSTEAD.get(str(status)):
             turn.offer(str(WORKFLOWS[instead].label), instead, order=order)

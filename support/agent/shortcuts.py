@@ -3,6 +3,8 @@
 import re
 from functools import partial
 
+from django.conf import settings
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from orders.records import Address
@@ -19,10 +21,11 @@ from support.workflows import WORKFLOWS
 # A yes is the whole message: these words, in any combination, and no others.
 AGREEING = (
     r"y|ya|ye|yes+|yeah?|yep|yup|sure|ok(ay)?|confirm(ed)?|correct|proceed|go ahead|do it|please do"
-    r"|that'?s (right|correct)|sounds good|是的?|好的?|对的?|确认|确定|可以|行"
+    r"|that'?s (right|correct)|sounds good"
+    r"|(是|好|对|可以|行|确认|确定|没错|没问题|同意|需?要)[的啊呀吧嘞]?|嗯"
 )
-REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|不|不要|不用了?|不是|算了"
-POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢"
+REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|否|先?不(需?要|用)?了?|不是|算了吧?"
+POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢|麻烦了"
 YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
 TAKING_LEAVE = re.compile(r"(ok(ay)?|好的?) ?(thanks|thank you|thx|谢谢)")  # a yes only to a card
 NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
@@ -34,9 +37,18 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
     if address := message.extra.get("address"):
         return [Heard(intent=Intent.ANSWER, text=text, address=Address(**address), pressed=True)]
     plain = _plain(text)
-    for label, heard in (_standing_buttons() | state.buttons).items():
+    for label, heard in state.buttons.items():
         if _plain(label) == plain:
             return [heard.model_copy()]
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            standing = {_plain(label): heard for label, heard in _standing_buttons().items()}
+        if plain in standing:
+            # The shop's own language says nothing of the customer's: its buttons are on any page.
+            if language != settings.LANGUAGE_CODE:
+                turn.language = language
+                translation.activate(language)
+            return [standing[plain]]
     if state.task and state.task.step in ("email", "code") and EMAIL.fullmatch(text.strip(" .")):
         return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
     if plain.isdecimal() and len(plain) < 3 and (listed := press(turn, int(plain))):

@@ -9,6 +9,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from orders.money import ZERO, write_money
+from orders.prose import join_items, join_sentences
 from orders.records import Reason
 from orders.slips import slip_url
 from orders.wording import LABELS
@@ -29,8 +30,8 @@ def names_for(action: Action) -> dict[str, str]:
     return {
         "order": receipt.order or quote.order,
         "item": quote.items[0].label if quote.items else "",
-        "items": ", ".join(counted(item.quantity, item.label) for item in quote.items),
-        "new_items": ", ".join(counted(item.quantity, item.new_label) for item in quote.items),
+        "items": join_items(counted(item.quantity, item.label) for item in quote.items),
+        "new_items": join_items(counted(item.quantity, item.new_label) for item in quote.items),
         "amount": write_money(quote.amount, quote.currency),
         "total": write_money(quote.totals.total if quote.totals else ZERO, quote.currency),
         "address": str(quote.address or ""),
@@ -67,7 +68,7 @@ def write_receipt(action: Action) -> Reply:
         reply.cards = [
             Card(kind="receipt", title=title, rows=[handover_row(action.arguments)], link=link)
         ]
-    reply.lead = " ".join(sentences)
+    reply.lead = join_sentences(*sentences)
     return reply
 
 

@@ -1,6 +1,7 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.prose import join_items
 from orders.records import Customer
 from support.agent.commands import Intent
 from support.agent.turn import Turn
@@ -60,7 +61,7 @@ def _show(turn: Turn, customer: Customer) -> None:
         _("E-mail"): customer.email,
         _("Phone"): customer.phone,
         _("Address"): str(customer.address or ""),
-        _("Payment methods"): ", ".join(method.label for method in customer.payment_methods),
+        _("Payment methods"): join_items(method.label for method in customer.payment_methods),
     }
     rows = [(label, value) for label, value in details.items() if value]
     turn.say(_("Here's what we have."), [Card(kind="details", title=_("Your account"), rows=rows)])

@@ -3,6 +3,7 @@ from django.utils.translation import gettext_lazy
 
 from orders.money import write_money
 from orders.records import Order, Refund, Return, ReturnStatus
+from orders.prose import join_items, join_sentences
 from orders.slips import slip_url
 from orders.wording import LABELS
 from support.agent.turn import Turn
@@ -32,7 +33,7 @@ def refund_status(turn: Turn) -> None:
             kind="details",
             title=_("Return %(code)s") % {"code": goods.code},
             badge=str(LABELS[goods.status]),
-            rows=[(_("Items"), ", ".join(goods.items))],
+            rows=[(_("Items"), join_items(goods.items))],
             link=Link(label=_("Print the return slip"), url=slip_url(goods.code))
             if goods.status is ReturnStatus.REQUESTED and _has_slip(order, goods)
             else None,
@@ -43,7 +44,9 @@ def refund_status(turn: Turn) -> None:
     if order.as_of:
         sentences.append(_("That is as of %(date)s.") % {"date": day(order.as_of)})
     turn.say(
-        " ".join(sentences) or _("Nothing has been refunded on order %(order)s yet.") % names, cards
+        join_sentences(*sentences)
+        or _("Nothing has been refunded on order %(order)s yet.") % names,
+        cards,
     )
 
 

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.port import get_store
+from orders.prose import write_day
 from orders.records import Line, Order, Provider, Reason
 from orders.rules.delivered import pickup_days
 from orders.writes import Units
@@ -110,10 +111,7 @@ def _pick_pickup(turn: Turn) -> date | None:
             wanted = True
     if not wanted or not get_store().supports("pickup"):
         return None
-    options = [
-        Option(d.isoformat(), f"{date_format(d, 'l')}, {date_format(d, 'MONTH_DAY_FORMAT')}", d)
-        for d in pickup_days()
-    ]
+    options = [Option(d.isoformat(), write_day(d), d) for d in pickup_days()]
     return turn.choose(
         "slot",
         _("Which day should we collect it?"),

@@ -11,6 +11,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from orders.money import write_money
+from orders.prose import join_items
 from orders.records import Order, OrderStatus, Parcel, Product
 from orders.wording import LABELS
 from support.replies import Card, Link
@@ -25,7 +26,7 @@ def order_card(order: Order) -> Card:
     rows: list[Row] = []
     unpacked = order.lines_in(None)
     if unpacked:
-        rows.append((_("Items"), ", ".join(counted(ln.quantity, ln.label) for ln in unpacked)))
+        rows.append((_("Items"), join_items(counted(ln.quantity, ln.label) for ln in unpacked)))
         if order.status is not OrderStatus.CANCELLED:
             rows += (
                 _progress(order, order)
@@ -36,7 +37,7 @@ def order_card(order: Order) -> Card:
         alone = len(order.parcels) == 1 and not unpacked
         heading = _("Items") if alone else _("Parcel %(number)s") % {"number": number}
         rows.append(
-            (heading, ", ".join(counted(ln.quantity, ln.label) for ln in order.lines_in(parcel)))
+            (heading, join_items(counted(ln.quantity, ln.label) for ln in order.lines_in(parcel)))
         )
         rows += _progress(order, parcel)
         if parcel.tracking or parcel.carrier:
@@ -72,7 +73,7 @@ def product_card(product: Product) -> Card:
     in_stock = [variant for variant in product.variants if variant.covers(1)]
     versions = [" / ".join(variant.options.values()) for variant in in_stock if variant.options]
     rows = [(name.capitalize(), value) for name, value in sorted(product.specs.items())[:4]]
-    stock = ", ".join(versions[:8]) or (_("Yes") if in_stock else _("No"))
+    stock = join_items(versions[:8]) or (_("Yes") if in_stock else _("No"))
     link = None
     if settings.PRODUCT_URL:
         link = Link(label=_("View"), url=settings.PRODUCT_URL.format(id=quote(product.id)))

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from orders.errors import Refusal
+from orders.prose import join_items
 from orders.records import Address, Line, Order, OrderStatus, Reason
 from orders.rules.consistency import same_number
 from orders.rules.delivered import arrived_at
@@ -145,7 +146,7 @@ def _named_orders(options: Sequence[Option[Order]], heard: Heard) -> Sequence[Op
 
 def _order_label(order: Order) -> str:
     titles = list(dict.fromkeys(line.title for line in order.lines))
-    items = ", ".join(titles[:2]) + ("…" if titles[2:] else "")
+    items = join_items(titles[:2]) + ("…" if titles[2:] else "")
     placed = date_format(order.placed_at, pgettext("date format: month and day", "F j"))
     return f"{order.number} · {items} · {placed} · {LABELS[order.status]}"
 
@@ -192,7 +193,7 @@ def pick_units(turn: Turn, order: Order, *, swapping: bool = False) -> list[tupl
             turn.ask("item", _("Which item in order %(order)s?") % {"order": order.number}, options)
         lines.append(group[0])
     picked = [(line, Units(line=line.id, quantity=_quantity(turn, line, lines))) for line in lines]
-    turn.task.values["item"] = ", ".join(f"{u.quantity} × {line.label}" for line, u in picked)
+    turn.task.values["item"] = join_items(f"{u.quantity} × {line.label}" for line, u in picked)
     return picked
 
 
