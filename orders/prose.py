@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from django.utils.formats import date_format
-from django.utils.translation import pgettext
+from django.utils.translation import gettext, pgettext
 
 
 def join_sentences(*sentences: str) -> str:
@@ -15,6 +15,10 @@ def join_sentences(*sentences: str) -> str:
 
 def join_items(items: Iterable[str]) -> str:
     return pgettext("between the items of a list", ", ").join(items)
+
+
+def labelled(label: str, value: str) -> str:
+    return gettext("%(label)s: %(value)s") % {"label": label, "value": value}
 
 
 def write_day(day: date) -> str:

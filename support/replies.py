@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from orders.prose import labelled
+
 
 class Link(BaseModel):
     label: str
@@ -19,10 +21,10 @@ class Card(BaseModel):
     action: str | None = None  # on a confirm card
 
     def __str__(self) -> str:
-        lines = [f"{self.title}: {self.badge}" if self.badge else self.title]
-        lines += [f"{label}: {value}" if value else label for label, value in self.rows]
+        lines = [labelled(self.title, self.badge) if self.badge else self.title]
+        lines += [labelled(label, value) if value else label for label, value in self.rows]
         if self.link:
-            lines.append(f"{self.link.label}: {self.link.url}")
+            lines.append(labelled(self.link.label, self.link.url))
         return "\n".join(lines)
 
 

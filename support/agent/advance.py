@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
 from orders.port import get_store
+from orders.prose import join_sentences
 from support import actions
 from support.agent import triggers
 from support.agent.commands import Intent
@@ -150,7 +151,7 @@ def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
     asked = f"{ask.step} {labels}"
     if task.stirred and asked == task.asked:
         turn.miss = turn.miss or f"no usable answer to: {ask.question}"
-        ask.question = _("Sorry, I couldn't work that out.") + f" {ask.question}"
+        ask.question = join_sentences(_("Sorry, I couldn't work that out."), ask.question)
     elif task.stirred:
         turn.progressed |= turn.miss is None
     task.step, task.asked = ask.step, asked

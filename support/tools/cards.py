@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from orders.money import ZERO, write_money
 from orders.prose import join_items, join_sentences
@@ -102,7 +103,7 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
     elif quote.when == "on_receipt":
         yield handover_row(arguments)
         if quote.amount:
-            yield _("Paid"), _("When the parcel reaches us")
+            yield pgettext("when money will move", "Paid"), _("When the parcel reaches us")
 
 
 def handover_row(arguments: dict[str, Any]) -> Row:

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -116,7 +115,7 @@ def _pick_pickup(turn: Turn) -> date | None:
         "slot",
         _("Which day should we collect it?"),
         options,
-        named=lambda heard: [o for o in options if hits(date_format(o.value, "l"), heard.text)],
+        named=lambda heard: [o for o in options if hits(f"{o.value:%A}", heard.text)],
     )
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from orders.money import write_money
 from orders.prose import join_items
@@ -55,10 +56,10 @@ def order_card(order: Order) -> Card:
 
 def _progress(order: Order, journey: Order | Parcel) -> Iterator[Row]:
     if journey.delivered_at:
-        yield _("Delivered"), day(journey.delivered_at)
+        yield pgettext("on a date", "Delivered"), day(journey.delivered_at)
         return
     if journey.shipped_at:
-        yield _("Shipped"), day(journey.shipped_at)
+        yield pgettext("on a date", "Shipped"), day(journey.shipped_at)
     elif journey is order:
         yield _("Placed"), day(order.placed_at)
     elif isinstance(journey, Parcel) and not journey.tracking:

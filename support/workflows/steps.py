@@ -237,7 +237,8 @@ def pick_reason(turn: Turn, reasons: Sequence[Reason] = tuple(Reason)) -> Reason
     if reason is None:
         options = [Option(each.value, str(LABELS[each]), each) for each in reasons]
         item = turn.task.values.get("item")
-        turn.ask("reason", _("What's the reason?") + (f" ({item})" if item else ""), options)
+        question = _("What's the reason? (%(item)s)") if item else _("What's the reason?")
+        turn.ask("reason", question % {"item": item}, options)
     turn.task.values["reason"] = str(LABELS[reason])
     return reason
 

@@ -198,3 +198,18 @@ def test_markup_stays_text_and_only_web_addresses_from_the_shop_become_links(wid
     expect(widget.bubbles.filter(has_text="SUM")).to_have_text([markup, markup])
     expect(widget.log.locator("img")).to_have_count(0)
     expect(widget.log.get_by_role("link")).to_have_attribute("href", "https://shop.example/a?b=1")
+
+
+def test_a_chinese_page_gets_a_chinese_chat_in_an_english_browser(site, new_page, screenshot):
+    widget = site.visit(new_page(locale="en-US"), page_lang="zh-CN")
+    widget.button("打开在线客服").click()
+    widget.button("申请退货").click()
+    widget.shows("请问是哪一笔订单？")
+    box = widget.page.get_by_role("textbox", name="消息")
+    box.fill("1005的台灯")
+    box.press("Enter")
+    widget.button("不想要了").click()
+    expect(widget.log.locator(".confirm")).to_contain_text("是否退回订单 1005")
+    screenshot(widget.page, "widget-chinese")
+    widget.button("不用了").click()
+    expect(widget.log.locator(".state")).to_have_text("已拒绝")

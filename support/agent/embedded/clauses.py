@@ -36,6 +36,8 @@ BOUNDARY = re.compile(
     r"\s(?=not\s(?:the\b|th(?:at|is) (?:one|order)|an? (?:refund|return|exchange|replacement)"
     r"|order\b|#?[a-z]?\d{4}))"
     r"|(?=另外|顺便|然后|并且|再帮我)"
+    # Chinese that is typed in a hurry has a space for a comma.
+    r"|(?:(?<=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]\d{4})) (?=[\u4e00-\u9fff])|(?<=\d) (?=不要取消|别)"
     # Without punctuation, "don't cancel it just track it" would be declined as a whole.
     rf"|\b(?:{DECLINING})[^,.;!?]{{0,40}}?\s(?=(?:just|only|i (?:just|only|want|need)|i'd)\s)",
     re.I,
@@ -44,7 +46,7 @@ JOINER = re.compile(r"(?:(?:and|but|also|then|plus|oh|btw)\b[ ,]*|另外|还有|
 QUESTION = re.compile(
     r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they)|is|are"
     r"|will (?:i|it|you|the|my))"
-    r"(?:'?s)?\b|.*(?:吗|怎么|多少|多久|什么|哪)",
+    r"(?:'?s)?\b|.*(?:吗|怎么|多少|多久|什么|哪|啥|咋)",
     re.I,
 )
 NOUN_PHRASE = re.compile(
@@ -72,7 +74,7 @@ SUPPOSES = re.compile(
 CHECKS_UP = re.compile(
     r"(?:why )?(?:did|have) (?:you|i) (?:already |just )?(?:cancel|refund|chang|updat|process)"
     r"|if .*(?:n'?t|not) .* i(?:'?ll| will) cancel"
-    r"|.*(?:取消|退款|退|改)(?:成功|好)?了[吗没]",
+    r"|.*(?:取消|退款|退|改)(?:成功|好)?了[吗没]|(?:再|要是|如果)还?[不没].{1,8}就取消",
     re.I,
 )
 DEMANDS = re.compile(

@@ -75,7 +75,7 @@ FINE = re.compile(
     r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b"
     rf"|\b(?:no (?:problems?|issues?)|nothing wrong) with the {NOUN}"
     r"|\b(?P<came>\w{3,20})\b(?=.{1,80}\bonly the (?P=came) (?:arrived|came)(?:[,.]|$))"
-    rf"|\bonly the {NOUN} (?:arrived|came)(?=[,.]|$)|[^,。 ]{{1,6}}(?:没问题|是好的)(?=,)",
+    rf"|\bonly the {NOUN} (?:arrived|came)(?=[,.]|$)|[^,。 ]{{1,6}}(?:没问题|是好的|没事|好好的)(?=[, ])",
     FLAGS,
 )
 NON_ANSWER = re.compile(
