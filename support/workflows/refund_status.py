@@ -2,8 +2,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.money import write_money
-from orders.records import Order, Refund, Return, ReturnStatus
 from orders.prose import join_items, join_sentences
+from orders.records import Order, Refund, Return, ReturnStatus
 from orders.slips import slip_url
 from orders.wording import LABELS
 from support.agent.turn import Turn
