@@ -89,11 +89,14 @@ def _take_turn(lease: Lease, seated: bool) -> None:
     turn.card = actions.pending_card(before)
     try:
         forget_settled(turn)
-        if messages := MESSAGES.filter(conversation=before.id, recipient=Author.AGENT, **unread):
-            if unserved := straight_to_staff(before, turn.policy):
-                raise unserved
-            if commands := read_messages(turn, messages):
-                apply_commands(turn, commands)
+        messages = MESSAGES.filter(conversation=before.id, recipient=Author.AGENT, **unread)
+        # A guest who has just proved who they are may be outside the rollout.
+        task = turn.state.task
+        proved = task and task.step in ("email", "code") and not task.set_aside
+        if (messages or proved) and (unserved := straight_to_staff(before, turn.policy)):
+            raise unserved
+        if messages and (commands := read_messages(turn, messages)):
+            apply_commands(turn, commands)
         advance(turn)
     except Handoff as handoff:
         turn.handoff, turn.replies = handoff, [reply for reply in turn.replies if reply.cards]

@@ -14,7 +14,7 @@ from support.handoff import Trigger
 from support.models import Action, Mail, Policy
 from support.policy import change_policy
 from support.rollout import in_rollout
-from tests.cast import Chat
+from tests.cast import Chat, identity
 from tests.escalations.desk import Staff, at_once, case_of, handed_off, waiting
 
 
@@ -52,6 +52,21 @@ def test_outside_the_rollout_nothing_is_read_or_proposed_and_the_button_is_no_ha
     assert list(Escalation.objects.values_list("trigger", flat=True)) == ["rollout"] * 3
     assert not Action.objects.exists()
     assert not Event.objects.filter(name__in=["message.read", "tool.read"]).exists()
+
+
+def test_a_guest_who_turns_out_to_be_outside_the_rollout_gets_no_card(agent):
+    percent, customer = max(
+        (next(n for n in range(101) if served(n, [each])) - 1, each) for each in ("c1", "c2")
+    )
+    chat = next(guest for guest in iter(lambda: Chat(None), None) if served(percent, [guest.id]))
+    change_policy(actor=SYSTEM, rollout_percent=percent)
+    assert "e-mail address" in chat.say("cancel my order")
+    chat.post("identity", identity=identity(customer))
+    chat.work()
+    assert (case_of(chat).trigger, Action.objects.count()) == ("rollout", 0)
+    agent.do(chat, "hand-back")
+    chat.work()
+    assert chat.state["control"] == "agent"  # until they write again
 
 
 @pytest.fixture
