@@ -14,6 +14,8 @@ SENTENCES = {
     "conversation.taken_over": _("Took over the conversation"),
     "conversation.handed_off": _("Handed off to staff"),
     "conversation.handed_back": _("Handed back to the agent"),
+    "conversation.rated": _("Rated the conversation"),
+    "task.opened": _("Opened a task for staff"),
     "identity.verified": _("Proved who they are"),
     "identity.code_sent": _("Asked for a one-time code"),
     "identity.code_refused": _("Gave a wrong or expired code"),

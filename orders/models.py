@@ -180,7 +180,9 @@ class CartItem(models.Model):
 
 class Order(models.Model):
     number = models.CharField(_("number"), primary_key=True, max_length=200)
-    customer = models.ForeignKey(Customer, models.PROTECT, related_name="orders")
+    customer = models.ForeignKey(
+        Customer, models.PROTECT, related_name="orders", verbose_name=_("customer")
+    )
     status = one_of(_("status"), OrderStatus)
     currency = models.CharField(_("currency"), max_length=3)
     flagged = models.BooleanField(_("flagged for fraud"), default=False)
@@ -274,7 +276,9 @@ class Payment(models.Model):
 
 
 class Refund(models.Model):
-    order = models.ForeignKey(Order, models.PROTECT, related_name="refunds")
+    order = models.ForeignKey(
+        Order, models.PROTECT, related_name="refunds", verbose_name=_("order")
+    )
     payment = models.ForeignKey(Payment, models.PROTECT, related_name="refunds")
     method = models.ForeignKey(PaymentMethod, models.PROTECT, null=True, blank=True)
     amount = money(_("amount"))
@@ -329,7 +333,9 @@ class Return(models.Model):
     """A return or an exchange. Its quote says what follows when the goods are received."""
 
     code = models.CharField(_("code"), primary_key=True, max_length=20)
-    order = models.ForeignKey(Order, models.PROTECT, related_name="returns")
+    order = models.ForeignKey(
+        Order, models.PROTECT, related_name="returns", verbose_name=_("order")
+    )
     status = one_of(_("status"), ReturnStatus, default=ReturnStatus.REQUESTED.value)
     exchange = models.BooleanField(_("exchange"))
     reason = one_of(_("reason"), Reason)

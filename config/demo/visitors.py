@@ -6,6 +6,7 @@ from datetime import timedelta
 import jwt
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.translation import get_language
 
 from config.demo.shop import read_data
 from orders.models import Customer
@@ -22,6 +23,11 @@ class Persona:
     name: str
     shows: str
     suggestions: list[str]
+    in_chinese: list[str]
+
+    @property
+    def to_try(self) -> list[str]:
+        return self.in_chinese if get_language() == "zh-hans" else self.suggestions
 
 
 def list_personas() -> list[Persona]:
