@@ -90,7 +90,7 @@ class OrderAdmin(ReadOnly, ModelAdmin):
 
     @display(  # type: ignore[untyped-decorator]
         description=_("status"),
-        label={"paid": "warning", "shipped": "info", "delivered": "success"},
+        label={"paid": "warning", "shipped": "info", "delivered": "success", "cancelled": ""},
     )
     def state(self, order: models.Order) -> tuple[str, str]:
         return order.status, order.get_status_display()

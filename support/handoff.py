@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from audit.trail import AGENT, SYSTEM, Actor
 from orders.errors import Refusal
+from orders.prose import join_sentences
 from support import actions, signals
 from support.agent.state import State
 from support.conversations import add_message, note
@@ -82,7 +83,7 @@ def hand_back(conversation: Conversation, staff: Actor) -> None:
     if state.tasks:
         conversation.resume = True
     else:
-        lead += " " + _("Is there anything else I can help with?")
+        lead = join_sentences(lead, _("Is there anything else I can help with?"))
     add_message(conversation, AGENT, Reply(lead=lead))
     state.save(conversation)
 
