@@ -17,6 +17,10 @@ RETRY = {"Retry-After": "5"}
 class BusyMiddleware(MiddlewareMixin):
     """On SQLite, a large import holds the write lock for longer than a request waits."""
 
+    # As the innermost, this makes all the middleware around it run in one visit to the request's
+    # thread. Otherwise each crosses over from the event loop twice, which doubles a request's cost.
+    async_capable = False
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, OperationalError):
             return None

@@ -1,5 +1,6 @@
 """Starts the web server and the Celery worker, apart or in one process."""
 
+import gc
 import signal
 import socket
 import threading
@@ -63,6 +64,7 @@ def load_readers() -> None:
 def build_worker() -> Any:
     """Also starts the clock for the periodic jobs, which are safe to run on every worker."""
     load_readers()
+    gc.freeze()
     clock = Service(app, max_interval=1, scheduler_cls=Scheduler)
     threading.Thread(target=clock.start, name="clock", daemon=True).start()
     task_prerun.connect(pulse.beat)
@@ -104,6 +106,7 @@ def serve(listener: socket.socket, banner: str) -> None:
         timeout_graceful_shutdown=5,
     )
     config.load()
+    gc.freeze()  # what has been loaded stays, and looking it over would pause every request
     # Having stopped, uvicorn raises the signal again, which must not count as being killed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):

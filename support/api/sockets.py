@@ -8,13 +8,16 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from uuid import UUID
 
+from channels.consumer import get_handler_name
 from channels.db import DatabaseSyncToAsync
 from channels.generic.websocket import AsyncWebsocketConsumer
 
+from orders.prepared import Prepared
 from support import live
 from support.api.origins import may_show_chat
 from support.customer import find_conversation
-from support.transcript import read_transcript
+from support.models import Conversation, CustomerContext
+from support.transcript import Transcript, read_transcript
 
 T = TypeVar("T")
 
@@ -22,6 +25,8 @@ HEARTBEAT_SECONDS = 15
 TOKEN_SECONDS = 5
 TYPING_SECONDS = 2
 BAD_FRAME, FORBIDDEN, TOO_SLOW = 4400, 4403, 4408
+
+_REVISIONS = Prepared(Conversation.objects.values_list("revision", flat=True))
 
 
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
@@ -40,6 +45,10 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
     @abstractmethod
     def read(self) -> str | None:
         """The next frame, or None if the client may no longer listen."""
+
+    def read_again(self) -> str | None:
+        """For a heartbeat, when most likely nothing has changed."""
+        return self.read()
 
     @abstractmethod
     async def hear(self, frame: dict[str, Any]) -> None:
@@ -69,9 +78,16 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             await self.close(BAD_FRAME, "The frame is not JSON of the expected shape.")
 
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        """Without Channels' trip to one shared thread to close connections: `in_thread` does that."""
+        await getattr(self, get_handler_name(message))(message)
+
     async def nudge(self, event: object = None) -> None:
+        await self._send_from(self.read)
+
+    async def _send_from(self, read: Callable[[], str | None]) -> None:
         async with self.sending:
-            frame = await in_thread(self.read)
+            frame = await in_thread(read)
             await (self.close(FORBIDDEN) if frame is None else self.send(frame))
 
     async def disconnect(self, code: int) -> None:
@@ -82,7 +98,7 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
         try:
             while True:
                 await asyncio.sleep(HEARTBEAT_SECONDS)
-                await self.nudge()
+                await self._send_from(self.read_again)
         except Exception:
             await self.close()  # the client reconnects, which beats listening to nothing
 
@@ -94,6 +110,7 @@ class ConversationSocket(LiveSocket):
     after = 0
     locked = False
     trusted = False
+    last: tuple[CustomerContext, Transcript] | None = None
     typed_at = float("-inf")
     deadline: asyncio.Task[None] | None = None
 
@@ -131,14 +148,24 @@ class ConversationSocket(LiveSocket):
 
     def read(self) -> str | None:
         conversation = find_conversation(self.conversation_id, self.token)
-        self.trusted = conversation is not None
+        self.trusted, self.last = conversation is not None, None
         if conversation is None:
             return None
         # Proving who they are again brings back what was hidden.
         unlocked = self.locked and not conversation.context.lapsed
         transcript = read_transcript(conversation, 0 if unlocked else self.after)
         self.after, self.locked = conversation.last_seq, transcript.locked
+        self.last = conversation.context, transcript.model_copy(update={"messages": []})
         return transcript.model_dump_json()
+
+    def read_again(self) -> str | None:
+        """One query instead of five. Only an identity and a card change with no new revision."""
+        if self.last:
+            context, shown = self.last
+            timeless = context.verified == shown.verified and not shown.proposal
+            if timeless and _REVISIONS.first(pk=self.conversation_id) == shown.revision:
+                return shown.model_dump_json()
+        return self.read()
 
     def _tell_staff_of_typing(self) -> None:
         if self.trusted and time.monotonic() - self.typed_at >= TYPING_SECONDS:
