@@ -11,6 +11,7 @@ from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from audit.admin import ReadOnly
+from audit.lists import LongList
 from config.models import Delivery, Token, Webhook
 
 admin.site.unregister([User, Group])  # groups are the roles, and config.roles owns those
@@ -60,7 +61,7 @@ class WebhookAdmin(ModelAdmin):
 
 
 @admin.register(Delivery)
-class DeliveryAdmin(ReadOnly, ModelAdmin):
+class DeliveryAdmin(ReadOnly, LongList):
     list_display = fields = ["event", "webhook", "tries", "answer", "due_at", "delivered_at"]
     list_filter = [("delivered_at", admin.EmptyFieldListFilter)]
     actions = ["send_again"]

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -15,6 +16,7 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from audit.admin import ReadOnly
+from audit.lists import LongList
 from audit.trail import Actor
 from orders import models
 from orders.builtin import fulfilment
@@ -66,11 +68,12 @@ class ShipForm(forms.Form):
 
 
 @admin.register(models.Order)
-class OrderAdmin(ReadOnly, ModelAdmin):
+class OrderAdmin(ReadOnly, LongList):
     list_display = ["number", "customer", "state", "placed_at", "flagged"]
     list_filter = ["status", "flagged"]
     list_select_related = ["customer"]
     ordering = ["-placed_at"]
+    search_keys = ["number", Lower("customer__email")]
     search_fields = ["=number", "=customer__email", "customer__name"]
     actions = ["ship", "deliver"]
     readonly_fields = ["ships_to"]
@@ -125,10 +128,11 @@ class OrderAdmin(ReadOnly, ModelAdmin):
 
 
 @admin.register(models.Return)
-class ReturnAdmin(ReadOnly, ModelAdmin):
+class ReturnAdmin(ReadOnly, LongList):
     list_display = ["code", "order", "items", "money", "reason", "status", "pickup", "created_at"]
     list_filter = ["status", "exchange"]
     ordering = ["-created_at"]
+    search_keys = ["code", "order"]
     search_fields = ["=code", "=order__number"]
     search_help_text = _("Scan a slip's barcode, or type an order number")
     fields = list_display
@@ -156,16 +160,18 @@ class ReturnAdmin(ReadOnly, ModelAdmin):
 
 
 @admin.register(models.Refund)
-class RefundAdmin(ReadOnly, ModelAdmin):
+class RefundAdmin(ReadOnly, LongList):
     list_display = fields = ["order", "amount", "kind", "to", "pending", "at"]
     list_filter = ["pending", "kind"]
     ordering = ["-id"]
+    search_keys = ["order"]
     search_fields = ["=order__number"]
 
 
 @admin.register(models.Customer)
-class CustomerAdmin(ReadOnly, ModelAdmin):
+class CustomerAdmin(ReadOnly, LongList):
     list_display = ["id", "name", "email", "tier", "guest"]
+    search_keys = ["id", Lower("email")]
     search_fields = ["=id", "email", "name"]
     readonly_fields = ["lives_at"]
     fields = [("id", "name", "tier"), ("email", "phone", "lives_at")]
@@ -191,10 +197,11 @@ class VariantRows(TabularInline):
 
 
 @admin.register(models.Product)
-class ProductAdmin(ModelAdmin):
+class ProductAdmin(LongList):
     list_display = ["title", "category", "returnable"]
     list_filter = ["category", "returnable"]
     ordering = ["title"]
+    search_keys = ["variants__sku"]
     search_fields = ["title", "=variants__sku"]
     fields = ["title", "category", "description", "returnable", "specs"]
     readonly_fields = ["specs"]

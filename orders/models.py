@@ -60,9 +60,9 @@ _SHOP = Prepared(Shop.objects.all())
 
 class Product(models.Model):
     id = models.CharField(primary_key=True, max_length=200)
-    title = models.CharField(_("title"), max_length=200)
+    title = models.CharField(_("title"), max_length=200, db_index=True)
     description = models.TextField(_("description"), blank=True)
-    category = models.CharField(_("category"), max_length=200, blank=True)
+    category = models.CharField(_("category"), max_length=200, blank=True, db_index=True)
     returnable = models.BooleanField(_("returnable"), default=True)
     specs = models.JSONField(_("specifications"), default=dict, blank=True)
     reviews = models.JSONField(_("reviews"), default=list, blank=True)
@@ -342,7 +342,7 @@ class Return(models.Model):
     quote = models.JSONField()
     payment_method = models.CharField(max_length=200, blank=True)
     pickup = models.DateField(_("pickup"), null=True, blank=True)
-    created_at = models.DateTimeField(_("requested"), default=timezone.now)
+    created_at = models.DateTimeField(_("requested"), default=timezone.now, db_index=True)
 
     class Meta:
         ordering = ["created_at"]

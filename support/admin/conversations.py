@@ -2,9 +2,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from unfold.admin import ModelAdmin
 
 from audit.admin import ReadOnly
+from audit.lists import LongList
 from audit.trail import Actor
 from orders.admin import rows_of
 from support import handoff
@@ -14,7 +14,7 @@ from support.tools.cards import describe
 
 
 @admin.register(Conversation)
-class ConversationAdmin(ReadOnly, ModelAdmin):
+class ConversationAdmin(ReadOnly, LongList):
     list_display = fields = [
         "__str__",
         "customer",
@@ -27,6 +27,7 @@ class ConversationAdmin(ReadOnly, ModelAdmin):
     list_filter = ["control"]
     list_select_related = ["context", "usage"]
     ordering = ["-active_at"]
+    search_keys = ["context__customer"]
     search_fields = ["=context__customer", "context__name"]
     actions = ["restore"]
     inlines = [
@@ -53,10 +54,11 @@ class ConversationAdmin(ReadOnly, ModelAdmin):
 
 
 @admin.register(Action)
-class ActionAdmin(ReadOnly, ModelAdmin):
+class ActionAdmin(ReadOnly, LongList):
     list_display = ["what", "customer", "status", "consent", "approver", "created_at"]
     list_filter = ["status", "tool"]
     ordering = ["-created_at"]
+    search_keys = ["order", "customer"]
     search_fields = ["=order", "=customer"]
     fields = [*list_display, "conversation", "amount", "rule", "policy", "waived"]
 

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
 from audit.admin import ReadOnly
+from audit.lists import LongList
 from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
 from support.policy_talk import contradicts_policy
@@ -31,7 +32,7 @@ class ArticleAdmin(ModelAdmin):
 
 
 @admin.register(UnansweredQuestion)
-class UnansweredQuestionAdmin(ReadOnly, ModelAdmin):
+class UnansweredQuestionAdmin(ReadOnly, LongList):
     list_display = fields = ["text", "asked_at", "conversation"]
     list_filter = ["asked_at"]
     list_select_related = ["conversation"]

@@ -11,6 +11,7 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminColorInputWidget, UnfoldAdminTextareaWidget
 
 from audit.admin import ReadOnly
+from audit.lists import LongList
 from audit.trail import Actor, record
 from orders.admin import SingleRow
 from support.models import WidgetSettings
@@ -59,8 +60,8 @@ class WidgetSettingsAdmin(SingleRow, ModelAdmin):
 
 
 @admin.register(Rating)
-class RatingAdmin(ReadOnly, ModelAdmin):
+class RatingAdmin(ReadOnly, LongList):
     list_display = fields = ["score", "comment", "conversation", "at"]
     list_filter = ["score"]
     list_select_related = ["conversation"]
-    ordering = ["-at"]
+    ordering = ["-id"]

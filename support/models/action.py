@@ -76,7 +76,7 @@ class Action(models.Model):
     waived = models.BooleanField(_("return window waived"), default=False)
     receipt = models.JSONField(_("receipt"), null=True)
 
-    created_at = models.DateTimeField(_("proposed"), default=timezone.now)
+    created_at = models.DateTimeField(_("proposed"), default=timezone.now, db_index=True)
     expires_at = models.DateTimeField()
     started_at = models.DateTimeField(_("started"), null=True, db_index=True)
 

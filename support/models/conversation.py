@@ -51,7 +51,7 @@ class Conversation(models.Model):
     degraded = models.CharField(_("degraded by"), max_length=30, blank=True)  # a soft trigger
     standing = models.CharField(max_length=10, choices=Standing, blank=True)
     started_at = models.DateTimeField(_("started"), default=timezone.now, db_index=True)
-    active_at = models.DateTimeField(_("last message"), default=timezone.now)
+    active_at = models.DateTimeField(_("last message"), default=timezone.now, db_index=True)
     erased_at = models.DateTimeField(_("erased"), null=True)  # nobody can open it after that
 
     revision = models.PositiveIntegerField(default=0)  # grows with every change

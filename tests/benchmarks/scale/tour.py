@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from django.contrib import admin
 from django.contrib.auth.models import User
+from django.test import Client
 from django.urls import get_resolver, reverse
 from PIL import Image
 
@@ -14,11 +15,18 @@ from escalations.pages.queues import QUEUES
 from orders.builtin.search import rank_products
 from orders.search import vectors
 from tests.benchmarks.scale.seed import Shopper
-from tests.cast import api_for, identity
+from tests.cast import Chat, api_for, identity
 from tests.escalations.desk import Staff, case_of
 
 SEARCHES = ["mug", "a quiet mechanical keyboard for coding", "wirless hedphones", "cat food"]
-LOOK_FOR = {"order": "11001", "product": "kettle", "customer": "shopper1@example.com"}
+LOOK_FOR = {
+    "order": "11001",
+    "refund": "11002",
+    "return": "41003",
+    "product": "MUG-BLUE",
+    "customer": "shopper1@example.com",
+}
+BY_WORDS = {"order": "Nobody", "customer": "Nobody", "product": "kettle", "conversation": "Nobody"}
 
 
 class Tour:
@@ -76,7 +84,17 @@ class Tour:
         self.time("api: place in the queue", chat.api.get, f"{chat.url}queue/")
         photo = {"client_id": uuid4(), "photo": _photo()}
         self.time("api: send a photo", chat.api.post, f"{chat.url}photos/", photo)
+        seen = chat.state["messages"][-1]["extra"]["photo"]
+        self.time("api: get a photo", chat.api.get, f"{chat.url}photos/{seen}/")
+        self.time("inbox: photo", self.owner.get, f"/photos/{seen}/")
         self.staff.do(chat, "resolve")
+        guest = Chat(None)
+        guest.post("person")
+        self.time("api: leave an address", guest.post, "contact", email="guest@example.com")
+        self.time(
+            "staff api: reply", self.staff.do, guest, "messages", text="Hi", client_id=uuid4()
+        )
+        self.staff.do(guest, "resolve")
         self.time("api: rate", chat.post, "rating", score=5)
         for path in ("/widget.js", "/livez", "/api/schema/"):
             self.time(f"api: {path}", self.owner.get, path)
@@ -91,6 +109,11 @@ class Tour:
         for words in ("keyboard", "zeppelin"):
             self.time(f"inbox: search {words}", staff.page, "queue", q=words)
         self.time("inbox: conversation", staff.page, chat.id)
+        self.time("inbox: dialog", staff.page, f"{chat.id}/resolve")
+        here = {"available": True}
+        self.time(
+            "staff api: availability", staff.api.post, "/api/v1/inbox/availability/", here, "json"
+        )
         for label, path in {
             "escalations": "/api/v1/escalations/",
             "one escalation": case,
@@ -125,11 +148,13 @@ class Tour:
         self.time("shop api: get order", self.shop.get, f"/api/v1/store/orders/{chat.paid}/")
 
     def admin_pages(self):
-        for days in (7, 30, 91):
+        for days in (7, 30):
             self.time(
                 f"dashboard: {days} days", self.owner.get, "/admin/dashboard/", {"days": days}
             )
-        self.time("review queue", self.owner.get, "/admin/review/")
+        for path in ("review/", "jsi18n/", "password_change/", "search/?s=order"):
+            self.time(f"admin: {path}", self.owner.get, f"/admin/{path}")
+        self.time("admin: login/", Client().get, "/admin/login/")
         for model, pages in admin.site._registry.items():
             name = model._meta.model_name
             path = reverse(f"admin:{model._meta.app_label}_{name}_changelist")
@@ -137,6 +162,10 @@ class Tour:
             if pages.search_fields:
                 words = {"q": LOOK_FOR.get(name, "shopper1")}
                 self.time(f"admin search: {name}", self.owner.get, path, words)
+            if name in BY_WORDS:
+                self.time(
+                    f"admin search by name: {name}", self.owner.get, path, {"q": BY_WORDS[name]}
+                )
             if link := re.search(rf'href="({path}[^/"]+/change/)', listed.text):
                 self.time(f"admin row: {name}", self.owner.get, link[1])
 

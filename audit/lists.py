@@ -1,0 +1,42 @@
+"""Admin lists that open as quickly with a million rows as with a thousand."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
+from django.http import HttpRequest
+from unfold.admin import ModelAdmin
+from unfold.paginator import InfinitePaginator
+
+COUNTED = 2000
+
+
+class LongList(ModelAdmin):
+    # Indexed columns. If one of them is just what was typed, `search_fields` are not scanned.
+    search_keys: Sequence[str | Lower] = ()
+    show_full_result_count = False
+    list_disable_select_all = True
+
+    def get_paginator(self, request: HttpRequest, rows: Any, per_page: int, **more: Any) -> Any:
+        """Past so many rows it stops counting, and offers the previous and the next page."""
+        count = rows.order_by().values("pk")[: COUNTED + 1].count()
+        if count > COUNTED:
+            return InfinitePaginator(rows, per_page, **more)
+        pages = Paginator(rows, per_page, **more)
+        pages.count = count
+        return pages
+
+    def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> Any:
+        keys = [_is(key, typed.strip()) for key in self.search_keys] if typed.strip() else []
+        if held := [key for key in keys if rows.filter(key).exists()]:
+            return rows.filter(reduce(or_, held)), False
+        return super().get_search_results(request, rows, typed)
+
+
+def _is(key: str | Lower, typed: str) -> Q:
+    return Q(**{key: typed}) if isinstance(key, str) else Q(Exact(key, Lower(Value(typed))))
