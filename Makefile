@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test check messages chaos guards
+.PHONY: install run test check bench messages chaos guards
 
 install: .venv/installed
 
@@ -30,6 +30,12 @@ messages: install
 	$(BIN)/django-admin makemessages --all --no-location --no-wrap --no-obsolete --ignore tests --ignore docs --settings tests.settings
 	sed -i.bak '/^"POT-Creation-Date/d' config/locale/*/LC_MESSAGES/django.po && rm config/locale/*/LC_MESSAGES/*.bak
 	for po in config/locale/*/LC_MESSAGES/django.po; do msgfmt --check-format --statistics -o $${po%.po}.mo $$po || exit; done
+
+bench: install
+	$(BIN)/python -m tests.benchmarks.startup
+	$(BIN)/python -m tests.benchmarks.load $(ARGS)
+	$(BIN)/python -m tests.benchmarks.scale $(ARGS)
+	$(BIN)/python -m tests.benchmarks.peers
 
 chaos: install
 	$(BIN)/python -m tests.faults.chaos $(ARGS)

@@ -15,6 +15,7 @@ from django.utils import timezone
 from pydantic_core import to_json, to_jsonable_python
 
 from audit.models import ActorKind, Content, Event
+from audit.prepared import save
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def record(
     salt = secrets.token_hex(16)
     body = to_json(personal).decode() if personal else ""
     with transaction.atomic(savepoint=False):
-        event = Event.objects.create(
+        event = Event(
             name=name,
             actor_kind=actor.kind,
             actor=actor.id,
@@ -72,8 +73,9 @@ def record(
             data=to_jsonable_python(facts),
             content_hash=hash_content(salt, body) if body else "",
         )
+        save(event)
         if body:
-            Content.objects.create(event=event, salt=salt, body=body)
+            save(Content(event=event, salt=salt, body=body))
     return event
 
 

@@ -11,8 +11,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from audit.prepared import Prepared
 from orders.money import ZERO
-from orders.prepared import Prepared
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
 from orders.shopify import models as shopify_models  # noqa: F401  (registers its tables)

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from audit.prepared import save
 from audit.trail import AGENT, SYSTEM, Actor
 from orders.errors import Refusal
 from support.conversations import ACTIONS, add_message, customer_of, note
@@ -30,7 +31,7 @@ def move(
         message %= {"state": action.get_status_display().lower()}
         raise Refusal("ACTION_CLOSED", message, status=action.status)
     action.status, action.rule = status, rule or action.rule
-    action.save()
+    save(action)
     _record(conversation, action, actor, rule, personal)
 
 
@@ -72,7 +73,7 @@ def propose(
 def show_card(conversation: Conversation, action: Action, actor: Actor, reply: Reply) -> None:
     reply = reply.model_copy(update={"cards": [*reply.cards, draw_card(action)]})
     action.card_seq = add_message(conversation, actor, reply, private=True).seq
-    action.save(update_fields=["card_seq"])
+    save(action, "card_seq")
 
 
 def confirm(conversation: Conversation, action: Action, consent: Consent) -> None:

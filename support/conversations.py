@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from audit.models import ActorKind
+from audit.prepared import Prepared, save
 from audit.trail import Actor, record
-from orders.prepared import Prepared
 from support import live
 from support.models import Action, Author, Conversation, CustomerContext, Message
 from support.models.action import FOR_A_WORKER
@@ -59,7 +59,7 @@ def changing(conversation_id: UUID) -> Iterator[Conversation]:
             conversation.due_at = conversation.lease_until = None
         conversation.revision += 1
         after = _columns(conversation)
-        conversation.save(update_fields=[name for name in after if after[name] != before[name]])
+        save(conversation, *(name for name in after if after[name] != before[name]))
         live.nudge(live.group_of(conversation_id))
         if was_frozen or conversation.frozen:
             live.nudge(live.INBOX)
@@ -96,7 +96,7 @@ def add_message(
     # With the identity lapsed the agent can look nothing up, but staff and receipts still can.
     knows_customer = context.verified or (context.lapsed and actor.kind is ActorKind.STAFF)
     fields.setdefault("private", knows_customer)
-    message = Message.objects.create(
+    message = Message(
         conversation=conversation,
         seq=conversation.last_seq,
         author=Author(actor.kind),
@@ -104,5 +104,6 @@ def add_message(
         extra=reply.extra | fields.pop("extra", {}),
         **fields,
     )
+    save(message)
     note("message.sent", conversation, actor, seq=message.seq, personal={"text": message.text})
     return message

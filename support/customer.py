@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from audit.prepared import Prepared
 from audit.trail import SYSTEM
 from orders.errors import Category, Refusal
 from orders.port import get_store
-from orders.prepared import Prepared
 from orders.records import Address
 from support import actions, codes
 from support.conversations import ACTIONS, MESSAGES, add_message, changing, customer_of, load, note

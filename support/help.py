@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 from pydantic import Field
 
+from audit.prepared import Prepared
 from orders.money import write_money
-from orders.prepared import Prepared
 from orders.records import Product, Record
 from orders.search.chinese import is_chinese
 from orders.search.corpus import Listed, Table

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from support.conversations import CONVERSATIONS, changing, load, wake_worker
 from support.models import Conversation
 

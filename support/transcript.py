@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils import timezone, translation
 from pydantic import BaseModel
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from support.conversations import MESSAGES
 from support.models import Action, Author, Control, Conversation, Message, Status
 from support.models.widget import ReadMarker

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
+from audit.prepared import Prepared
 from orders import models, records
-from orders.prepared import Prepared
 from orders.writes import Quote
 
 PARTS = {"lines", "parcels", "payments", "refunds", "returns"}

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from django.conf import settings
 from django.db.models import QuerySet
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from orders.search import fulltext
 from orders.search.models import Indexed
 from orders.search.vectors import similarities, vector_of

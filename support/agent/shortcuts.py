@@ -1,7 +1,7 @@
 """Messages that code can read by itself: buttons, forms, and a plain yes or no."""
 
 import re
-from functools import partial
+from functools import cache, partial
 
 from django.conf import settings
 from django.utils import translation
@@ -41,14 +41,12 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
         if _plain(label) == plain:
             return [heard.model_copy()]
     for language, _name in settings.LANGUAGES:
-        with translation.override(language):
-            standing = {_plain(label): heard for label, heard in _standing_buttons().items()}
-        if plain in standing:
+        if plain in (standing := _standing_in(language)):
             # The shop's own language says nothing of the customer's: its buttons are on any page.
             if language != settings.LANGUAGE_CODE:
                 turn.language = language
                 translation.activate(language)
-            return [standing[plain]]
+            return [standing[plain].model_copy()]
     if state.task and state.task.step in ("email", "code") and EMAIL.fullmatch(text.strip(" .")):
         return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
     if plain.isdecimal() and len(plain) < 3 and (listed := press(turn, int(plain))):
@@ -103,6 +101,12 @@ def _confirm(card: Action, conversation: Conversation) -> None:
     if card.status == Status.PROPOSED:
         card.consent = Consent.TYPED
         actions.move(conversation, card, Status.CONFIRMED, customer_of(conversation))
+
+
+@cache
+def _standing_in(language: str) -> dict[str, Heard]:
+    with translation.override(language):
+        return {_plain(label): heard for label, heard in _standing_buttons().items()}
 
 
 def _standing_buttons() -> dict[str, Heard]:

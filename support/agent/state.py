@@ -4,7 +4,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from support.agent.commands import Command
 from support.models import Conversation, Status, TaskState
 

@@ -12,7 +12,7 @@ from channels.consumer import get_handler_name
 from channels.db import DatabaseSyncToAsync
 from channels.generic.websocket import AsyncWebsocketConsumer
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from support import live
 from support.api.origins import may_show_chat
 from support.customer import find_conversation

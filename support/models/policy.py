@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 
 
 class Mode(models.TextChoices):

@@ -9,9 +9,9 @@ from django.utils.module_loading import import_string
 from pydantic_core import to_json
 
 from audit.models import Event
+from audit.prepared import Prepared
 from audit.trail import SAME_AS, Actor, record
 from orders.errors import Refusal
-from orders.prepared import Prepared
 from orders.writes import Quote
 from support.tools.declaration import Tool
 

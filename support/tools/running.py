@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from audit.models import ActorKind
+from audit.prepared import refresh
 from audit.trail import AGENT, SYSTEM, Actor
 from orders.errors import Category, Refusal, quote_changed
 from orders.port import get_store
@@ -105,7 +106,7 @@ def look_up(action: Action, anomaly: Refusal | None = None) -> None:
     if receipt is None and action.status == Status.UNKNOWN:
         return
     with changing(action.conversation_id) as conversation:
-        action.refresh_from_db()
+        refresh(action)
         handoff = Handoff.over(anomaly) if anomaly else None
         if anomaly:
             personal = {"error": anomaly.as_data(), "text": anomaly.message}
@@ -128,7 +129,7 @@ def look_up(action: Action, anomaly: Refusal | None = None) -> None:
 
 
 def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: Actor) -> None:
-    action.refresh_from_db()
+    refresh(action)
     if action.status not in UNFINISHED:
         return
     action.receipt = receipt.model_dump(mode="json", exclude_defaults=True)
@@ -153,7 +154,7 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
     """Checks the limits and reserves the amount in one transaction. False if it must not run."""
     tool = write_tool_named(action.tool)
     with lease.changing() as conversation:
-        action.refresh_from_db()
+        refresh(action)
         if action.status not in (Status.CONFIRMED, Status.APPROVED):
             return False
         action.policy = Policy.lock()
@@ -193,7 +194,7 @@ def _recover(action: Action) -> None:
 
 
 def _stop(conversation: Conversation, action: Action, status: Status, refusal: Refusal) -> None:
-    action.refresh_from_db()
+    refresh(action)
     personal = {"error": refusal.as_data(), "text": refusal.message}
     actions.move(conversation, action, status, SYSTEM, rule=refusal.code, personal=personal)
     lead = _("That didn't go through, and nothing was changed.")

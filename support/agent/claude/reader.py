@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from orders.records import Order
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.commands import Command, Intent

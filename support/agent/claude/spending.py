@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from orders.prepared import Prepared
+from audit.prepared import Prepared
 from support.models import Conversation, ConversationUsage, DailyUsage, Policy
 
 if TYPE_CHECKING:

@@ -1,19 +1,14 @@
 import argparse
 import asyncio
 import gc
-import os
 import resource
 
-import django
-
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-django.setup()
-
-from tests.benchmarks.load.crowd import PERIOD, Crowd  # noqa: E402
-from tests.benchmarks.peers.our_shop import catalogue, shopper  # noqa: E402
-from tests.benchmarks.peers.stand_in import stand_in  # noqa: E402
-from tests.benchmarks.shops import MODES, running_shop  # noqa: E402
-from tests.benchmarks.tables import print_table  # noqa: E402
+import tests.benchmarks.configured  # noqa: F401
+from tests.benchmarks.load.crowd import PERIOD, Crowd
+from tests.benchmarks.peers.our_shop import catalogue, shopper
+from tests.benchmarks.peers.stand_in import stand_in
+from tests.benchmarks.shops import MODES, running_shop
+from tests.benchmarks.tables import print_table
 
 ALLOWED = 1.25  # times the model's delay, for 95% of replies
 HEADER = ["Active", "A second", "Replies", "Median, s", "95%, s", "Longest, s"]

@@ -1,20 +1,15 @@
 import argparse
 import json
-import os
 import subprocess
 import sys
 from contextlib import ExitStack
 
-import django
-
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-django.setup()
-
-from tests.benchmarks.scale.commands import time_commands  # noqa: E402
-from tests.benchmarks.shops import MODES, SCALED, scratch_services  # noqa: E402
-from tests.benchmarks.tables import print_table  # noqa: E402
-from tests.cast import store_data  # noqa: E402
-from tests.servers import environment  # noqa: E402
+import tests.benchmarks.configured  # noqa: F401
+from tests.benchmarks.scale.commands import time_commands
+from tests.benchmarks.shops import MODES, SCALED, scratch_services
+from tests.benchmarks.tables import print_table
+from tests.cast import store_data
+from tests.servers import environment
 
 MESSAGES, PRODUCTS, ALLOWED = 1_000_000, 100_000, 2
 

@@ -3,11 +3,13 @@ from decimal import Decimal
 from uuid import uuid4
 
 import pytest
+from django.db import DatabaseError, IntegrityError, transaction
+from django.db.models.signals import post_save
 from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
+from audit.prepared import Prepared, refresh, save
 from orders.models import Line, Order, Variant
-from orders.prepared import Prepared
 from support.models import Conversation, Message, TaskState
 
 LAST_WEEK = timezone.now() - timedelta(days=7)
@@ -59,6 +61,34 @@ def test_it_changes_only_the_rows_that_match(chat):
     assert [stock[sku] for sku in ("LAMP", "DESK", "THROW", "KETTLE")] == [3, 2, None, 9]
     Prepared(TaskState.objects.all()).update({"data": {"focus": "中"}}, pk=chat.id)
     assert TaskState.objects.get().data == {"focus": "中"}
+
+
+def test_a_saved_row_is_as_the_orm_would_have_left_it(chat):
+    told = []
+
+    def listen(instance, created, **_):
+        told.append((instance.pk, instance.text, created))
+
+    post_save.connect(listen, sender=Message)
+    message = save(Message(conversation_id=chat.id, seq=1, text="%s", extra={"a": None}))
+    stale = Message.objects.get()
+    assert (stale.pk, stale.at, stale.extra) == (message.pk, message.at, {"a": None})
+    message.text, message.name = "changed", "not saved"
+    save(message, "text")
+    refresh(stale)
+    assert (stale.text, stale.name) == ("changed", "")
+    assert told == [(stale.pk, "%s", True), (stale.pk, "changed", False)]
+    stale.delete()
+    with pytest.raises(DatabaseError, match="no longer there"):
+        save(message)
+
+
+def test_a_failed_write_spoils_its_transaction_even_if_it_is_caught(chat):
+    with transaction.atomic():
+        save(Message(conversation_id=chat.id, seq=1))
+        with pytest.raises(IntegrityError):
+            save(Message(conversation_id=chat.id, seq=1))
+    assert not Message.objects.exists()
 
 
 def test_none_is_refused_because_it_would_match_nothing(shop):

@@ -6,17 +6,19 @@ Only the SQL is kept, never a result. Anywhere but on a turn's path, use the ORM
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, F, Field, QuerySet
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connections
+from django.db.models import Expression, F, Field, Model, QuerySet
 from django.db.models.lookups import Exact, GreaterThan, In, LessThan, LessThanOrEqual
 from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
+from django.db.models.signals import post_save
 from django.db.models.sql import UpdateQuery
-from django.db.transaction import TransactionManagementError
+from django.db.transaction import TransactionManagementError, mark_for_rollback_on_error
 
 Row = TypeVar("Row")
+M = TypeVar("M", bound=Model)
 Shape = tuple[tuple[str, int | None], ...]  # each lookup, with the length of its list if it has one
 
 COMPARISONS: dict[str, Any] = {
@@ -74,9 +76,37 @@ class Prepared(Generic[Row]):
         shape, values = _split(lookups)
         statement = _update(self, shape, tuple(changes), adding)
         database = connections[DEFAULT_DB_ALIAS]
-        with database.cursor() as cursor:
+        with mark_for_rollback_on_error(), database.cursor() as cursor:
             cursor.execute(statement.sql, statement.bind([*values, *changes.values()], database))
             return int(cursor.rowcount)
+
+
+def save(row: M, *fields: str) -> M:
+    """Adds a new row, or writes an old one's fields: all, if none is named. It sends `post_save`,
+    but does not call a model's own `save`.
+    """
+    model, created = type(row), row._state.adding
+    if created:
+        database = connections[DEFAULT_DB_ALIAS]
+        sql, columns = _insert(model)
+        values = [each.get_db_prep_save(each.pre_save(row, True), database) for each in columns]
+        with mark_for_rollback_on_error(), database.cursor() as cursor:
+            cursor.execute(sql, values)
+            row.pk = cursor.fetchall()[0][0] if row.pk is None else row.pk
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    else:
+        names = fields or [f.attname for f in model._meta.concrete_fields if not f.primary_key]
+        if not _all(model).update({name: getattr(row, name) for name in names}, pk=row.pk):
+            raise DatabaseError(f"That {model.__name__} is no longer there.")
+    post_save.send(model, instance=row, created=created, raw=False, using=DEFAULT_DB_ALIAS)
+    return row
+
+
+def refresh(row: Model) -> None:
+    """Like `row.refresh_from_db()`, for columns only."""
+    stored = _all(type(row)).get(pk=row.pk)
+    for column in row._meta.concrete_fields:
+        setattr(row, column.attname, getattr(stored, column.attname))
 
 
 class Slot(Expression):
@@ -154,6 +184,23 @@ def _select(
         return build(row)
 
     return statement, read_row
+
+
+@cache
+def _all(model: type[Model]) -> Prepared[Any]:
+    return Prepared(model._base_manager.all())
+
+
+@cache
+def _insert(model: type[Model]) -> tuple[str, list[Any]]:
+    meta, quote = model._meta, connections[DEFAULT_DB_ALIAS].ops.quote_name
+    columns: list[Any] = [each for each in meta.concrete_fields if each is not meta.auto_field]
+    names, marks = (
+        ", ".join(quote(each.column) for each in columns),
+        ", ".join(["%s"] * len(columns)),
+    )
+    returning = f" RETURNING {quote(meta.auto_field.column)}" if meta.auto_field else ""
+    return f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES ({marks}){returning}", columns
 
 
 @lru_cache(maxsize=100)

@@ -1,0 +1,21 @@
+"""The benchmark's journeys, without the peers or a clock."""
+
+from tests.benchmarks.peers.journeys import JOURNEYS
+from tests.benchmarks.peers.our_agent import Counterhand
+from tests.benchmarks.peers.stand_in import stand_in, take_counts
+
+# At most so many model calls, and half of the bytes that LangGraph sends.
+BUDGETS = {"status": (1, 9_750), "cancel": (1, 15_000), "20 turns": (22, 246_500)}
+
+
+def test_each_journey_ends_as_it_should_within_its_calls_and_bytes(db, settings):
+    with stand_in() as url:
+        settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL = "none", url
+        agent = Counterhand()
+        for number, (journey, (calls, size)) in enumerate(BUDGETS.items()):
+            agent.begin(f"shopper{number}")
+            for text in JOURNEYS[journey]:
+                agent.check(None, text, agent.turn(None, text))
+            counts = take_counts(url)
+            assert (counts["errors"], counts["model_calls"]) == (0, calls)
+            assert counts["request_bytes"] <= size
