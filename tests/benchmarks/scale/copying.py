@@ -23,9 +23,8 @@ TALKING = (
 # Keys that no foreign key declares.
 NAMES = {"customer", "order", "email", "key"}
 UUID_TEXTS = {("Refund", "write"), ("Operation", "key")}
-# About as many events as messages are kept: a turn's reads and replies would make three times that.
-LEFT_OUT = "name = 'tool.read' OR (name = 'message.sent' AND actor_kind = 'agent')"
-KEPT = f"conversation IS NOT NULL AND NOT ({LEFT_OUT})"
+# About one event is kept for each message. A real trail has three or four.
+KEPT = "conversation IS NOT NULL AND name NOT IN ('tool.read', 'message.sent')"
 
 
 @transaction.atomic
