@@ -12,11 +12,11 @@ from django.utils.http import content_disposition_header
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
-from unfold.admin import ModelAdmin
 from unfold.contrib.filters.admin import ChoicesDropdownFilter
 
 from audit.exporting import FORMATS, export_events
 from audit.filters import Chosen, Days, Typed, by
+from audit.lists import LongList
 from audit.models import Event
 from audit.outline import outline
 from audit.sealing import take_checkpoint
@@ -38,7 +38,7 @@ class ReadOnly:
 
 
 @admin.register(Event)
-class EventAdmin(ReadOnly, ModelAdmin):
+class EventAdmin(ReadOnly, LongList):
     list_display = ["time", "who", "what", "tool", "order", "rule", "in_conversation"]
     list_display_links = ["time"]
     list_filter = [
@@ -50,9 +50,9 @@ class EventAdmin(ReadOnly, ModelAdmin):
     list_filter_submit = True
     list_before_template = "compliance/exports.html"
     list_select_related = ["content"]
+    search_keys = ["customer", "order", "actor"]
     search_fields = ["customer__exact", "order__exact", "actor__exact"]
     search_help_text = _("A customer id, an order number or a staff account")
-    show_full_result_count = False
     fields = [
         *["time", "who", "what", "name", "in_conversation", "customer", "order", "tool", "rule"],
         *["facts", "personal"],

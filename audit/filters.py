@@ -5,13 +5,16 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.admin.options import IncorrectLookupParameters
-from django.db.models import QuerySet
+from django.core.cache import cache
+from django.db.models import Max, QuerySet
 from django.forms import DateField, ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from unfold.contrib.filters.admin import DropdownFilter, RangeDateFilter, TextFilter
 
 from audit.models import Event
+
+LATE = 1000  # on PostgreSQL, an event can commit after some with higher ids
 
 
 class Exactly:
@@ -29,8 +32,17 @@ class Typed(Exactly, TextFilter):
 
 class Chosen(Exactly, DropdownFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        values = Event.objects.values_list(self.parameter_name, flat=True).distinct()
-        return [(value, value) for value in sorted(values) if value]
+        return [(value, value) for value in sorted(_values_of(self.parameter_name)) if value]
+
+
+def _values_of(field: str) -> set[str]:
+    """Events never change, so only those since the last look are read."""
+    through, known = cache.get(f"audit.{field}", (0, set()))
+    newest = Event.objects.aggregate(newest=Max("pk", default=0))["newest"]
+    since = Event.objects.filter(pk__gt=through - LATE if through <= newest else 0)
+    values: set[str] = set(since.values_list(field, flat=True).distinct()) | known
+    cache.set(f"audit.{field}", (newest, values), None)
+    return values
 
 
 class Days(RangeDateFilter):

@@ -16,7 +16,7 @@ class Event(models.Model):
     at = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
     name = models.CharField(_("event"), max_length=60)
     actor_kind = models.CharField(_("actor"), max_length=10, choices=ActorKind)
-    actor = models.CharField(_("actor id"), max_length=200, blank=True)
+    actor = models.CharField(_("actor id"), max_length=200, blank=True, db_index=True)
     conversation = models.UUIDField(_("conversation"), null=True, db_index=True)
     customer = models.CharField(_("customer"), max_length=200, blank=True, db_index=True)
     order = models.CharField(_("order"), max_length=200, blank=True, db_index=True)

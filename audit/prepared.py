@@ -199,7 +199,7 @@ def _insert(model: type[Model]) -> tuple[str, list[Any]]:
         ", ".join(quote(each.column) for each in columns),
         ", ".join(["%s"] * len(columns)),
     )
-    returning = f" RETURNING {quote(meta.auto_field.column)}" if meta.auto_field else ""
+    returning = f" RETURNING {meta.auto_field.column}" if meta.auto_field else ""
     return f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES ({marks}){returning}", columns
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from pydantic_core import to_json, to_jsonable_python
 
 from audit.models import ActorKind, Content, Event
-from audit.prepared import save
+from audit.prepared import Prepared, save
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ CUSTOMER_ERASED = "customer.erased"
 EXPIRED = "content.expired"  # outside conversations, of the events up to `through`
 
 SAME_AS = "same_as"  # a fact: the earlier event of its conversation that holds its content
+
+_BODIES = Prepared(lambda: Content.objects.values_list("body", flat=True))
 VIEWED = "conversation.viewed"
 SITTING = timedelta(minutes=30)
 
@@ -86,7 +88,7 @@ def hash_content(salt: str, body: str) -> str:
 def personal_part(event: Event) -> dict[str, Any]:
     """Empty when the event never had one, or it was erased."""
     if earlier := event.data.get(SAME_AS):
-        event = Event.objects.select_related("content").filter(pk=earlier).first() or event
+        return dict(json.loads(_BODIES.first(pk=earlier) or "{}"))
     if not event.content_hash or not hasattr(event, "content"):
         return {}
     return dict(json.loads(event.content.body))

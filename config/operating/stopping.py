@@ -12,6 +12,7 @@ import uvicorn
 from celery.worker import state
 
 from config.operating import pulse
+from support.agent.seats import seats
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ def stop_worker(*_: Any) -> None:
     """Returns at once. The worker's `start` returns when its tasks have ended."""
     log.info("Stopping, once the work under way has finished")
     state.should_stop = 0  # type: ignore[assignment]  # the exit status
+    seats.empty_line()
     _limit_the_wait()
 
 

@@ -19,6 +19,7 @@ from support.handoff import Trigger
 from support.models import Action, Author, Control, Conversation, CustomerContext, Message
 
 PAGE = 100
+RECENT = 2000
 HAS_UNDECIDED = Exists(
     Action.objects.filter(conversation=OuterRef("conversation"), status__in=UNDECIDED)
 )
@@ -89,6 +90,11 @@ def search(words: str) -> list[Row]:
             | Exists(Note.objects.filter(**here, text__icontains=word))
             | Exists(Action.objects.filter(**here, order=word.lstrip("#")))
         )
+    # A common word fills the page from the latest conversations, with no scan of the rest.
+    latest = Conversation.objects.order_by("-active_at").values_list("active_at", flat=True)
+    for since in latest[RECENT : RECENT + 1]:
+        if len(rows := _conversation_rows(found.filter(active_at__gte=since))) == PAGE:
+            return rows
     return _conversation_rows(found)
 
 

@@ -41,6 +41,10 @@ class Seats:
                 return
         self._serve(job)
 
+    def empty_line(self) -> None:
+        with self._counting:
+            self._line.clear()
+
     def _take(self) -> bool:
         free: bool = self._taken < settings.MODEL_SEATS
         self._taken += free

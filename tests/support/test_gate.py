@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import AGENT
+from audit.trail import AGENT, personal_part
 from orders.builtin.store import BuiltinStore
 from orders.errors import Category, Refusal
 from orders.models import Order, Refund
@@ -227,3 +227,14 @@ def test_a_silent_conversation_closes_and_writing_reopens_it(chat):
     assert chat.state["control"] == "closed"
     assert "1Z1003" in chat.say("where is order 1003")
     assert chat.state["control"] == "agent"
+
+
+def test_a_read_that_repeats_the_last_is_stored_once_and_still_shows_its_result(chat):
+    for text in ("where is order 1003?", "where is order 1002?", "cancel order 1002"):
+        chat.say(text)
+    chat.confirm()
+    chat.say("where is order 1002?")
+    reads = list(Event.objects.filter(name="tool.read", tool="list_orders").order_by("id"))
+    assert [bool(read.content_hash) for read in reads] == [True, False, False, True]
+    shown = [{o["number"]: o["status"] for o in personal_part(read)["result"]} for read in reads]
+    assert [orders["1002"] for orders in shown] == ["paid", "paid", "paid", "cancelled"]

@@ -26,6 +26,10 @@ def time_commands(env, store):
         ["tool_reference"],
         ["export_checkpoint"],
         ["verify_audit"],
+        ["export_audit"],
+        ["export_customer", "shopper2"],
+        ["erase_customer", "shopper6"],
+        *([] if env["DATABASE_URL"] else [["backup", "backup.tar"]]),
     ]
     return {command[0]: _run(command, env, folder) for command in commands}
 

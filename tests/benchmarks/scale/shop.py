@@ -39,6 +39,7 @@ def answer(value):
 
 
 settings.ALLOWED_HOSTS.append("testserver")
+settings.METRICS_TOKEN = "m"
 if __name__ == "__main__":
     counts = build(*map(int, sys.argv[1:]))
     tour = Tour()

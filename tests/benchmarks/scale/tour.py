@@ -96,6 +96,9 @@ class Tour:
         )
         self.staff.do(guest, "resolve")
         self.time("api: rate", chat.post, "rating", score=5)
+        self.time(
+            "api: /metrics", self.owner.get, "/metrics", headers={"Authorization": "Bearer m"}
+        )
         for path in ("/widget.js", "/livez", "/api/schema/"):
             self.time(f"api: {path}", self.owner.get, path)
 
@@ -109,6 +112,7 @@ class Tour:
         for words in ("keyboard", "zeppelin"):
             self.time(f"inbox: search {words}", staff.page, "queue", q=words)
         self.time("inbox: conversation", staff.page, chat.id)
+        self.time("admin: replay", self.owner.get, f"/admin/replay/{chat.id}/")
         self.time("inbox: dialog", staff.page, f"{chat.id}/resolve")
         here = {"available": True}
         self.time(
@@ -152,7 +156,7 @@ class Tour:
             self.time(
                 f"dashboard: {days} days", self.owner.get, "/admin/dashboard/", {"days": days}
             )
-        for path in ("review/", "jsi18n/", "password_change/", "search/?s=order"):
+        for path in ("review/", "privacy/", "jsi18n/", "password_change/", "search/?s=order"):
             self.time(f"admin: {path}", self.owner.get, f"/admin/{path}")
         self.time("admin: login/", Client().get, "/admin/login/")
         for model, pages in admin.site._registry.items():
