@@ -121,6 +121,10 @@ def damage_at(site, place, sharers):
 
 
 def cases_at(sites):
+    yield from (
+        c for site in sites if not site.seam.sends_records for c in site.seam.failures(site)
+    )
+    sites = [site for site in sites if site.seam.sends_records]
     yield from refusals_at(sites)
     by_record = defaultdict(list)
     for site in sites:

@@ -15,6 +15,7 @@ class Seam:
 
     name = ""
     visits = VISITS
+    sends_records = True  # if not, `failures` has to give its damage and its refusals too
 
     def sites(self, tool):
         """None for a tool that this store does not have."""
