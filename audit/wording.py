@@ -53,6 +53,7 @@ SENTENCES = {
     "conversation.viewed": _("Opened the conversation"),
     "conversation.erased": _("Erased the conversation’s content"),
     "content.expired": _("Erased content that is past the retention period"),
+    "shopify.privacy_requested": _("Took a privacy request from Shopify"),
     "erasure.ordered": _("Ordered a person’s data to be erased"),
     "customer.erased": _("Erased a person’s data"),
     "customer.exported": _("Exported a person’s data"),

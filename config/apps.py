@@ -9,6 +9,7 @@ class ProjectConfig(AppConfig):
 
     def ready(self) -> None:
         from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
+        from config.compliance import shopify  # noqa: F401  (a receiver)
         from config.roles import sync_roles
 
         post_migrate.connect(sync_roles, sender=self)

@@ -24,6 +24,7 @@ OUTCOMES: dict[str, StrOrPromise] = {
     Kind.COLLECT_PAYMENT: _("Our team has taken your payment for order %(order)s."),
     Kind.FIND_PARCEL: _("Our team has finished tracing order %(order)s."),
     Kind.ERASE_DATA: _("Our team has closed your request. Your data has not been deleted."),
+    Kind.SEND_DATA: _("Our team has dealt with your request for a copy of your data."),
 }
 
 

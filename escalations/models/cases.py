@@ -97,6 +97,7 @@ class StaffTask(models.Model):
         CHANGE_ORDER = "change_order", _("Change an order in your shop system")
         FIND_PARCEL = "find_parcel", _("Trace a parcel")
         ERASE_DATA = "erase_data", _("Erase a customer’s data")
+        SEND_DATA = "send_data", _("Send a customer their data")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="staff_tasks")
     action = models.ForeignKey(Action, models.CASCADE, null=True)

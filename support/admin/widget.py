@@ -41,6 +41,7 @@ class WidgetSettingsAdmin(SingleRow, ModelAdmin):
         steps, script = list_steps(), reverse("widget-script")
         address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
         context |= {
+            "on_shopify": bool(settings.SHOPIFY_SHOP),
             "steps": steps,
             "steps_done": sum(step.done for step in steps),
             "snippet": f'<script src="{address}{script}" async></script>',

@@ -82,6 +82,12 @@ def test_a_guest_proves_who_they_are_with_the_e_mailed_code(
     assert "1Z1003" in chat.say(re.search(r"\d{6}", mailoutbox[0].body)[0])
 
 
+def test_the_set_up_page_points_to_the_command_and_shows_no_key(snippet, admin_client):
+    page = admin_client.get("/admin/support/widgetsettings/", follow=True).text
+    assert "counterhand shopify_snippet" in page
+    assert key_in(snippet) not in page
+
+
 def test_the_command_says_what_it_lacks():
     with pytest.raises(CommandError, match="SHOPIFY_SHOP"):
         call_command("shopify_snippet")

@@ -1,8 +1,10 @@
 """Cancelling, redirecting, returning and refunding, and what each leaves in Shopify."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
+from random import Random
 
 import pytest
 from django.db import connections
@@ -11,6 +13,7 @@ from django.utils import timezone
 from config.compliance.reconciliation import reconcile
 from escalations.models import Escalation, StaffTask
 from orders import writes
+from orders.errors import Refusal
 from orders.models import Transfer
 from orders.port import get_store
 from orders.shopify.models import ShopifyWrite
@@ -275,3 +278,32 @@ def test_one_key_sent_from_many_threads_is_performed_once(committed_shop, write)
         quote = get_store().quote("c1", write, TERMS)
         assert set(pool.map(perform, range(4))) == {writes.Receipt(order=write.order)}
     assert shopify.received.count("Cancel") + shopify.received.count("Refund") == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_is_asked_no_unit_is_compensated_twice_or_above_its_price(shopify, store, seed):
+    random = Random(seed)
+    order = shopify.shop.open_order("5001", "c1", days_ago(9), shipping="4.99")
+    order.taxesIncluded = bool(seed % 2)
+    for sku in ("LAMP", "KETTLE"):
+        odd = {name: Decimal(random.randrange(500)) / 100 for name in ("discount", "tax")}
+        order.add_line(shopify.shop.variants[sku], 2, **odd)
+    order.pay("7.77", gateway="gift_card")
+    order.pay(amount_of(order.totalPriceSet()) - Decimal("7.77"))
+    for _ in range(2):
+        order.ship(
+            days_ago(8), units=[(line, 1) for line in order.lineItems], delivered=days_ago(6)
+        )
+    lines = [line.id for line in store.get_order("c1", "5001").lines]
+    for line in random.sample(lines * 2, 8):
+        kind = random.choice([writes.IssueRefund, writes.InitiateReturn])
+        with suppress(Refusal):
+            do(store, kind(order="5001", items=[{"line": line}], reason="damaged"))
+    due = 0
+    for item in order.lineItems:
+        back = [each for goods in order.returns for each in goods["returnLineItems"]]
+        returned = sum(e["quantity"] for e in back if e["fulfillmentLineItem"]["lineItem"] is item)
+        refunded = item["quantity"] - item["refundableQuantity"]
+        assert 1 <= returned + refunded <= item["quantity"]
+        due += refunded * order.unit_cost(item)
+    assert order.refunded == due == store.get_order("c1", "5001").refunded
