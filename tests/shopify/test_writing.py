@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
+from functools import partial
 from random import Random
 
 import pytest
@@ -11,12 +12,15 @@ from django.db import connections
 from django.utils import timezone
 
 from config.compliance.reconciliation import reconcile
+from config.roles import ensure_account
+from escalations import decisions
 from escalations.models import Escalation, StaffTask
 from orders import writes
 from orders.errors import Refusal
 from orders.models import Transfer
 from orders.port import get_store
 from orders.shopify.models import ShopifyWrite
+from support.agent.worker import work_on
 from support.models import Action
 from support.sweeper import follow_up
 from tests.cast import AWAY, Chat, days_ago
@@ -112,6 +116,22 @@ class TestRefunds:
         assert order.refunded == (paid if status == "done" else 0)
         reconcile()
 
+    def test_staff_lower_a_refund_in_the_currency_that_it_is_paid_in(self, shopify):
+        order = delivered(shopify, currency="GBP", rate=2)
+        order.pay()
+        assert (
+            GateDriver("c1").attempt("issue_refund", refund((2, 1)), approved=False) == "suspended"
+        )
+        case, staff = Escalation.objects.get(), ensure_account("supervisor", "supervisor")
+        assert "$60.00. The limit is $50.00" in case.package["detail"]
+        approve = partial(
+            decisions.approve, case=case, staff=staff, seen=case.conversation.last_seq
+        )
+        assert refusal_of(lambda: approve(amount=Decimal(31))).code == "NOT_LOWER"
+        approve(amount=Decimal(20))
+        work_on(case.conversation_id)
+        assert (order.refunded, Action.objects.get(status="done").amount) == (20, 40)
+
     @pytest.mark.parametrize("request_", ["cancel order 1002", "the lamp in order 1005 is broken"])
     @pytest.mark.parametrize("fate", ["SUCCESS", "FAILURE"])
     def test_a_pending_refund_is_followed_to_its_end(self, shopify, chat, request_, fate):
@@ -200,6 +220,10 @@ class TestRedirecting:
         sent = shopify.shop.sales["1002"].shippingAddress
         assert (sent["address1"], sent["provinceCode"]) == ("9 Oak Road", "TX")
         assert (sent["lastName"], sent["phone"]) == ("Lane", "+15035550100")
+
+    def test_a_customer_changes_it_in_the_chat(self, chat):
+        chat.say("please send order 1002 to 9 Oak Road, Austin, Texas 78701 instead")
+        assert "will go to 9 Oak Road, Austin, TX 78701, US" in chat.confirm()
 
     def test_within_one_city_the_state_need_not_be_said(self, store):
         quote = store.quote("c1", self.to(city="portland", region="", postcode="97205"), TERMS)
