@@ -8,6 +8,13 @@ from typing import Any
 from kombu.transport import memory
 
 _published = threading.Event()
+_stopping = threading.Event()
+
+
+def stop_waiting() -> None:
+    """Celery sees that it should stop only between two waits for a message."""
+    _stopping.set()
+    _published.set()
 
 
 class Channel(memory.Channel):
@@ -27,7 +34,7 @@ class Transport(memory.Transport):
             try:
                 self.cycle.get(self._deliver, timeout=timeout)
             except Empty:
-                if not _published.wait(give_up_at - time.monotonic()):
+                if _stopping.is_set() or not _published.wait(give_up_at - time.monotonic()):
                     raise TimeoutError from None
             else:
                 return

@@ -11,6 +11,7 @@ from typing import Any
 import uvicorn
 from celery.worker import state
 
+from config import broker
 from config.operating import pulse
 from support.agent.seats import seats
 
@@ -41,6 +42,7 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         stop_worker()
+        broker.stop_waiting()
         while self.worker and self.worker.is_alive() and not self.force_exit:
             await asyncio.sleep(0.05)
         if self.worker:

@@ -32,7 +32,8 @@ class Command(MigratingCommand):
         try:
             voided = restore_backup(file) if file else hold_back()
         except (BadBackup, OSError) as error:
-            raise CommandError(f"{file}: {error}\nNothing was restored.") from error
+            cause = getattr(error, "strerror", None) or error
+            raise CommandError(f"{file}: {cause}\nNothing was restored.") from error
         self.stdout.write(
             f"Restored, in {Policy.current().mode} mode. Requests made void: {voided}.\n"
             "Run `counterhand verify_audit`. Then compare your payment provider's refunds since the "
