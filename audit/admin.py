@@ -53,6 +53,7 @@ class EventAdmin(ReadOnly, LongList):
     search_keys = ["customer", "order", "actor"]
     search_fields = ["customer__exact", "order__exact", "actor__exact"]
     search_help_text = _("A customer id, an order number or a staff account")
+    show_facets = admin.ShowFacets.NEVER
     fields = [
         *["time", "who", "what", "name", "in_conversation", "customer", "order", "tool", "rule"],
         *["facts", "personal"],

@@ -31,6 +31,9 @@ class Typed(Exactly, TextFilter):
 
 
 class Chosen(Exactly, DropdownFilter):
+    def has_output(self) -> bool:
+        return True  # Django ignores a filter that has no choices, and would show every event
+
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(value, value) for value in sorted(_values_of(self.parameter_name)) if value]
 

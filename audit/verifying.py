@@ -94,7 +94,7 @@ def _verify_erasures() -> None:
         Exists(later.filter(name=CONVERSATION_ERASED, conversation=OuterRef("conversation")))
     )
     by_customer = Exists(later.filter(name=CUSTOMER_ERASED, customer=OuterRef("customer")))
-    unexplained = unexplained.exclude(Q(conversation=None) & by_customer)
+    unexplained = unexplained.exclude(Q(conversation=None) & ~Q(customer="") & by_customer)
     if expiry := Event.objects.filter(name=EXPIRED).order_by("pk").last():
         unexplained = unexplained.exclude(conversation=None, pk__lte=expiry.data["through"])
     if event := unexplained.order_by("pk").values_list("pk", flat=True).first():

@@ -7,25 +7,34 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django_otp.plugins.otp_totp.models import TOTPDevice
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from audit.admin import ReadOnly
+from audit.edits import Audited
 from audit.lists import LongList
+from audit.trail import Actor, record
 from config.models import Delivery, Token, Webhook
+from config.signin import devices
+from orders.admin import for_each
+
+ROLE_FIELDS = ["groups", "is_active", "is_staff", "is_superuser"]
 
 admin.site.unregister([User, Group])  # groups are the roles, and config.roles owns those
+admin.site.unregister(TOTPDevice)  # its page would show everyone's keys
 
 
 @admin.register(User)
-class StaffAdmin(UserAdmin[User], ModelAdmin):
+class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
     form = UserChangeForm
     add_form = UserCreationForm
     change_password_form = AdminPasswordChangeForm
-    list_display = ["username", "first_name", "email", "role", "is_active"]
+    list_display = ["username", "first_name", "email", "role", "is_active", "two_step"]
+    actions = ["unlock", "turn_off_two_step"]
     fieldsets = [
         (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
-        (_("Role"), {"fields": ["groups", "is_active", "is_staff", "is_superuser"]}),
+        (_("Role"), {"fields": [*ROLE_FIELDS]}),
     ]
 
     @admin.display(description=_("role"))
@@ -36,9 +45,35 @@ class StaffAdmin(UserAdmin[User], ModelAdmin):
         obj.is_staff |= not change
         super().save_model(request, obj, form, change)
 
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if not change or set(form.changed_data) & set(ROLE_FIELDS):
+            user = form.instance
+            role = self.role(user) if user.is_active else "inactive"
+            summary = f"{user.username} ({role or 'no role'})"
+            name = "account.role_changed" if change else "account.created"
+            record(name, actor=Actor.staff(request.user), summary=summary, signs_in=user.is_staff)
+
+    def log_change(self, request: HttpRequest, obj: User, message: Any) -> Any:
+        if request.path.endswith("/password/"):
+            record("account.password_set", actor=Actor.staff(request.user), summary=obj.username)
+        return super().log_change(request, obj, message)
+
+    @admin.display(description=_("two-step sign-in"), boolean=True)
+    def two_step(self, user: User) -> bool:
+        return devices.device_of(user) is not None
+
+    @admin.action(description=_("End the lockout"), permissions=["change"])
+    def unlock(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for_each(request, users, devices.unlock, "user")
+
+    @admin.action(description=_("Turn off two-step sign-in"), permissions=["change"])
+    def turn_off_two_step(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for_each(request, users, devices.turn_off, "user")
+
 
 @admin.register(Token)
-class TokenAdmin(ModelAdmin):
+class TokenAdmin(Audited, ModelAdmin):
     """Deleting a token revokes it. `counterhand create_token` makes one."""
 
     list_display = readonly_fields = ["user", "created_at"]
@@ -48,7 +83,7 @@ class TokenAdmin(ModelAdmin):
 
 
 @admin.register(Webhook)
-class WebhookAdmin(ModelAdmin):
+class WebhookAdmin(Audited, ModelAdmin):
     list_display = ["url", "active"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list[str]:
@@ -71,4 +106,6 @@ class DeliveryAdmin(ReadOnly, LongList):
 
     @admin.action(description=_("Send again"), permissions=["resend"])
     def send_again(self, request: HttpRequest, deliveries: QuerySet[Delivery]) -> None:
+        events = list(deliveries.values_list("event", flat=True))
+        record("webhooks.sent_again", actor=Actor.staff(request.user), events=events)
         deliveries.update(due_at=timezone.now(), tries=0)

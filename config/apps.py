@@ -11,5 +11,6 @@ class ProjectConfig(AppConfig):
         from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
         from config.compliance import shopify  # noqa: F401  (a receiver)
         from config.roles import sync_roles
+        from config.signin import events  # noqa: F401  (receivers)
 
         post_migrate.connect(sync_roles, sender=self)

@@ -93,6 +93,13 @@ UNFOLD = {
     "SITE_SYMBOL": "support_agent",
     "SITE_URL": None,
     "SHOW_HISTORY": False,
+    "LOGIN": {"form": "config.signin.forms.SignInForm"},
+    "ACCOUNT": {
+        "navigation": [
+            {"title": _("Change password"), "link": "/admin/password_change/"},
+            {"title": _("Two-step sign-in"), "link": "/admin/two-step/"},
+        ]
+    },
     "COLORS": {"primary": TEAL},
     "SIDEBAR": {"navigation": [{"title": title, "items": items} for title, items in SECTIONS]},
 }

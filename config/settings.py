@@ -1,11 +1,13 @@
 """Everything that an operator sets comes from the environment: see docs/configuration.md."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from csp.constants import NONCE, NONE, SELF
 from platformdirs import user_cache_path
 
 from config.folders import data_dir, stored_secret
@@ -165,6 +167,9 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "corsheaders",
     "rest_framework",
     "drf_spectacular",
@@ -179,6 +184,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "config.content_policy.ContentPolicy",
     "corsheaders.middleware.CorsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -208,6 +214,24 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+AUTHENTICATION_BACKENDS = ["config.signin.backend.Backend"]
+# By name and address together, so that a stranger cannot lock the owner out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code"]
+SILENCED_SYSTEM_CHECKS = ["axes.W002"]  # the form tells of a lockout, and not its middleware
+OTP_TOTP_ISSUER = f"Counterhand at {hostname}".replace(":", "")
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: [SELF] for name in ("default-src", "script-src", "form-action")},
+        **{name: [NONE] for name in ("base-uri", "object-src", "frame-ancestors")},
+        "style-src": [SELF, NONCE],
+        "img-src": [SELF, "data:", "blob:"],
+    }
+}
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 CORS_URLS_REGEX = r"^/(api/v1/(conversations|widget)/|widget\.js)"

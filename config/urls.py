@@ -4,6 +4,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
 from config import views
+from config.signin.views import two_step
 from orders.shopify.webhook import shopify_webhook
 from orders.stripe.webhook import stripe_webhook
 from support.slip import return_slip
@@ -21,6 +22,7 @@ urlpatterns = [
     path("", include("support.api.urls")),
     path("", include("escalations.urls")),
     path("admin/", include("config.compliance.urls")),
+    path("admin/two-step/", admin.site.admin_view(two_step)),
     path("admin/", admin.site.urls),
 ]
 if settings.DEMO:

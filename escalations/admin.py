@@ -5,6 +5,7 @@ from django.forms import ModelForm
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
+from audit.edits import Audited
 from audit.trail import Actor
 from escalations.models import Hours, SavedReply
 from escalations.models.hours import DAYS, TARGETS
@@ -39,5 +40,5 @@ class HoursAdmin(SingleRow, ModelAdmin):
 
 
 @admin.register(SavedReply)
-class SavedReplyAdmin(ModelAdmin):
+class SavedReplyAdmin(Audited, ModelAdmin):
     list_display = search_fields = ["title", "text"]

@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 from pydantic import BaseModel
 
 from audit.models import Event
-from audit.trail import personal_part
+from audit.trail import VIEWED, personal_part
 from escalations.models import Priority
 from escalations.models.cases import STRAIGHT_TO_STAFF
 from support.agent.state import State, Task
@@ -132,7 +132,7 @@ def build_package(conversation: Conversation, handoff: Handoff) -> Package:
 def steps_of(conversation: UUID) -> QuerySet[Event]:
     """All that was done in a conversation, as opposed to said. Newest first."""
     events = Event.objects.filter(conversation=conversation).select_related("content")
-    return events.exclude(name__in=["message.sent", "note.added"]).order_by("-id")
+    return events.exclude(name__in=["message.sent", "note.added", VIEWED]).order_by("-id")
 
 
 def _request(conversation: Conversation, tasks: list[Task], since: Event | None) -> str:

@@ -16,6 +16,7 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from audit.admin import ReadOnly
+from audit.edits import Audited
 from audit.lists import LongList
 from audit.trail import Actor
 from orders import models
@@ -197,7 +198,7 @@ class VariantRows(TabularInline):
 
 
 @admin.register(models.Product)
-class ProductAdmin(LongList):
+class ProductAdmin(Audited, LongList):
     list_display = ["title", "category", "returnable"]
     list_filter = ["category", "returnable"]
     ordering = ["title"]
@@ -212,10 +213,10 @@ class ProductAdmin(LongList):
 
 
 @admin.register(models.Coupon)
-class CouponAdmin(ModelAdmin):
+class CouponAdmin(Audited, ModelAdmin):
     list_display = ["code", "percent", "amount", "minimum", "expires_at"]
 
 
 @admin.register(models.Shop)
-class ShopAdmin(SingleRow, ModelAdmin):
+class ShopAdmin(Audited, SingleRow, ModelAdmin):
     readonly_fields = ["currency"]

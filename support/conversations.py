@@ -7,13 +7,15 @@ from typing import Any
 from uuid import UUID
 
 from celery import current_app
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from audit.models import ActorKind
 from audit.prepared import Prepared, save
-from audit.trail import Actor, record
+from audit.trail import Actor, record, record_look
 from support import live
 from support.models import Action, Author, Conversation, CustomerContext, Message
 from support.models.action import FOR_A_WORKER
@@ -79,6 +81,11 @@ def note(name: str, conversation: Conversation, actor: Actor, **facts: Any) -> N
     """Records an audit event about this conversation."""
     customer = conversation.context.customer
     record(name, actor=actor, conversation=conversation.id, customer=customer, **facts)
+
+
+def note_look(conversation: Conversation, staff: AbstractBaseUser | AnonymousUser) -> None:
+    """Call it wherever staff are shown a conversation's content."""
+    record_look(conversation.id, conversation.context.customer, staff)
 
 
 def customer_of(conversation: Conversation) -> Actor:

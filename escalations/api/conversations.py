@@ -18,7 +18,7 @@ from escalations.api.answers import (
     StaffTranscript,
 )
 from support.api.serializers import parse
-from support.conversations import with_context
+from support.conversations import note_look, with_context
 from support.masking import mask_cards
 from support.models import Action
 from support.tools.cards import draw_card
@@ -30,6 +30,7 @@ class Detail(StaffView):
     def get(self, request: Request, conversation_id: UUID) -> Response:
         """The transcript, with the private notes and each action's outcome."""
         conversation = with_context().get(pk=conversation_id)
+        note_look(conversation, self.staff)
         return answer(
             StaffTranscript(
                 **dict(read_transcript(conversation, staff=True)),

@@ -23,6 +23,7 @@ from escalations.models import Escalation, StaffTask
 from escalations.models.cases import QUEUE_ORDER
 from support.api.serializers import parse
 from support.api.views import InConversation
+from support.conversations import note_look
 from support.transcript import MessageView
 
 PAGE = 100
@@ -45,7 +46,9 @@ class OneEscalation(StaffView):
     @extend_schema(responses=EscalationDetail)
     def get(self, request: Request, id: int) -> Response:
         """The handoff package, and each step before the handoff with its raw result."""
-        return answer(EscalationDetail.of(Escalation.objects.get(pk=id)))
+        case = Escalation.objects.get(pk=id)
+        note_look(case.conversation, self.staff)
+        return answer(EscalationDetail.of(case))
 
 
 def command(service: Callable[..., None], body: type[Serializer[Any]] | None = None) -> Any:

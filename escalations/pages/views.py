@@ -16,7 +16,7 @@ from escalations.pages import queues
 from escalations.pages.desk import Desk
 from escalations.pages.dialogs import DIALOGS
 from escalations.pages.wording import FOR_SCRIPTS
-from support.conversations import with_context
+from support.conversations import note_look, with_context
 from support.models import Policy
 
 sees_inbox = permission_required(team.VIEW, raise_exception=True)
@@ -75,7 +75,9 @@ def dialog(request: HttpRequest, conversation_id: UUID, name: str) -> HttpRespon
 
 
 def _desk(request: HttpRequest, conversation_id: UUID) -> Desk:
-    return Desk(get_object_or_404(with_context(), pk=conversation_id), cast(User, request.user))
+    opened = get_object_or_404(with_context(), pk=conversation_id)
+    note_look(opened, request.user)
+    return Desk(opened, cast(User, request.user))
 
 
 def _render(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:

@@ -16,6 +16,7 @@ from escalations.pages.wording import rule_label
 from escalations.quality.library import amend_case
 from escalations.quality.scripts import export_cases
 from orders.errors import Refusal
+from support.conversations import note_look
 
 
 @admin.register(BadCase)
@@ -38,6 +39,10 @@ class BadCaseAdmin(ModelAdmin):
 
     def has_export_permission(self, request: HttpRequest, object_id: Any = None) -> bool:
         return request.user.has_perm("escalations.export_badcase")
+
+    def render_change_form(self, request: HttpRequest, *args: Any, obj: Any, **more: Any) -> Any:
+        note_look(obj.conversation, request.user)
+        return super().render_change_form(request, *args, obj=obj, **more)
 
     def save_model(self, request: Any, obj: BadCase, form: Any, change: bool) -> None:
         if changes := {name: form.cleaned_data[name] for name in form.changed_data}:

@@ -19,7 +19,7 @@ from escalations.quality import verdicts
 from escalations.quality.dashboard import Dashboard
 from escalations.quality.periods import LABELS, Period
 from orders.errors import Refusal
-from support.conversations import with_context
+from support.conversations import note_look, with_context
 from support.models import Conversation, Policy
 
 RECENT = 8
@@ -81,6 +81,8 @@ def review(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
 def _review_page(
     request: HttpRequest, conversation: Conversation | None, form: VerdictForm, status: int = 200
 ) -> HttpResponse:
+    if conversation:
+        note_look(conversation, request.user)
     context = {
         "title": _("Review queue"),
         "conversation": conversation,

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -8,7 +10,7 @@ from audit.lists import LongList
 from audit.trail import Actor
 from orders.admin import rows_of
 from support import handoff
-from support.conversations import changing
+from support.conversations import changing, note_look
 from support.models import Action, Conversation, Message
 from support.tools.cards import describe
 
@@ -34,6 +36,10 @@ class ConversationAdmin(ReadOnly, LongList):
         rows_of(Message, "at", "author", "text"),
         rows_of(Action, "tool", "order", "amount", "status", "consent", "approver"),
     ]
+
+    def render_change_form(self, request: HttpRequest, *args: Any, obj: Any, **more: Any) -> Any:
+        note_look(obj, request.user)
+        return super().render_change_form(request, *args, obj=obj, **more)
 
     def has_restore_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("escalations.work_inbox")

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
 from audit.admin import ReadOnly
+from audit.edits import Audited
 from audit.lists import LongList
 from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
@@ -13,7 +14,7 @@ from support.policy_talk import contradicts_policy
 
 
 @admin.register(Article)
-class ArticleAdmin(ModelAdmin):
+class ArticleAdmin(Audited, ModelAdmin):
     list_display = ["title", "slug"]
     search_fields = ["title", "body"]
     fields = ["title", "slug", "body"]

@@ -16,6 +16,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from orders.errors import Refusal
 from support import customer
+from support.conversations import note_look
 from support.models import Conversation, WidgetSettings
 from support.models.widget import Photo
 from support.widget import resume
@@ -53,7 +54,9 @@ def serve_photo(photo: Photo) -> FileResponse:
 @login_required
 @permission_required("support.view_conversation", raise_exception=True)
 def photo_for_staff(request: HttpRequest, photo_id: UUID) -> FileResponse:
-    return serve_photo(get_object_or_404(Photo, pk=photo_id))
+    photo = get_object_or_404(Photo, pk=photo_id)
+    note_look(photo.conversation, request.user)
+    return serve_photo(photo)
 
 
 @never_cache

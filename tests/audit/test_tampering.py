@@ -203,6 +203,13 @@ def test_content_that_goes_without_an_erasure_is_caught(history):
     assert f"event {event} was removed, and not by an erasure" in first_break()
 
 
+def test_erasing_a_visitor_accounts_for_nobody_else_s_content(history):
+    event = record("staff.signed_in", actor=SYSTEM, personal={"address": "192.0.2.1"})
+    record("customer.erased", actor=SYSTEM)
+    sql("DELETE FROM audit_content WHERE event_id = %s", event.pk)
+    assert "not by an erasure" in first_break()
+
+
 def refund_more(write):
     known = Refund.objects.get(order="1001")
     Refund.objects.create(

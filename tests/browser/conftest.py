@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.servers import PASSWORD
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+BLOCKED = "Content Security Policy"
 
 expect.set_options(timeout=20_000)
 
@@ -25,7 +26,9 @@ def browser():
 
 @pytest.fixture
 def new_page(browser):
-    """Each page is another person, in a browser context of their own. A script error fails the test."""
+    """Each page is another person, in a browser context of their own. A script error fails the test,
+    and so does anything that the content security policy blocks.
+    """
     contexts, errors = [], []
 
     def open_page(**options):
@@ -33,6 +36,7 @@ def new_page(browser):
         contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda line: BLOCKED in line.text and errors.append(line.text))
         return page
 
     yield open_page

@@ -50,6 +50,10 @@ def test_each_filter_narrows_the_list_and_the_export_alike(auditor):
         assert sorted(event.id for event in listed) == [e["id"] for e in exported] == expected
 
 
+def test_a_rule_that_never_fired_shows_nothing(auditor):
+    assert download(auditor, "jsonl", "rule=refund_per_day") == ""
+
+
 def test_a_date_that_is_none_is_named_and_exports_nothing(auditor):
     assert "“soon” is not a date" in auditor.get(f"{TRAIL}?at_from=soon", follow=True).text
     assert auditor.post(f"{TRAIL}export/csv/?at_from=soon").status_code == 400

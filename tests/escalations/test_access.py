@@ -52,7 +52,7 @@ def test_compliance_reads_everything_and_changes_nothing(ask):
     before = Event.objects.count()
     assert set(ask(api, "GET").values()) == {200}
     assert set(ask(api, "POST").values()) == {403}
-    assert Event.objects.count() == before
+    assert Event.objects.exclude(name="conversation.viewed").count() == before
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
