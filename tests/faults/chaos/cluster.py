@@ -37,7 +37,9 @@ class Cluster:
     @property
     def deaths(self):
         """The command and exit code of each process that has ended, as its parent saw them."""
-        lines = (self.folder / "deaths").read_text().splitlines()
+        lines = (
+            (self.folder / "deaths").read_text().split("\n")[:-1]
+        )  # the last may be half written
         return [(name, int(code)) for name, code in map(str.split, lines)]
 
     def order_kill(self, moment):

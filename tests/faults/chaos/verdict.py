@@ -16,6 +16,11 @@ UNFINISHED = """
         WHERE status IN ('confirmed', 'approved', 'running', 'requested')
     UNION ALL SELECT 'transfer is ' || state, key FROM orders_transfer WHERE state <> 'paid'
 """
+# The notice that a wait is long is no reply, and comes again with each long wait.
+MESSAGES = """
+    SELECT conversation_id, author, text, client_id FROM support_message
+    WHERE text NOT LIKE 'We''re busy just now%' ORDER BY seq
+"""
 CASES = """
     SELECT conversation_id, audit_event.rule FROM escalations_escalation
     JOIN audit_event ON conversation = conversation_id AND name = 'conversation.handed_off'
@@ -74,10 +79,7 @@ class Books:
                 groups[key(str(first))].append(tuple(rest))
             return groups
 
-        self.messages = grouped(
-            "SELECT conversation_id, author, text, client_id FROM support_message ORDER BY seq",
-            UUID,
-        )
+        self.messages = grouped(MESSAGES, UUID)
         self.cases = grouped(CASES, UUID)
         self.actions = grouped(f"SELECT customer, status FROM support_action WHERE {NOT_THE_CART}")
         self.trail = grouped(f"SELECT customer, name FROM audit_event WHERE {NOT_THE_CART}")
