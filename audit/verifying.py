@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import chain as flatten
 from pathlib import Path
 
-from django.db.models import Exists, Max, OuterRef, Q
+from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, Subquery
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
 
 from audit.chain import MARK, PAGE, Link, chain, in_pages, links_of
 from audit.checkpoints import Checkpoint, kept_path, signer_of
@@ -95,7 +97,9 @@ def _verify_erasures() -> None:
     )
     by_customer = Exists(later.filter(name=CUSTOMER_ERASED, customer=OuterRef("customer")))
     unexplained = unexplained.exclude(Q(conversation=None) & ~Q(customer="") & by_customer)
-    if expiry := Event.objects.filter(name=EXPIRED).order_by("pk").last():
-        unexplained = unexplained.exclude(conversation=None, pk__lte=expiry.data["through"])
+    # In the same statement, because a worker may be erasing meanwhile.
+    expiries = Event.objects.filter(name=EXPIRED, conversation=None).order_by("-pk")
+    through = Subquery(expiries.values(n=Cast(KT("data__through"), BigIntegerField()))[:1])
+    unexplained = unexplained.exclude(conversation=None, pk__lte=Coalesce(through, 0))
     if event := unexplained.order_by("pk").values_list("pk", flat=True).first():
         raise Broken(f"The personal content of event {event} was removed, and not by an erasure.")

@@ -19,6 +19,7 @@ from audit.chain import in_pages
 from audit.models import ActorKind, Event
 from audit.verifying import Broken
 from orders.models import Operation, Payment, Refund, Return
+from orders.rules.consistency import same_number
 from support.models import Action, Status
 from support.models.action import RESERVING
 
@@ -69,10 +70,11 @@ def _find_problem(action: Action, history: dict[str, Event]) -> str | None:
     given = history.get(step)
     if given is None or given.pk > began.pk or (given.actor_kind, given.actor) != (kind, who):
         return f"ran, but the trail does not show that {who} {step} it"
-    allowed = (given.tool, given.customer, given.order or action.order, given.data["amount"])
-    done = (action.tool, action.customer, action.order)
-    quoted = action.quoted.in_shop_currency(action.quoted.amount)
-    if allowed[:3] != done or not Decimal(allowed[3]) == action.amount == quoted:
+    if not (
+        (given.tool, given.customer) == (action.tool, action.customer)
+        and same_number(given.order or action.order, action.order)
+        and Decimal(given.data["amount"]) == action.amount == action.quoted.amount
+    ):
         return f"differs from what was {step} in event {given.pk}"
     return None
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 from django.core.management import call_command
 
+from support.agent import shortcuts
 from support.tools.declaration import TOOLS
 from support.workflows import WORKFLOWS
 
@@ -35,7 +36,8 @@ def test_every_setting_is_documented():
     ] == []
 
 
-def test_the_manuals_example_of_a_tool_and_a_workflow_works(chat):
+def test_the_manuals_example_of_a_tool_and_a_workflow_works(chat, monkeypatch):
+    monkeypatch.setattr(shortcuts, "_standing_in", shortcuts._standing_in.__wrapped__)  # no cache
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[1]
     with patch.dict(TOOLS), patch.dict(WORKFLOWS):
         exec(example, {})
