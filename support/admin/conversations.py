@@ -3,6 +3,8 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from audit.admin import ReadOnly
@@ -37,6 +39,10 @@ class ConversationAdmin(ReadOnly, LongList):
         rows_of(Action, "tool", "order", "amount", "status", "consent", "approver"),
     ]
 
+    def get_list_display(self, request: HttpRequest) -> list[str]:
+        replays = request.user.has_perm("audit.view_event")
+        return [*self.list_display, *(["replay"] if replays else [])]
+
     def render_change_form(self, request: HttpRequest, *args: Any, obj: Any, **more: Any) -> Any:
         note_look(obj, request.user)
         return super().render_change_form(request, *args, obj=obj, **more)
@@ -53,6 +59,11 @@ class ConversationAdmin(ReadOnly, LongList):
     @admin.display(description=_("customer"))
     def customer(self, conversation: Conversation) -> str:
         return str(conversation.context)
+
+    @admin.display(description=_("audit trail"))
+    def replay(self, conversation: Conversation) -> str:
+        link = '<a class="text-primary-600 underline dark:text-primary-500" href="{}">{}</a>'
+        return format_html(link, reverse("replay", args=[conversation.pk]), _("Replay"))
 
     @admin.display(description=_("Claude"))
     def spent(self, conversation: Conversation) -> str:

@@ -85,6 +85,7 @@ def test_a_replay_tells_the_story_in_order_and_markup_stays_text(auditor):
     chat = Chat("c1")
     chat.say("cancel order 1002 <script>alert(1)</script>")
     chat.confirm()
+    assert f"/admin/replay/{chat.id}/" in auditor.get("/admin/support/conversation/").text
     page = auditor.get(f"/admin/replay/{chat.id}/").text
     assert "<script>alert" not in page
     rest = extract_text(page)
