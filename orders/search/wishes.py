@@ -2,6 +2,7 @@
 
 import re
 
+from orders.records import Product
 from orders.search import chinese
 from orders.search.words import CONTRACTION, STOP_WORDS, WORD, english, plain
 
@@ -46,3 +47,10 @@ def describe_wish(query: str) -> str:
         text = f"{NEGATED.sub(lambda no: f' {OPPOSITES[no[1]]}', translated)} {chinese.rest(text)}"
     found = WORD.findall(CONTRACTION.sub("", text))
     return " ".join(w for w in found if not (STOP_WORDS.fullmatch(w) or SHOP_TALK.fullmatch(w)))
+
+
+def is_ruled_out(product: Product, query: str) -> bool:
+    """Whether a specification says outright what the shopper does not want: "Noise: Loud"."""
+    unwanted = set(NEGATED.findall(english(plain(query))))
+    unwanted |= {word for word in OPPOSITES if OPPOSITES[word] in map(OPPOSITES.get, unwanted)}
+    return any(plain(value).partition(",")[0] in unwanted for value in product.specs.values())

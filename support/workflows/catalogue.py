@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.records import Product
+from orders.search.wishes import is_ruled_out
 from support.agent.claude import Unavailable
 from support.agent.claude.loop import look_around
 from support.agent.state import Heard
@@ -35,7 +36,8 @@ def search(turn: Turn) -> None:
     try:
         reasons, found = _recommend(turn, query, limits)
     except Unavailable:
-        reasons, found = "", turn.read(search_products, query=query, **limits)[:SHOWN]
+        ranked = turn.read(search_products, query=query, **limits)
+        reasons, found = "", [each for each in ranked if not is_ruled_out(each, query)][:SHOWN]
     if not found:
         turn.miss = "no product found"
         turn.say(_("I couldn't find anything like that in stock. Could you try other words?"))

@@ -242,3 +242,12 @@ def test_a_running_server_answers_from_what_another_process_imports(server, tmp_
     (tmp_path / "engraving.md").write_text("# Engraving\n\nWe engrave initials for free.")
     server.run("import_data", str(tmp_path))
     assert "initials for free" in chat.say("do you offer engraving?")["messages"][-1]["text"]
+
+
+@pytest.mark.parametrize(
+    "wish", ["a keyboard that isn't noisy", "想买个一百刀以内的机械键盘，别太吵"]
+)
+def test_a_search_leaves_out_what_the_shopper_ruled_out(db, wish):
+    load_store(demo_store())
+    reply = Chat(None).say(wish)
+    assert ("Hush 75" in reply, "Clack 60" in reply) == (True, False)
