@@ -78,13 +78,16 @@ class Lease:
         """The work has to wait for something else. The sweeper brings it back."""
         self._update(lease_until=timezone.now(), attempts=0)
 
+    @transaction.atomic
     def stand_in_line(self) -> None:
         """The lease is let go meanwhile, so that a confirmation need not wait with the message."""
         seen = {"lease_version": self.version, "revision": self.conversation.revision}
         in_line = {"lease_until": None, "attempts": 0, "in_line_until": timezone.now() + TERM}
         if not CONVERSATIONS.update(in_line, pk=self.conversation.id, **seen):
             self.postpone()
-            wake_worker(self.conversation.id)  # what came meanwhile woke nobody, and may be urgent
+            # What came meanwhile woke nobody, and may be urgent.
+            transaction.on_commit(lambda: wake_worker(self.conversation.id), robust=True)
 
+    @transaction.atomic  # on SQLite, only a transaction queues for the write lock
     def _update(self, **changes: object) -> int:
         return CONVERSATIONS.update(changes, pk=self.conversation.id, lease_version=self.version)

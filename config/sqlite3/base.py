@@ -1,16 +1,23 @@
-"""Opening a connection costs more than a turn's queries do, so a server keeps some idle."""
+"""What a server does differently, once it has called `keep_connections`.
+
+It keeps idle connections, because opening one costs more than a turn's queries. And its threads
+queue for the write lock, because SQLite would have them poll for it, up to 100 ms apart.
+"""
 
 import atexit
 import sqlite3
+import threading
 from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
 MOST_IDLE = 20
 
 _idle: deque[sqlite3.Connection] | None = None
+_writing = threading.Lock()
 
 
 def keep_connections() -> None:
@@ -27,13 +34,37 @@ def _close_idle() -> None:
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    writes = False
+
     def get_new_connection(self, conn_params: Any) -> Any:
         if _idle:
             with suppress(IndexError):  # another thread was quicker
                 return _idle.pop()
         return super().get_new_connection(conn_params)
 
+    def _start_transaction_under_autocommit(self) -> None:
+        if _idle is not None:
+            if not _writing.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+                raise OperationalError("database is locked")
+            self.writes = True
+        try:
+            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        except BaseException:
+            self._let_next_write()
+            raise
+
+    def _set_autocommit(self, autocommit: bool) -> None:
+        """Django ends every transaction with this, or else by closing the connection."""
+        self._let_next_write()
+        super()._set_autocommit(autocommit)  # type: ignore[misc]
+
+    def _let_next_write(self) -> None:
+        if self.writes:
+            self.writes = False
+            _writing.release()
+
     def _close(self) -> None:
+        self._let_next_write()
         raw = self.connection
         spoilt = self.in_atomic_block or self.errors_occurred or raw.in_transaction
         if _idle is None or len(_idle) >= MOST_IDLE or spoilt:
