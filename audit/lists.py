@@ -39,4 +39,6 @@ class LongList(ModelAdmin):
 
 
 def _is(key: str | Lower, typed: str) -> Q:
-    return Q(**{key: typed}) if isinstance(key, str) else Q(Exact(key, Lower(Value(typed))))
+    if isinstance(key, str):
+        return Q(**{f"{key}__in": [typed, typed.upper()]})
+    return Q(Exact(key, Lower(Value(typed))))

@@ -203,7 +203,7 @@ class ProductAdmin(Audited, LongList):
     list_filter = ["category", "returnable"]
     ordering = ["title"]
     search_keys = ["variants__sku"]
-    search_fields = ["title", "=variants__sku"]
+    search_fields = ["title"]
     fields = ["title", "category", "description", "returnable", "specs"]
     readonly_fields = ["specs"]
     inlines = [VariantRows]

@@ -79,6 +79,17 @@ def rows_of(queue: str, staff: User) -> list[Row]:
 
 def search(words: str) -> list[Row]:
     """Every word must be in the customer's details, a message, a note or an action's order."""
+    # A common word fills the page from the latest conversations, with no scan of the rest.
+    latest = Conversation.objects.order_by("-active_at").values_list("active_at", flat=True)
+    for since in latest[RECENT : RECENT + 1]:
+        # This is true of every message, and stops PostgreSQL from reading them all at once.
+        recent = _matching(words, seq__lte=OuterRef("last_seq")).filter(active_at__gte=since)
+        if len(rows := _conversation_rows(recent)) == PAGE:
+            return rows
+    return _conversation_rows(_matching(words))
+
+
+def _matching(words: str, **messages: OuterRef) -> QuerySet[Conversation]:
     found = with_context().filter(last_seq__gt=0, erased_at=None)
     here = {"conversation": OuterRef("pk")}
     for word in words.split()[:6]:
@@ -86,16 +97,11 @@ def search(words: str) -> list[Row]:
             Q(context__name__icontains=word)
             | Q(context__email__icontains=word)
             | Q(context__customer=word)
-            | Exists(Message.objects.filter(**here, text__icontains=word))
+            | Exists(Message.objects.filter(**here, **messages, text__icontains=word))
             | Exists(Note.objects.filter(**here, text__icontains=word))
             | Exists(Action.objects.filter(**here, order=word.lstrip("#")))
         )
-    # A common word fills the page from the latest conversations, with no scan of the rest.
-    latest = Conversation.objects.order_by("-active_at").values_list("active_at", flat=True)
-    for since in latest[RECENT : RECENT + 1]:
-        if len(rows := _conversation_rows(found.filter(active_at__gte=since))) == PAGE:
-            return rows
-    return _conversation_rows(found)
+    return found
 
 
 def calls_on(staff: User) -> list[str]:

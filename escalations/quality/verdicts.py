@@ -5,7 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -62,7 +62,9 @@ def unreviewed() -> QuerySet[Conversation]:
     """Those that the agent answered and kept to itself."""
     handed_off = Exists(Escalation.objects.filter(conversation=OuterRef("pk")))
     recent = with_context().filter(started_at__gte=timezone.now() - DRAWN_FROM, review=None)
-    return recent.filter(is_over(), ~handed_off).exclude(standing="").filter(erased_at=None)
+    # As a plain condition, this would lead SQLite to read every conversation that ever closed.
+    over = Case(When(is_over(), then=True), default=False)
+    return recent.filter(over, ~handed_off).exclude(standing="").filter(erased_at=None)
 
 
 def draw_for(reviewer: User) -> Conversation | None:

@@ -32,6 +32,8 @@ POSTGRESQL = [
     "setweight(to_tsvector('simple', left(text_terms, 100000)), 'B')) STORED",
     # Every look-up reads the whole pending list, so it is kept short.
     "CREATE INDEX {t}_fts ON {t} USING gin (lexemes) WITH (gin_pending_list_limit = 64)",
+    "CREATE INDEX {t}_titles ON {t} USING gin (to_tsvector('simple', title_terms)) "
+    "WITH (gin_pending_list_limit = 64)",
 ]
 
 
@@ -131,9 +133,9 @@ def _holding(model: type[Indexed], terms: list[str], *, in_title: bool) -> tuple
         column = "title_terms: " if in_title else ""
         wanted = " AND ".join(f'{column}"{term}"' for term in terms)
         return f"SELECT rowid AS id FROM {table}_fts WHERE {table}_fts MATCH %s", [wanted]
-    wanted = " & ".join(f"'{term}':A" if in_title else f"'{term}'" for term in terms)
-    hits = f"SELECT id FROM {table} WHERE lexemes @@ to_tsquery('simple', %s)"
-    return f"WITH hits AS MATERIALIZED ({hits}) SELECT id FROM hits", [wanted]
+    column = "to_tsvector('simple', title_terms)" if in_title else "lexemes"
+    hits = f"SELECT id FROM {table} WHERE {column} @@ plainto_tsquery('simple', %s)"
+    return f"WITH hits AS MATERIALIZED ({hits}) SELECT id FROM hits", [" ".join(terms)]
 
 
 def _allowed(entries: QuerySet[Any], hits: str, values: list[Any]) -> tuple[str, list[Any]]:

@@ -85,7 +85,10 @@ class Action(models.Model):
         verbose_name = _("action")
         verbose_name_plural = _("actions")
         default_permissions = ["view"]
-        indexes = [models.Index(fields=["status", "expires_at"], name="action_by_status")]
+        indexes = [
+            models.Index(fields=["status", "expires_at"], name="action_by_status"),
+            models.Index(fields=["approver", "tool", "started_at"], name="action_for_daily_limit"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["order"],

@@ -35,7 +35,8 @@ def _mail() -> Step:
 def _hours() -> Step:
     # By name, because that app sits above this one.
     hours = apps.get_model("escalations", "Hours").load()
-    chosen = not hours.always_open or Event.objects.filter(name="hours.changed").exists()
+    changes = Event.objects.filter(conversation=None, name="hours.changed")
+    chosen = not hours.always_open or changes.exists()
     if not chosen:
         detail = _("Until you set them, customers are told that staff answer around the clock.")
     else:

@@ -7,7 +7,7 @@ from config.demo.shop import demo_store
 from config.importing import load_store
 from orders.builtin.search import rank_products
 from orders.models import Product
-from orders.search import chinese, corpus, vectors
+from orders.search import chinese, corpus, fulltext, vectors
 from orders.search.encoder import Encoder
 from orders.search.fulltext import count_entries, install_indexes
 from orders.search.models import IndexedProduct
@@ -183,6 +183,24 @@ def test_a_large_catalogue_embeds_only_the_best_matches_within_the_budget(db, mo
     assert vectors._embed_entry.cache_info().misses == corpus.CANDIDATES
     assert find("mug", 5) == ["cheap"]
     assert find("enamel mug")[0] == "cheap"
+
+
+def test_with_too_many_matches_to_rank_the_best_are_still_found(db, monkeypatch):
+    for module, name in [(corpus, "SMALL"), (corpus, "CANDIDATES"), (fulltext, "RANKED")]:
+        monkeypatch.setattr(module, name, 5)
+    stock(*(f"a{n} {kind}" for n, kind in enumerate(["Steel Kettle", "Travel Mug"] * 20)))
+    stock("both Steel Travel Mug", "cheap Old Chipped Kettle", price="3.00")
+    assert find("steel travel mug")[0] == "both"
+    assert find("a kettle for my sister", 5) == ["cheap"]
+    assert find("mug') | !& \"", 5) == ["both"]
+
+
+def test_a_small_catalogue_is_searched_afresh_when_its_ids_come_round_again(db):
+    for title, query in [("Alpine Sledge", "sledge"), ("Alpine Guitar", "guitar")]:
+        with transaction.atomic():
+            stock(title)
+            assert find(query) == ["alpine"]
+            transaction.set_rollback(True)
 
 
 def test_the_reader_and_the_search_share_one_encoder():

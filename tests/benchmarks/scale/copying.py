@@ -22,7 +22,7 @@ TALKING = (
 )
 # Keys that no foreign key declares.
 NAMES = {"customer", "order", "email", "key"}
-UUID_TEXTS = {("Refund", "write"), ("Operation", "key")}
+HEX_TEXTS = {("Action", "address_key"), ("Refund", "write"), ("Operation", "key")}
 # About one event is kept for each message. A real trail has three or four.
 KEPT = "conversation IS NOT NULL AND name NOT IN ('tool.read', 'message.sent')"
 
@@ -75,7 +75,7 @@ def _value(field, models, strides):
     kind, place = key.get_internal_type(), (field.model.__name__, field.name)
     if key.model not in models:
         return old
-    if kind == "UUIDField" or place in UUID_TEXTS:
+    if kind == "UUIDField" or place in HEX_TEXTS:
         cast = "::uuid" if postgres and kind == "UUIDField" else ""
         return f"(copies.hex || substr(CAST({old} AS text), 9)){cast}"
     if kind == "BigAutoField":
