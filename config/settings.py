@@ -222,7 +222,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code"]
-SILENCED_SYSTEM_CHECKS = ["axes.W002"]  # the form tells of a lockout, and not its middleware
+SILENCED_SYSTEM_CHECKS += ["axes.W002"]  # the form tells of a lockout, and not its middleware
 OTP_TOTP_ISSUER = f"Counterhand at {hostname}".replace(":", "")
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
