@@ -188,7 +188,7 @@ def _prepare_lower(asked: Action, staff: User, amount: Decimal, waiver: str) -> 
 
 def _explain_lowering(conversation: Conversation, asked: Action, granted: Action) -> None:
     text = _("We've approved %(granted)s of the %(asked)s that you asked for.") % {
-        "granted": write_money(granted.amount, granted.quoted.currency),
+        "granted": write_money(granted.quoted.amount, granted.quoted.currency),
         "asked": write_money(asked.quoted.amount, asked.quoted.currency),
     }
     add_message(conversation, SYSTEM, text, private=True)

@@ -70,10 +70,11 @@ def _find_problem(action: Action, history: dict[str, Event]) -> str | None:
     given = history.get(step)
     if given is None or given.pk > began.pk or (given.actor_kind, given.actor) != (kind, who):
         return f"ran, but the trail does not show that {who} {step} it"
+    quoted = action.quoted.in_shop_currency(action.quoted.amount)
     if not (
         (given.tool, given.customer) == (action.tool, action.customer)
         and same_number(given.order or action.order, action.order)
-        and Decimal(given.data["amount"]) == action.amount == action.quoted.amount
+        and Decimal(given.data["amount"]) == action.amount == quoted
     ):
         return f"differs from what was {step} in event {given.pk}"
     return None

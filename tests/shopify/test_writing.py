@@ -129,6 +129,7 @@ class TestRefunds:
         )
         assert refusal_of(lambda: approve(amount=Decimal(31))).code == "NOT_LOWER"
         approve(amount=Decimal(20))
+        assert "approved £20.00 of the £30.00" in case.conversation.messages.last().text
         work_on(case.conversation_id)
         assert (order.refunded, Action.objects.get(status="done").amount) == (20, 40)
 
