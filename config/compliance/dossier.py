@@ -35,10 +35,18 @@ def export_person(*, person: Person, to: IO[bytes], actor: Actor) -> None:
         events |= Event.objects.filter(conversation__in=list(theirs.values_list("pk", flat=True)))
         with archive.open("audit-trail.jsonl", "w") as trail:
             for page in in_pages(events.select_related("content"), 200):
-                trail.writelines(to_json(as_record(event)) + b"\n" for event in page)
+                trail.writelines(to_json(_for_them(event)) + b"\n" for event in page)
         for photo in Photo.objects.filter(conversation__in=theirs):
             with suppress(FileNotFoundError):
                 archive.write(photo.file.path, f"photos/{photo.id}.jpg")
+
+
+def _for_them(event: Event) -> dict[str, Any]:
+    """A refusal's details hold what the store sent, which may be someone else's record."""
+    entry = as_record(event)
+    if isinstance(error := entry["personal"].get("error"), dict):
+        error.pop("details", None)
+    return entry
 
 
 def _describe(conversation: Conversation) -> dict[str, Any]:

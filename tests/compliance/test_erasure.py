@@ -193,6 +193,17 @@ def test_the_export_holds_her_data_and_nobody_else_s(shop):
     assert Event.objects.get(name="customer.exported").actor == "compliance"
 
 
+def test_the_export_leaves_out_a_stranger_s_record_that_the_store_sent(shop, monkeypatch):
+    marked.load(marked.marked_store())
+    ben, hers = Chat("c2"), stored_order("1001")
+    monkeypatch.setattr("orders.builtin.store.BuiltinStore.list_orders", lambda *_, **__: [hers])
+    ben.say("where is my order?")
+    assert MARKER in str(personal_part(Event.objects.filter(rule="another_owner").earliest("id")))
+    response = Staff("compliance").browser.post("/admin/privacy/export/", {"q": "c2"})
+    archive = ZipFile(BytesIO(b"".join(response.streaming_content)))
+    assert not any(MARKER.encode() in archive.read(name) for name in archive.namelist())
+
+
 @pytest.mark.parametrize(
     ("asks", "agrees"), [("delete my data", "yes"), ("请删除我的个人数据", "好的")]
 )
