@@ -37,7 +37,8 @@ def finish_task(*, task: StaffTask, staff: User, text: str = "", done: bool = Tr
         fulfilment.release_request(key=task.key, quote=action.quoted, actor=actor)
     elif done and task.kind in MOVE_MONEY:
         fulfilment.mark_paid_out(key=task.key, actor=actor)
-    with working_in(task.conversation_id, staff) as conversation:
+    # A bank can bounce a refund after its conversation was erased, and it is still owed.
+    with working_in(task.conversation_id, staff, even_erased=not text) as conversation:
         task.refresh_from_db()
         if task.closed_at:
             raise refuse("TASK_CLOSED", _("This task has already been finished."))

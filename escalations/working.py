@@ -24,10 +24,12 @@ def refuse(code: str, message: StrOrPromise, category: Category = Category.BUSIN
 
 
 @contextmanager
-def working_in(conversation_id: UUID, staff: User) -> Iterator[Conversation]:
+def working_in(
+    conversation_id: UUID, staff: User, *, even_erased: bool = False
+) -> Iterator[Conversation]:
     try:
         with changing(conversation_id) as conversation:
-            if conversation.erased_at:
+            if conversation.erased_at and not even_erased:
                 raise refuse("ERASED", _("This conversation has been erased."))
             yield conversation
             team.mark_seen(staff)

@@ -9,6 +9,8 @@ from django.test import Client
 from django.utils import timezone
 
 from audit.trail import SYSTEM
+from config.compliance.erasure import erase_person
+from config.compliance.people import find_person
 from config.roles import ensure_account
 from escalations.errands import finish_task
 from escalations.models import StaffTask
@@ -173,6 +175,19 @@ def test_a_refund_that_fails_weeks_later_opens_a_task_and_tells_the_customer(str
     deliver(stripe.event(refund))
     assert (StaffTask.objects.count(), Refund.objects.get().pending) == (1, True)
     assert "hasn't gone through" in last_message(cy)
+
+
+def test_a_refund_that_fails_after_an_erasure_can_still_be_settled(stripe, cy):
+    cy.say(REFUND)
+    cy.confirm()
+    Order.objects.filter(number="6").update(status="cancelled")
+    assert erase_person(person=find_person("c3"), actor=SYSTEM) == []
+    [refund] = stripe.refunds.values()
+    refund["status"] = "failed"
+    deliver(stripe.event(refund))
+    finish_task(task=StaffTask.objects.get(), staff=ensure_account("sam", "agent"))
+    assert StaffTask.objects.get().closed_at
+    assert not Refund.objects.get().pending
 
 
 def test_a_pending_refund_is_found_without_any_webhook(stripe, cy):
