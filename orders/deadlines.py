@@ -1,9 +1,11 @@
-"""The time that is left for calls to a remote store."""
+"""Waiting for a remote store: the time that is left, and what must not be held meanwhile."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+from django.db import connection
 
 DEFAULT_SECONDS = 10  # for a call outside any deadline
 
@@ -25,3 +27,9 @@ def within(seconds: float) -> Iterator[None]:
         yield
     finally:
         _give_up_at.reset(outer)
+
+
+def release_database() -> None:
+    """A worker has more threads than connections, so one that waits gives its own back."""
+    if not connection.in_atomic_block:  # as it is in `simulate`
+        connection.close()

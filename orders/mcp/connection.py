@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from orders.deadlines import release_database
 from orders.faults import unavailable
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ class Connection:
 
         if seconds <= 0:
             raise unavailable("the time ran out before it was asked.")
+        release_database()
         with _starting:
             loop = _loop()
         future = asyncio.run_coroutine_threadsafe(self._in_session(work), loop)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
-from orders.deadlines import seconds_left
+from orders.deadlines import release_database, seconds_left
 from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped
 
@@ -94,6 +94,7 @@ def _post(url: str, **request: Any) -> Response:
     client = _client()
     if (seconds := seconds_left()) <= 0:
         raise failure("STORE_UNAVAILABLE", "The time ran out before Shopify was asked.")
+    release_database()
     give_up_at, content = time.monotonic() + seconds, bytearray()
     try:
         with client.stream("POST", url, timeout=seconds, **request) as response:

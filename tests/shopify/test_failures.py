@@ -1,14 +1,16 @@
 """The ways to fail that are Shopify's own. None of them reads as "you have no orders"."""
 
 import pytest
+from django import db
 
 from escalations.models import Escalation
+from orders.port import get_store
 from orders.shopify import connection
 from support.models import Action, Conversation
 from support.tools import gate
 from tests.cast import Chat, days_ago
 from tests.orders.test_store_contract import CANCEL, do, refusal_of
-from tests.shopify.server import Raw, errors, throttled
+from tests.shopify.server import Raw, ShopifyServer, errors, store_on, throttled
 
 ALWAYS = 6  # the reader and then the workflow each try three times
 DENIALS = ("can't see any orders", "can't find")
@@ -173,3 +175,10 @@ class TestOldOrders:
 def test_a_customer_with_another_address_than_was_asked_for_is_an_anomaly(shopify, store):
     shopify.shop.customerByIdentifier = lambda identifier: shopify.shop.people["c2"]
     assert refusal_of(store.find_customer, "ada@example.com").code == "another_owner"
+
+
+def test_no_database_connection_is_held_while_shopify_answers(committed_shop):
+    with ShopifyServer() as shopify, store_on(shopify):
+        db.connection.ensure_connection()
+        assert get_store().get_customer("c1").id == "c1"
+        assert db.connection.connection is None

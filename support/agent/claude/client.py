@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.db import connection
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from orders.deadlines import release_database
 from support.agent.claude.spending import has_budget, record_usage
 from support.models import Conversation
 
@@ -58,8 +58,7 @@ def create(conversation: Conversation, *, model: str, **request: Any) -> "Messag
     url, timeout = settings.ANTHROPIC_BASE_URL, settings.MODEL_TIMEOUT
     if url in _resting_until:
         _resting_until[url] = time.monotonic() + timeout  # one turn finds out for all
-    if not connection.in_atomic_block:  # as it is in `simulate`
-        connection.close()  # back to the pool, for as long as this waits
+    release_database()
     try:
         response = sdk().messages.create(model=model, max_tokens=4096, timeout=timeout, **request)
     except (APIError, ValueError) as error:
