@@ -24,8 +24,7 @@ GAVE_UP = "It was interrupted three times. The server's log may say why."
 
 @shared_task(name="uploads.work")
 def work() -> None:
-    if not Upload.root().exists():
-        return
+    Upload.root().mkdir(parents=True, exist_ok=True)  # a restore brings rows, and no folder
     # The system frees this lock when its holder dies, so an import needs no lease to renew.
     with suppress(Timeout), FileLock(Upload.root() / "worker.lock", timeout=0):
         while upload := Upload.objects.filter(state__in=[State.CHECKING, State.IMPORTING]).last():

@@ -137,3 +137,9 @@ def test_only_those_who_may_import_can_send_a_large_body_and_only_there(committe
     sue = signed_in("supervisor")
     senders = [(ADD, sue), ("/admin/login/", sue), (ADD, signed_in("agent")), (ADD, Client())]
     assert [megabytes_taken(*sender) for sender in senders] == [10, 2, 2, 2]
+
+
+def test_an_upload_whose_file_no_backup_held_fails_and_does_not_wait_for_ever(work):
+    Upload.objects.create(name="orders.csv", state="importing")
+    work()
+    assert Upload.objects.get().state == "failed"
