@@ -1,5 +1,7 @@
 """Staff tasks: work that only a person can do, while the agent carries on with the customer."""
 
+from functools import partial
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
@@ -12,10 +14,10 @@ from escalations.team import SUPERVISE, name_of
 from escalations.working import refuse, working_in
 from orders.builtin import fulfilment
 from orders.builtin.ledger import has_pending_transfer
-from support import approvals, live
+from support import actions, approvals, live
 from support.conversations import add_message, note
 from support.masking import mask_cards
-from support.models import Conversation
+from support.models import Conversation, Status
 
 Kind = StaffTask.Kind
 MOVE_MONEY = (Kind.PAY_REFUND, Kind.COLLECT_PAYMENT, Kind.CHANGE_ORDER)
@@ -28,39 +30,62 @@ OUTCOMES: dict[str, StrOrPromise] = {
 }
 
 
-@transaction.atomic
-def finish_task(*, task: StaffTask, staff: User, text: str = "", done: bool = True) -> None:
-    """`text` is for the customer. It is no takeover: the agent stays in control if it was."""
-    actor, action = Actor.staff(staff), task.action
-    # The customer's lock comes before the conversation's, as when a return is received.
-    if not done and action and task.is_request:
-        fulfilment.release_request(key=task.key, quote=action.quoted, actor=actor)
-    elif done and task.kind in MOVE_MONEY:
-        fulfilment.mark_paid_out(key=task.key, actor=actor)
+def finish_task(
+    *, task: StaffTask, staff: User, text: str = "", done: bool = True, details: str | None = None
+) -> None:
+    """`text` is for the customer, and `details` are the task's as staff saw them.
+
+    It is no takeover: the agent stays in control if it was.
+    """
+    actor, seen = Actor.staff(staff), task.details if details is None else details
     # A bank can bounce a refund after its conversation was erased, and it is still owed.
-    with working_in(task.conversation_id, staff, even_erased=not text) as conversation:
-        task.refresh_from_db()
-        if task.closed_at:
-            raise refuse("TASK_CLOSED", _("This task has already been finished."))
-        if task.kind == Kind.ERASE_DATA and not (text and staff.has_perm(SUPERVISE)):
-            message = _(
-                "Erasing closes this task. Only a supervisor can decline it, with a reason."
-            )
-            raise refuse("ERASURE_OWED", message)
-        if not done and not task.is_request:
-            raise refuse("TASK_OWED", _("This is owed to the customer, and can't be turned down."))
-        task.closed_at = timezone.now()
-        task.save(update_fields=["closed_at"])
-        facts = {"task": task.id, "kind": task.kind, "done": done}
-        note("task.finished", conversation, actor, order=task.order, **facts)
-        _tell_outcome(conversation, task, actor, done=done)
-        if text:
-            add_message(conversation, actor, mask_cards(text), name=name_of(staff), private=True)
-        live.nudge(live.INBOX)
+    working = partial(working_in, task.conversation_id, staff, even_erased=not text)
+    with working():  # on its own first, so that a refusal stays in the trail
+        _require_finishable(task, staff, text, seen, done=done)
+    with transaction.atomic():
+        _settle(task, actor, done=done)  # the customer's lock comes before the conversation's
+        with working() as conversation:
+            _require_finishable(task, staff, text, seen, done=done)
+            task.closed_at = timezone.now()
+            task.save(update_fields=["closed_at"])
+            facts = {"task": task.id, "kind": task.kind, "done": done}
+            note("task.finished", conversation, actor, order=task.order, **facts)
+            _tell_outcome(conversation, task, actor, done=done)
+            if text:
+                name = name_of(staff)
+                add_message(conversation, actor, mask_cards(text), name=name, private=True)
+            live.nudge(live.INBOX)
+
+
+def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, done: bool) -> None:
+    task.refresh_from_db()
+    if task.closed_at:
+        raise refuse("TASK_CLOSED", _("This task has already been finished."))
+    if task.details.split() != seen.split():
+        raise refuse("TASK_CHANGED", _("More has been added to this task. Please read it again."))
+    if task.kind == Kind.ERASE_DATA and not (text and staff.has_perm(SUPERVISE)):
+        message = _("Erasing closes this task. Only a supervisor can decline it, with a reason.")
+        raise refuse("ERASURE_OWED", message)
+    if not done and not task.can_fail:
+        raise refuse("TASK_OWED", _("This is owed to the customer, and can't be turned down."))
+
+
+def _settle(task: StaffTask, actor: Actor, *, done: bool) -> None:
+    if done and task.kind in MOVE_MONEY:
+        fulfilment.mark_paid_out(key=task.key, actor=actor)
+    elif not done and task.kind == Kind.COLLECT_PAYMENT:
+        fulfilment.drop_payment(key=task.key, actor=actor)
+    elif not done and task.action:
+        fulfilment.release_request(key=task.key, quote=task.action.quoted, actor=actor)
 
 
 def _tell_outcome(conversation: Conversation, task: StaffTask, actor: Actor, *, done: bool) -> None:
-    if task.action and not done:
+    if not done and task.kind == Kind.COLLECT_PAYMENT:
+        if task.action and task.action.status == Status.REQUESTED:
+            actions.move(conversation, task.action, Status.FAILED, actor)
+        outcome = _("We couldn't take that payment for order %(order)s, and won't try again.")
+        add_message(conversation, SYSTEM, outcome % {"order": task.order}, private=True)
+    elif task.action and not done:
         approvals.give_up(conversation, task.action, actor)
     elif has_pending_transfer(task.key):  # `follow_up` completes the action once that is through
         outcome = _("Our team has done its part for order %(order)s. The rest is with your bank.")

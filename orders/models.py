@@ -309,6 +309,7 @@ class Transfer(models.Model):
         FAILED = "failed", _("Failed")
         LOST = "lost", _("Never answered")
         COLLECTED = "collected", _("Collected by staff")
+        DROPPED = "dropped", _("Never collected")
 
     key = models.CharField(max_length=300, unique=True)
     write = models.CharField(max_length=80, db_index=True)  # the key of the write that caused it

@@ -61,10 +61,12 @@ def person_with_id(customer: str) -> Person:
     details += contexts.order_by("-conversation__active_at").values_list("name", "email")
     emails = [email.lower() for _name, email in details if email]
     # An earlier address may be someone else's by now.
+    others = Customer.objects.filter(guest=False).exclude(pk=customer)
+    taken = others.annotate(lower=Lower("email")).filter(lower__in=emails[1:])
     guests = Customer.objects.alias(lower=Lower("email")).filter(guest=True, lower__in=emails[:1])
     return Person(
         customer,
         name=next((name for name, _email in details if name), ""),
-        emails=frozenset(emails),
+        emails=frozenset([*emails[:1], *set(emails) - {each.lower for each in taken}]),
         ids=frozenset([customer, *guests.values_list("pk", flat=True)]),
     )

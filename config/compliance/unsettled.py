@@ -14,10 +14,12 @@ from support.tools.cards import describe
 
 
 def list_unsettled(person: Person) -> list[str]:
+    # A visitor can have asked for nothing, except through Shopify for a copy of their data.
+    found = [str(task) for task in _open_tasks().filter(conversation__in=person.mentions())]
     if not person.customer:
-        return []  # a visitor can have asked for nothing
+        return found
     theirs = person.conversations()
-    found = [
+    found += [
         f"{describe(action)}: {action.get_status_display().lower()}"
         for action in _open_actions().filter(conversation__in=theirs)
     ]

@@ -130,6 +130,7 @@ class StaffAction(StaffQuote):
 class Finish(Serializer[Any]):
     text = optional_text("What to tell the customer, after the standard sentence.")
     done = serializers.BooleanField(default=True, help_text="False turns a request down.")
+    details = serializers.CharField(required=False, help_text="The task's details as you saw them.")
 
 
 class Availability(Serializer[Any]):

@@ -124,8 +124,10 @@ class StaffTask(models.Model):
         return f"{self.get_kind_display()}: {self.order}"
 
     @property
-    def is_request(self) -> bool:
-        """Nothing of it has happened yet, so staff can still turn it down."""
+    def can_fail(self) -> bool:
+        """Nothing is owed to the customer yet, so staff can say that it was not done."""
+        if self.kind == self.Kind.COLLECT_PAYMENT:
+            return True
         if self.action is None or self.action.status != Status.REQUESTED:
             return False
         quote = self.action.quoted

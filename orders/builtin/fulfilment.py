@@ -178,11 +178,36 @@ def release_request(*, key: str, quote: Quote, actor: Actor) -> None:
     order = Order.objects.get(number=quote.order)
     _lock(order)
     ledger.claim_units(order, quote.items, -1)
+    _drop_pending_refunds(order, key)
+    record("request.released", actor=actor, customer=order.customer_id, order=order.number, key=key)
+
+
+@transaction.atomic
+def drop_payment(*, key: str, actor: Actor) -> None:
+    """The write's charge was never collected. So it does not count as paid, and what it was to
+    replace is not refunded.
+    """
+    failed = Transfer.objects.filter(
+        write=key, refund=None, state__in=[Transfer.State.FAILED, Transfer.State.LOST]
+    )
+    for capture in failed:
+        payment, order = capture.payment, capture.payment.order
+        _lock(order)
+        payment.refresh_from_db()
+        about: dict[str, Any] = {"customer": order.customer_id, "order": order.number}
+        record("payment.dropped", actor=actor, amount=payment.amount - payment.refunded, **about)
+        payment.amount = payment.refunded
+        payment.save(update_fields=["amount"])
+        Transfer.objects.filter(write=key, refund__pending=True).delete()  # held, so never sent
+        _drop_pending_refunds(order, key)
+    failed.update(state=Transfer.State.DROPPED)
+
+
+def _drop_pending_refunds(order: Order, key: str) -> None:
     for refund in order.refunds.filter(write=key, pending=True):
         refund.payment.refunded -= refund.amount
         refund.payment.save(update_fields=["refunded"])
         refund.delete()
-    record("request.released", actor=actor, customer=order.customer_id, order=order.number, key=key)
 
 
 def _lock(order: Order) -> None:

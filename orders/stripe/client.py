@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
+from orders.deadlines import release_database
+
 if TYPE_CHECKING:
     from stripe import StripeClient
 
@@ -17,6 +19,8 @@ THOUSANDTHS = {"BHD", "JOD", "KWD", "OMR", "TND"}
 
 
 def sdk() -> "StripeClient":
+    """Asked for before each call, which then waits without a database connection."""
+    release_database()
     return _build(settings.STRIPE_KEY, settings.STRIPE_URL)
 
 

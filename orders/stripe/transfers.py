@@ -26,7 +26,7 @@ TRANSITIONS = {
     State.LOST: {State.PENDING, State.PAID},
 }
 STATES = {"succeeded": State.PAID, "failed": State.FAILED, "canceled": State.FAILED}
-UNCAPTURED = Q(refund=None) & ~Q(state__in=[State.PAID, State.COLLECTED])
+UNCAPTURED = Q(refund=None) & ~Q(state__in=[State.PAID, State.COLLECTED, State.DROPPED])
 NOT_AN_ANSWER = (409, 429)  # the request was not looked at
 # Far inside the day for which Stripe remembers a key, so sending again can never pay twice.
 GIVE_UP_AFTER = timedelta(hours=1)

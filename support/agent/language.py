@@ -4,7 +4,11 @@ import re
 
 HAN = re.compile(r"[\u4e00-\u9fff]")
 KANA = re.compile(r"[\u3040-\u30ff]")
-ENGLISH = re.compile(r"\b(i|my|the|is|to|you|it|a|please|what|where|how|can|do|want|order)\b", re.I)
+ENGLISH = re.compile(
+    r"\b(i|im|me|my|the|is|was|has|not|to|you|u|it|a|please|pls|thanks|what|where|wheres|when|how"
+    r"|can|do|want|need|came|arrived|broken|order|refund|return|cancel|exchange|track|help)\b",
+    re.I,
+)
 
 
 def language_of(text: str) -> str | None:

@@ -7,7 +7,7 @@ from escalations.models import StaffTask
 from orders.models import Order, PaymentMethod
 from support.models import Action
 from tests.cast import Chat, stored_order
-from tests.escalations.desk import over_the_limit, refusal, said
+from tests.escalations.desk import events, over_the_limit, refusal, said
 
 
 def finish(staff, **body):
@@ -49,6 +49,16 @@ def test_the_refund_for_an_order_that_is_already_cancelled_cannot_be_turned_down
     chat.confirm()
     assert refusal(finish(agent, done=False)) == (409, "TASK_OWED")
     assert stored_order("1002").refunded
+    assert [event.rule for event in events(chat, "staff.refused")] == ["TASK_OWED"]
+
+
+def test_a_task_that_grew_since_staff_read_it_is_not_finished(agent, exported):
+    exported.say("cancel order 1002")
+    exported.confirm()
+    seen = StaffTask.objects.get().details
+    StaffTask.objects.update(details=f"{seen}\nAnother payment failed.")
+    assert refusal(finish(agent, details=seen)) == (409, "TASK_CHANGED")
+    assert Action.objects.get().status == "requested"
 
 
 def test_an_approval_does_not_pass_a_flag_that_was_raised_after_the_handoff(agent):

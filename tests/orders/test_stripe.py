@@ -4,6 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
@@ -253,20 +254,35 @@ def test_without_a_key_stripes_payments_are_left_to_staff(stripe, cy, settings):
     assert amounts(stripe) == []
 
 
-def test_a_capture_that_fails_is_not_called_a_charge_and_holds_back_the_old_payment(stripe, cy):
+@pytest.fixture
+def failed_capture(stripe, cy):
+    """Cy moved order 7777 to another card, whose capture Stripe refused. Returns what was said."""
     stripe.paid("pi_7", 3000)
     paid = [{"provider": "stripe", "method": "pm_declined", "reference": "pi_7", "amount": 30}]
-    import_store(
-        StoreFile(orders=[order("7777", "paid", {"LAMP": 1}, customer="c3", payments=paid)])
-    )
+    bought = order("7777", "paid", {"LAMP": 1}, customer="c3", payments=paid)
+    import_store(StoreFile(orders=[bought]))
     cy.say("pay for order 7777 with my Amex instead")
     stripe.faults = [None, "refuse"]
-    reply = cy.confirm()
-    assert "payment of $30.00 for order 7777 hasn't gone through" in reply
-    assert "was charged" not in reply
+    return cy.confirm()
+
+
+def test_a_failed_capture_is_not_called_a_charge_and_holds_back_the_old_payment(
+    stripe, failed_capture
+):
+    assert "payment of $30.00 for order 7777 hasn't gone through" in failed_capture
+    assert "was charged" not in failed_capture
     later(minutes=120)
     assert (amounts(stripe), Action.objects.get().status) == ([], "requested")
     finish_task(task=StaffTask.objects.get(), staff=ensure_account("agent", "agent"))
     assert Action.objects.get().status == "requested"
     later()
     assert (amounts(stripe), Action.objects.get().status) == ([3000], "done")
+
+
+def test_a_payment_that_is_never_collected_leaves_the_old_one_in_place(stripe, failed_capture):
+    finish_task(task=StaffTask.objects.get(), staff=ensure_account("agent", "agent"), done=False)
+    later()
+    stored = stored_order("7777", "c3")
+    assert ([payment.amount for payment in stored.payments], stored.refunded) == ([30, 0], 0)
+    assert (amounts(stripe), Action.objects.get().status) == ([], "failed")
+    call_command("verify_audit")
