@@ -166,3 +166,14 @@ def test_a_socket_that_never_sends_its_token_is_closed(site):
         pytest.raises(ConnectionClosed, match="4408"),
     ):
         socket.recv(timeout=10)
+
+
+def test_a_message_that_a_busy_server_turns_away_says_why_and_is_sent_later(site, new_page):
+    page = new_page()
+    widget = site.visit(page).open().ask_for_person()
+    busy = {"code": "BUSY", "message": "We're busy just now."}
+    cors = {"Access-Control-Allow-Origin": "*"}
+    page.route("**/messages/", lambda r: r.fulfill(status=503, json=busy, headers=cors), times=1)
+    widget.say("Anyone there?", until="Not sent yet")
+    expect(page.get_by_text(busy["message"])).to_be_visible()
+    widget.shows("Delivered to the team")

@@ -9,6 +9,7 @@ from django.db import connection, connections
 from django.utils import timezone
 
 from audit.models import Event
+from config import busy
 from support import sweeper
 from support.agent.seats import Seats
 from support.models import Conversation
@@ -156,3 +157,17 @@ def test_a_job_that_fails_gives_its_seat_to_the_next(settings, monkeypatch):
     assert seats.run_if_free(fail)
     assert seats.run_if_free(lambda: ran.append("later"))
     assert ran == ["next", "later"]
+
+
+def test_in_a_flood_a_message_is_turned_away_to_be_sent_again_and_buttons_still_work(
+    chat, monkeypatch
+):
+    chat.say("cancel order 1002")
+    before = texts(chat)
+    with monkeypatch.context() as flood:
+        flood.setattr(busy, "_door", threading.Semaphore(0))
+        flood.setattr(busy, "PATIENCE", 0)
+        answer = chat.send("hello")
+        assert (answer.status_code, answer.json()["code"], texts(chat)) == (503, "BUSY", before)
+        assert "cancelled" in chat.confirm()
+    assert chat.send("hello").status_code == 202

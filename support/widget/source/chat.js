@@ -216,7 +216,7 @@ class Chat {
         if (this.socket?.readyState !== 1 && this.failures) this.catchUp();
       } catch (error) {
         if (willPass(error) || error.status === 429) {
-          this.delayed = willPass(error) ? T.offline : error.message;
+          this.delayed = willPass(error) && error.code !== "BUSY" ? T.offline : error.message;
           this.resend = setTimeout(() => this.flush(), 4000);
           break;
         }

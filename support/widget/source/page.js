@@ -60,7 +60,8 @@ async function request(path, body, token) {
   } catch {
     throw { status: 0, message: T.unreachable };
   }
-  const error = response.status < 500 && (await response.json().catch(() => null));
+  const answer = await response.json().catch(() => null);
+  const error = (response.status < 500 || answer?.code === "BUSY") && answer;
   throw { message: T.failed, ...error, status: response.status };
 }
 
