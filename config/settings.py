@@ -108,7 +108,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = env.str("REDIS_URL", "")
 redis_prefix = env.str("COUNTERHAND_REDIS_PREFIX", "") or "counterhand"
-layer: dict[str, Any] = {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+layer: dict[str, Any] = {"BACKEND": "config.layer.Layer"}
 if REDIS_URL:
     config = {"hosts": [REDIS_URL], "prefix": redis_prefix}
     layer = {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": config}
