@@ -239,7 +239,7 @@ MEDIA_ROOT = DATA_DIR / "uploads"
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True  # served from the installed packages, with no collectstatic step
 
-LANGUAGE_CODE = "en"
+LANGUAGE_CODE = env.str("COUNTERHAND_LANGUAGE", "") or "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LOCALE_PATHS = [ROOT / "config" / "locale"]
 TIME_ZONE = env.str("COUNTERHAND_TIME_ZONE", "") or "UTC"

@@ -7,8 +7,9 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, Protocol
 
+from django.conf import settings
 from django.db.models import Sum
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
@@ -72,7 +73,8 @@ def find_hold(
     conversation: Conversation, tool: WriteTool[Any], write: Write, quote: Quote, policy: Policy
 ) -> Hold | None:
     """To be binding, this has to run under `Policy.lock` in the transaction that reserves."""
-    return hold_given(Now(conversation), tool, write, quote, policy)
+    with translation.override(settings.LANGUAGE_CODE):  # staff read its detail, not the customer
+        return hold_given(Now(conversation), tool, write, quote, policy)
 
 
 def hold_given(

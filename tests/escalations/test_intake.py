@@ -176,3 +176,8 @@ def test_guests_who_type_a_customers_address_are_grouped_apart_from_that_custome
         guest.send("ADA@example.com")
     ada = waiting("c1")
     assert agent.queue() == [chat.id for chat in [*guests[:3], ada]]
+
+
+def test_staff_read_why_an_action_is_held_in_their_own_language(chat):
+    assert "专员" in chat.say("订单1004的毯子到货就是破的，我要退款")
+    assert "The limit is $50.00" in case_of(chat).package["detail"]
