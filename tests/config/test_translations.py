@@ -1,9 +1,11 @@
 import gettext
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from babel.messages.pofile import read_po
+from django.core.management import call_command
 from django.utils import translation
 
 from support.workflows import WORKFLOWS
@@ -49,3 +51,16 @@ def test_no_two_workflows_share_a_chinese_button():
         labels = {str(workflow.label) for workflow in WORKFLOWS.values()}
     assert "取消订单" in labels
     assert len(labels) == len({workflow.label for workflow in WORKFLOWS.values()})
+
+
+@pytest.mark.skipif(not shutil.which("xgettext"), reason="needs GNU gettext on the PATH")
+def test_every_marked_string_is_translated(tmp_path, monkeypatch, settings):
+    """If this fails, run `make messages` and fill in the entries that it leaves empty."""
+    for folder in ["audit", "config", "escalations", "orders", "support", "templates"]:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    settings.LOCALE_PATHS = [tmp_path / "config/locale"]
+    call_command("makemessages", all=True, no_obsolete=True, verbosity=0)
+    found = [entry for path in CATALOGUES for entry in entries(tmp_path / path.relative_to(ROOT))]
+    assert found
+    assert [english for _key, english, text in found if not text] == []
