@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM
 from orders.builtin.fulfilment import return_received
+from orders.errors import Refusal
 from orders.models import Return, Transfer
 from orders.money import write_money
 from orders.prose import join_sentences
@@ -16,7 +17,7 @@ from orders.writes import Quote, Receipt
 from support import signals
 from support.conversations import add_message, changing
 from support.mail import queue_mail
-from support.models import Action, Conversation
+from support.models import Action, Conversation, Mode, Policy
 from support.tools.cards import draw_card, money_sentences
 
 REFUND_FAILED = gettext_lazy(
@@ -33,6 +34,13 @@ def tell_of_account_change(conversation: Conversation, action: Action) -> None:
     context.name = action.arguments["name"] or context.name
     context.address = action.arguments["address"] or context.address
     context.save()
+
+
+@receiver(return_received)
+def stop_return_if_read_only(**_rest: Any) -> None:
+    """The emergency stop covers staff too. Raising undoes the whole receipt."""
+    if Policy.current().mode == Mode.READ_ONLY:
+        raise Refusal("READ_ONLY", _("The policy's mode is read-only, so nothing can be changed."))
 
 
 @receiver(return_received)

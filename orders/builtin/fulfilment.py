@@ -98,7 +98,8 @@ def receive_return(*, goods: Return, actor: Actor) -> None:
     # Each try authorises afresh: Stripe would replay an earlier decline under the same key.
     with authorised(goods.order.customer_id, due, f"{goods.code}:{uuid4()}") as intent:
         _settle_return(goods, intent, actor)
-    send_transfers(goods.code)
+    # A restored backup reopens a return that Stripe may have refunded since, under this same key.
+    send_transfers(goods.code, look_first=True)
 
 
 @transaction.atomic

@@ -33,10 +33,10 @@ GIVE_UP_AFTER = timedelta(hours=1)
 RECHECK = {State.UNKNOWN: timedelta(seconds=20), State.PENDING: timedelta(minutes=30)}
 
 
-def send_transfers(key: str) -> None:
+def send_transfers(key: str, *, look_first: bool = False) -> None:
     """Call it once the write with this key has committed, and outside any transaction."""
     for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN).order_by("id"):
-        _follow(transfer, look_first=False)
+        _follow(transfer, look_first=look_first, first_time=True)
 
 
 def reconcile() -> None:
@@ -47,7 +47,7 @@ def reconcile() -> None:
     for transfer in Transfer.objects.filter(due).order_by("checked_at")[:50]:
         mine = Transfer.objects.filter(pk=transfer.pk, checked_at=transfer.checked_at)
         if mine.update(checked_at=now):
-            _follow(transfer, look_first=True)
+            _follow(transfer, look_first=True, first_time=False)
 
 
 def take_refund_event(refund: Any) -> None:
@@ -57,7 +57,7 @@ def take_refund_event(refund: Any) -> None:
         _move(transfer, _state_of(sdk().v1.refunds.retrieve(refund.id)))
 
 
-def _follow(transfer: Transfer, *, look_first: bool) -> None:
+def _follow(transfer: Transfer, *, look_first: bool, first_time: bool) -> None:
     from stripe import StripeError
 
     if transfer.refund and Transfer.objects.filter(UNCAPTURED, write=transfer.write).exists():
@@ -68,7 +68,7 @@ def _follow(transfer: Transfer, *, look_first: bool) -> None:
     try:
         state = _look_up(transfer) if look_first else None
         if state is None and transfer.state == State.UNKNOWN and not too_old:
-            state = _send(transfer, first_time=not look_first)
+            state = _send(transfer, first_time=first_time)
     except StripeError as error:
         log.warning("Stripe gave no answer about %s: %s", transfer.key, type(error).__name__)
         state = None

@@ -16,12 +16,14 @@ from config.roles import ensure_account
 from escalations.errands import finish_task
 from escalations.models import StaffTask
 from orders.builtin.fulfilment import receive_return
+from orders.errors import Refusal
 from orders.importing import import_store
 from orders.models import Order, PaymentMethod, Refund, Return, Transfer, Variant
 from orders.storefile import StoreFile
-from orders.stripe.client import minor_units
+from orders.stripe.client import KEY, minor_units, sdk
 from orders.stripe.transfers import reconcile
 from support.models import Action
+from support.policy import change_policy
 from support.sweeper import follow_up
 from tests.cast import AWAY, Chat, order, stored_order
 from tests.stripe_server import StripeServer
@@ -208,6 +210,25 @@ def test_a_received_return_is_refunded_through_stripe(stripe, cy):
     assert amounts(stripe) == []
     receive_return(goods=Return.objects.get(), actor=SYSTEM)
     assert amounts(stripe) == [3000]
+
+
+def test_a_return_that_a_restore_reopened_is_not_refunded_twice(stripe, cy):
+    cy.say("return the kettle, I changed my mind")
+    cy.confirm()
+    goods = Return.objects.get()
+    since = {"payment_intent": "pi_5", "amount": 1000, "metadata": {KEY: f"{goods.code}:refund:0"}}
+    sdk().v1.refunds.create(since)
+    receive_return(goods=goods, actor=SYSTEM)
+    assert (amounts(stripe), Refund.objects.get().pending) == ([1000], False)
+
+
+def test_read_only_mode_stops_the_refund_of_a_return(stripe, cy):
+    cy.say("return the kettle, I changed my mind")
+    cy.confirm()
+    change_policy(actor=SYSTEM, mode="read-only")
+    with pytest.raises(Refusal, match="read-only"):
+        receive_return(goods=Return.objects.get(), actor=SYSTEM)
+    assert (amounts(stripe), Return.objects.get().status) == ([], "requested")
 
 
 def check_out(chat, card):

@@ -37,5 +37,5 @@ class Command(MigratingCommand):
         self.stdout.write(
             f"Restored, in {Policy.current().mode} mode. Requests made void: {voided}.\n"
             "Run `counterhand verify_audit`. Then compare your payment provider's refunds since the "
-            "backup with the open returns and staff tasks, before you change the mode."
+            "backup with the open staff tasks, before you change the mode."
         )
