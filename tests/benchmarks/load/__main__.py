@@ -79,7 +79,10 @@ def main():
                 try:
                     asyncio.run(run(mode, Crowd(server, url, options.sockets), options))
                 finally:
-                    print(*server.log.read_text().splitlines()[4:][-20:], sep="\n")
+                    logged = [
+                        line for line in server.log.read_text().splitlines() if line[:1] == "{"
+                    ]
+                    print(*[line for line in logged if '"status": 503' not in line][-20:], sep="\n")
 
 
 main()
