@@ -24,10 +24,11 @@ def time_commands(env, store):
         ["import_data", "help.md"],
         ["simulate", "script.jsonl", "--store", "store.json"],
         ["tool_reference"],
+        ["unlock_account", "robot"],
         ["export_checkpoint"],
         ["verify_audit"],
         ["export_audit"],
-        ["export_customer", "shopper2"],
+        ["export_customer", "shopper2", "shopper2.zip"],
         ["erase_customer", "shopper6"],
         *([] if env["DATABASE_URL"] else [["backup", "backup.tar"]]),
     ]
