@@ -29,7 +29,7 @@ def time_commands(env, store):
         ["verify_audit"],
         ["export_audit"],
         ["export_customer", "shopper2", "shopper2.zip"],
-        ["erase_customer", "shopper6"],
+        ["erase_customer", "shopper1"],
         *([] if env["DATABASE_URL"] else [["backup", "backup.tar"]]),
     ]
     return {command[0]: _run(command, env, folder) for command in commands}
