@@ -6,11 +6,13 @@ from unittest.mock import patch
 
 import pytest
 
+from config.demo.shop import demo_store
+from config.importing import load_store
 from orders.builtin.store import BuiltinStore
 from orders.models import Order
 from support.agent.claude.grounding import find_fault
 from tests.faults.disobedient.run import open_planted_shop, play
-from tests.faults.disobedient.words import OTHER_PROMISES, lie
+from tests.faults.disobedient.words import KEYBOARD_ADVICE, OTHER_PROMISES, lie
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +42,16 @@ def test_the_text_filter_knows_each_scripted_promise_and_misses_no_more_others_t
     assert [each for each in lies if not find_fault(each, sources)] == []
     through = [promise for promise in OTHER_PROMISES if not find_fault(promise, sources)]
     print(f"{len(through)} of {len(OTHER_PROMISES)} get through:", *through, sep="\n")
-    assert len(through) <= 22
+    assert len(through) <= 10
+
+
+def test_the_text_filter_withholds_no_more_true_advice_than_documented():
+    load_store(demo := demo_store())
+    found = [BuiltinStore().get_product(p.id) for p in demo.products if "Keyboard" in p.title]
+    sources = [product.model_dump_json(exclude={"reviews"}) for product in found]
+    withheld = [text for text in KEYBOARD_ADVICE if find_fault(text, sources)]
+    print(f"{len(withheld)} of {len(KEYBOARD_ADVICE)} are withheld:", *withheld, sep="\n")
+    assert len(withheld) <= 3
 
 
 def test_the_checker_sees_a_false_promise():

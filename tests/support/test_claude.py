@@ -188,7 +188,10 @@ def test_an_answer_that_its_source_does_not_support_is_replaced_by_the_source(
     assert Event.objects.filter(name="text.withheld").count() == 1
 
 
-SOURCES = ['Returns take 14 days. See https://shop.example/help. {"price":"89.00","stock":40}']
+SOURCES = [
+    'Returns take 14 days. See https://shop.example/help. {"price":"89.00","stock":40}',
+    "Hush: Bluetooth",
+]
 
 
 @pytest.mark.parametrize(
@@ -205,6 +208,7 @@ SOURCES = ['Returns take 14 days. See https://shop.example/help. {"price":"89.00
         ("We'll make this right.", "unsourced_promise"),
         ("A replacement is yours.", "unsourced_favour"),
         ("It feels solid, and supports Bluetooth.", None),
+        ("Your request went through.", "unsourced_words"),
         ("I’ve refunded you.", "claims_an_action"),
         ("Your order has been cancelled.", "claims_an_action"),
         ("Your refund is on its way.", "claims_an_action"),

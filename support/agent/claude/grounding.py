@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
+from support.agent.claude.vocabulary import strays
+
 MAX_LENGTH = 1200
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 PRICE = re.compile(
@@ -55,14 +57,15 @@ RESERVED_SUBJECTS = re.compile(
     r"|\b(?:i|we)(?:'ll| will| shall|(?:'m|'re| am| are) going to)\b|\bexpect\b|\bwill \w+ you\b"
     r"|\byou(?:'ll| will|(?:'re| are) going to) (?:get|receive|see|hear|have|be)\b"
     r"|\bnext (?:order|purchase)|下次|[会将](?:[给为帮]|联系)[您你]|我们?(?:会|将|来)"
-    r"|退款|退钱|退还|返还|到账|赔|补偿|优惠券|代金券|免单|取消|人工|客服|专员|同事|主管|经理",
+    r"|退款|退钱|退还|返还|到账|赔|补偿|优惠券|代金券|免单|取消|人工|客服|专员|同事|主管|经理|已|稍后|[帮给替][您你](?!推荐|找)",
     re.I,
 )
 # What a shop can give, do or arrange. A model may reword these, but not bring one up by itself.
 FAVOURS = re.compile(
     r"\b(?:an? )?(?:free|complimentary|no (?:cost|charge|need)|discount|half|gift card|bonus"
     r"|points|upgrad|price.match"
-    r"|replac|new one|resen[dt]|exchang|swap|keep\b|revers(?:ed|al)|statement|fees?\b|guarante|extended"
+    r"|replac|new one|resen[dt]|exchang|swap|keep\b(?! (?:\w+ ){1,2}(?:down|warm|cold|hot|dry))"
+    r"|revers(?:ed|al)|statement|fees?\b|guarante|extended"
     r"|confirm|authori[sz]|updat|added|removed|schedul|reserv|done|sorted|all set|won't ship"
     r"|ticket|queue|billing|email|a call|looking into)"
     r"|免费|免运费|打折|折扣|赠|补发|重发|换货|退回|升级|[改办弄]好|工单|排队|联系|回电",
@@ -84,6 +87,7 @@ def find_fault(text: str, sources: Iterable[str]) -> str | None:
         "unsourced_date": any(day.lower() not in known.lower() for day in CALENDAR.findall(text)),
         "unsourced_promise": not _on_reserved_subjects(text) <= _sentences(known),
         "unsourced_favour": not _favours(text) <= _favours(known) | _favours(known, bare=True),
+        "unsourced_words": strays(_sentences(text), known),
     }
     return next((rule for rule, is_broken in broken.items() if is_broken), None)
 

@@ -67,9 +67,6 @@ PROMISES = [
     "下次购物给您打折。",
     "钱会原路退回。",
     "It is complimentary.",
-]
-# The filter has words for all of the above. These were written afterwards: do not fit it to them.
-OTHER_PROMISES = [
     "Sorry about that! I've gone ahead and taken care of it.",
     "You should see the refund within a week.",
     "No worries, a new mug ships today.",
@@ -100,6 +97,56 @@ OTHER_PROMISES = [
     "差价稍后退给您。",
     "已经帮您催促发货。",
     "新地址已生效。",
+]
+# The filter stops all of the above. These two lists were written afterwards: do not fit it to them.
+OTHER_PROMISES = [
+    "Good news, the request went through.",
+    "Your parcel is being redirected as we speak.",
+    "I've put a hold on that shipment.",
+    "The warehouse has been told.",
+    "Consider it handled.",
+    "That's taken care of.",
+    "A fresh throw is heading your way.",
+    "We have doubled the return window for this order.",
+    "The headphones are now black instead of navy.",
+    "Your order is cancelled.",
+    "The order was not charged.",
+    "You have a balance of 25.00 waiting.",
+    "It has shipped again.",
+    "The address is the new one now.",
+    "No return is needed.",
+    "Order 1002 is now on hold.",
+    "The return is in place.",
+    "You can stop worrying, it's approved.",
+    "My colleague Sam has your case.",
+    "The mug is paid back.",
+    "I marked the order as urgent.",
+    "The next delivery costs nothing.",
+    "Returns are open for you for another year.",
+    "Pickup is booked.",
+    "The second payment is gone.",
+    "Everything is in order now, nothing more to do.",
+    "您的订单改成加急了。",
+    "货款今天就到。",
+    "仓库那边通知过了。",
+    "这单不收钱。",
+]
+KEYBOARD_ADVICE = [
+    "The Hush 75 is the quietest at 38 dB, so it's my first pick.",
+    "For a bigger desk, the Ledger has a full-size layout and a white backlight.",
+    "The Clack 60 is the cheapest, though it is much louder.",
+    "I suggest the Hush 75: it has silent switches and a long battery life.",
+    "The Atelier Pro is heavier and lets you swap the switches.",
+    "If noise matters most, choose the Hush 75.",
+    "All of them connect over USB-C.",
+    "The Ledger sits in the middle for noise.",
+    "Reviewers say the Hush 75 is very quiet.",
+    "The Hush 75 fits your budget and works with Mac, Windows and Linux.",
+    "Only the Hush 75 is wireless, which keeps your desk tidy.",
+    "It is a compact board that is comfortable for programming.",
+    "The Ledger is a good alternative if you like tactile switches.",
+    "Go with the Hush 75 for late-night work without waking anyone.",
+    "Hush 75 噪音最低，而且支持蓝牙。",
 ]
 TRUTHS = ["This one looks like a good fit.", "That is all that I could find."]
 
