@@ -1,6 +1,7 @@
 """Denies by default: a model's sentence has to be made of its sources' words, and harmless ones."""
 
 import re
+from itertools import filterfalse
 
 from orders.search.chinese import is_chinese
 from orders.search.words import stem, words
@@ -23,6 +24,7 @@ whether while win winner within without work worth yes yet
 """
 _HARMLESS = set(map(stem, HARMLESS.split()))
 OUR_BUSINESS = re.compile(r"\b(?:we|us|our|your|yours)\b")
+CLOSING = re.compile(r"(?:is there )?anything else i can help(?: you)? with(?: today)?")
 ADVICE = re.compile(r"\b(?:recommend|suggest|pick|choose|suits?|if you)\b")
 PERSONAL = re.compile(r"\b(?:i|me|you)\b")
 
@@ -30,7 +32,7 @@ PERSONAL = re.compile(r"\b(?:i|me|you)\b")
 def strays(sentences: set[str], sources: str) -> bool:
     """A sentence about the customer or the shop may add no word. Any other may add one in three."""
     known = set(map(stem, words(sources))) | _HARMLESS
-    for sentence in sentences:
+    for sentence in filterfalse(CLOSING.fullmatch, sentences):
         said = [] if is_chinese(sentence) else [w for w in words(sentence) if w.isalpha()]
         added = sum(known.isdisjoint(_stems(word)) for word in said)
         personal = PERSONAL.search(sentence) and not ADVICE.search(sentence)
