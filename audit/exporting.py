@@ -27,7 +27,8 @@ def export_events(
     """Records the export at once. What is recorded from then on is not in it."""
     end = Event.objects.aggregate(end=Max("pk", default=0))["end"]
     record("trail.exported", actor=actor, summary=form, personal=filters)
-    pages = in_pages(events.filter(pk__lte=end).select_related("content"), 200)
+    # Not a join: PostgreSQL would merge from the start of the other table for every page.
+    pages = in_pages(events.filter(pk__lte=end).prefetch_related("content"), 200)
     return _as_csv(pages) if form == "csv" else _as_lines(pages)
 
 

@@ -82,10 +82,13 @@ def _explain(seal: Seal, start: int, links: list[Link], *, is_end: bool) -> str:
 
 
 def _verify_content() -> None:
-    rows = Content.objects.values_list("pk", "salt", "body", "event__content_hash")
-    for event, salt, body, sealed in flatten.from_iterable(in_pages(rows, 200)):
-        if hash_content(salt, body) != sealed:
-            raise Broken(f"The personal content of event {event} was edited.")
+    for page in in_pages(Content.objects.values_list("pk", "salt", "body"), 200):
+        # Not a join: PostgreSQL would merge from the first event for every page.
+        events = Event.objects.filter(pk__in=[row[0] for row in page])
+        sealed = dict(events.values_list("pk", "content_hash"))
+        for event, salt, body in page:
+            if hash_content(salt, body) != sealed.get(event):
+                raise Broken(f"The personal content of event {event} was edited.")
 
 
 def _verify_erasures() -> None:

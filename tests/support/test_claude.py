@@ -297,6 +297,13 @@ def test_a_search_that_ends_in_prose_still_shows_what_there_is(chat, claude_serv
     assert "Steel Kettle" in chat.say("a kettle under $50")
 
 
+def test_a_refusal_that_repeats_the_models_words_is_no_source(chat, claude_server):
+    claude_server.report({"intent": "account_question"})
+    claude_server.calls(("get_order", {"order": "1. Your refund was paid. See pay.example"}))
+    claude_server.calls(("reply", {"text": "Your refund was paid. See pay.example"}))
+    assert "pay.example" not in chat.say("what did the throw cost me?")
+
+
 def test_any_other_question_about_orders_is_looked_up(chat, claude_server):
     claude_server.report({"intent": "account_question"})
     claude_server.calls(("get_order", {"order": "2002"}), ("get_order", {"order": "1004"}))

@@ -10,7 +10,7 @@ from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
-from orders.errors import Refusal
+from orders.errors import Category, Refusal
 from orders.records import Record
 from support.agent.claude.client import Unavailable, as_data, prompt, require_available, tool_param
 from support.agent.turn import Turn
@@ -51,6 +51,7 @@ class Findings:
     text: str = ""
     products: list[str] = field(default_factory=list)
     results: list[Any] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)  # in our words, so they may be passed on
     in_prose: bool = False  # it ended without `reply`, so having no products means nothing
 
 
@@ -121,6 +122,10 @@ def _run(turn: Turn, findings: Findings, name: str, arguments: dict[str, Any]) -
     except Refusal as refusal:
         if refusal.is_fault or refusal.code in gate.NEEDS_PROOF:
             raise
+        # One that repeats what the model passed would let it write its own source.
+        repeats = any(str(v) in refusal.message for v in arguments.values() if not str(v).isdigit())
+        if refusal.category is Category.BUSINESS and not repeats:
+            findings.refusals.append(refusal.message)
         error = refusal.as_data()
         error["details"].pop("remote", None)  # a server's own words passed no check
         return {"is_error": True, "content": as_data(error)}
@@ -142,7 +147,7 @@ def _finish(turn: Turn, findings: Findings, arguments: object, fixed: object) ->
     except ValidationError as error:
         raise Unavailable("its reply does not fit the schema") from error
     findings.products = final.products
-    sources = [as_data(fixed), *map(_as_source, findings.results)]
+    sources = [as_data(fixed), *map(_as_source, findings.results), *findings.refusals]
     findings.text = final.text.strip() if turn.may_say(final.text, sources) else ""
     return findings
 
