@@ -224,6 +224,7 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code"]
 SILENCED_SYSTEM_CHECKS += ["axes.W002"]  # the form tells of a lockout, and not its middleware
 OTP_TOTP_ISSUER = f"Counterhand at {hostname}".replace(":", "")
+OTP_TOTP_SYNC = False  # or one code that is typed a little late would count as a slow clock
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         **{name: [SELF] for name in ("default-src", "script-src", "form-action")},
