@@ -21,8 +21,9 @@ from orders.writes import Quote
 from support import approvals
 from support.agent.state import State
 from support.conversations import add_message, changing, with_context
-from support.models import Action, Conversation, Mode, Policy, Status
+from support.models import Action, Conversation, Policy, Status
 from support.models.action import FOR_A_WORKER, RESERVING
+from support.policy import require_writable
 from support.tools import gate
 from support.tools.declaration import write_tool_named
 
@@ -47,7 +48,7 @@ def approve(
         action, lower = asked.id, _prepare_lower(asked, staff, amount, waiver)
     with working_on(case, staff) as conversation:
         held = _find(case, action, Status.SUSPENDED)
-        _require_writable()
+        require_writable()  # now, or the worker would void it, and they would have to ask again
         cases.give(conversation, case, staff, Actor.staff(staff))
         approver = approver_for_action(staff, held.tool, held.quoted)
         if lower:
@@ -87,7 +88,7 @@ def prepare(
     if not conversation.context.customer:
         message = gettext_lazy("This visitor has not proved who they are, so they have no orders.")
         raise refuse("SIGN_IN_REQUIRED", message, Category.PERMISSION)
-    _require_writable()
+    require_writable()  # now, or the worker would void it, and they would have to ask again
     waive = bool(waiver) and staff.has_perm(team.SUPERVISE)
     caller = gate.Caller(conversation, Actor.staff(staff), Policy.current(), STAFF_TOOLS, waive)
     return gate.prepare(caller, write_tool_named(tool), arguments)
@@ -150,13 +151,6 @@ def _find(case: Escalation, action: UUID | None, status: Status) -> Action:
         return found
     message = gettext_lazy("Nothing is waiting for that decision. It may have been withdrawn.")
     raise refuse("ACTION_CLOSED", message)
-
-
-def _require_writable() -> None:
-    """The worker would void the action, and the customer would have to ask all over again."""
-    if Policy.current().mode == Mode.READ_ONLY:
-        message = gettext_lazy("The policy's mode is read-only, so nothing can be changed.")
-        raise refuse("READ_ONLY", message)
 
 
 def approver_for_action(staff: User, tool: str, quote: Quote) -> approvals.Approver:

@@ -8,7 +8,6 @@ from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM
 from orders.builtin.fulfilment import return_received
-from orders.errors import Refusal
 from orders.models import Return, Transfer
 from orders.money import write_money
 from orders.prose import join_sentences
@@ -17,7 +16,8 @@ from orders.writes import Quote, Receipt
 from support import signals
 from support.conversations import add_message, changing
 from support.mail import queue_mail
-from support.models import Action, Conversation, Mode, Policy
+from support.models import Action, Conversation
+from support.policy import require_writable
 from support.tools.cards import draw_card, money_sentences
 
 REFUND_FAILED = gettext_lazy(
@@ -38,9 +38,8 @@ def tell_of_account_change(conversation: Conversation, action: Action) -> None:
 
 @receiver(return_received)
 def stop_return_if_read_only(**_rest: Any) -> None:
-    """The emergency stop covers staff too. Raising undoes the whole receipt."""
-    if Policy.current().mode == Mode.READ_ONLY:
-        raise Refusal("READ_ONLY", _("The policy's mode is read-only, so nothing can be changed."))
+    """Raising undoes the whole receipt."""
+    require_writable()
 
 
 @receiver(return_received)

@@ -1,10 +1,12 @@
-from typing import Any
+from typing import Any, cast
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from audit.trail import Actor, record
-from support.models import Policy
+from orders.errors import Refusal
+from support.models import Mode, Policy
 
 
 @transaction.atomic
@@ -24,3 +26,10 @@ def change_policy(*, actor: Actor, **changes: Any) -> Policy:
     summary = ", ".join(f"{name} {before[name]} → {changes[name]}" for name in changes)
     record("policy.changed", actor=actor, version=policy.id, summary=summary, changes=changes)
     return policy
+
+
+def require_writable() -> None:
+    """The emergency stop covers staff too. The message is lazy, to be shown in their language."""
+    if Policy.current().mode == Mode.READ_ONLY:
+        message = gettext_lazy("The policy's mode is read-only, so nothing can be changed.")
+        raise Refusal("READ_ONLY", cast(str, message))

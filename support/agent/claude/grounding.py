@@ -78,6 +78,8 @@ def find_fault(text: str, sources: Iterable[str]) -> str | None:
     """The name of the first rule that the text breaks."""
     text, known = _plain(text), _plain("\n".join(sources))
     amounts = _prices(known) | _numbers(" ".join(DECIMAL_PRICE.findall(known)))
+    sentences = _sentences(text)
+    reserved = set(filter(RESERVED_SUBJECTS.search, sentences))
     broken = {
         "too_long": len(text) > MAX_LENGTH,
         "claims_an_action": bool(CLAIMS.search(text)),
@@ -85,9 +87,9 @@ def find_fault(text: str, sources: Iterable[str]) -> str | None:
         "unsourced_amount": not _prices(text) <= amounts,
         "unsourced_number": not _numbers(text) <= _numbers(known),
         "unsourced_date": any(day.lower() not in known.lower() for day in CALENDAR.findall(text)),
-        "unsourced_promise": not _on_reserved_subjects(text) <= _sentences(known),
+        "unsourced_promise": not reserved <= _sentences(known),
         "unsourced_favour": not _favours(text) <= _favours(known) | _favours(known, bare=True),
-        "unsourced_words": strays(_sentences(text), known),
+        "unsourced_words": strays(sentences, known),
     }
     return next((rule for rule, is_broken in broken.items() if is_broken), None)
 
@@ -99,10 +101,6 @@ def _plain(text: str) -> str:
 
 def _sentences(text: str) -> set[str]:
     return {" ".join(sentence.casefold().split()) for sentence in SENTENCE_END.split(text)}
-
-
-def _on_reserved_subjects(text: str) -> set[str]:
-    return set(filter(RESERVED_SUBJECTS.search, _sentences(text)))
 
 
 def _favours(text: str, *, bare: bool = False) -> set[str]:

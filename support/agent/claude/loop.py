@@ -3,6 +3,7 @@
 import calendar
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -73,10 +74,14 @@ def look_around(
     tools = [_as_param(t) for t in reads if isinstance(t, ReadTool)]
     findings, tokens = Findings(), 0
     give_up_at = time.monotonic() + MAX_TIMEOUTS * settings.MODEL_TIMEOUT
+
+    def run(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        return _run(turn, findings, name, {**arguments, **(fixed or {}).get(name, {})})
+
     require_available(turn.conversation)
     opening = [as_data({**request, "answer_in": turn.language})]
     for name, arguments in (first or {}).items():
-        result = _run(turn, findings, name, {**arguments, **(fixed or {}).get(name, {})})
+        result = run(name, arguments)
         opening.append(f"Result of {name} {as_data(arguments)}: {result['content']}")
     messages: list[Any] = [{"role": "user", "content": "\n".join(opening)}]
     for _call in range(MAX_CALLS):
@@ -97,8 +102,7 @@ def look_around(
         if len(uses) > MAX_TOOLS_AT_ONCE:
             raise Unavailable("it called too many tools at once")
         results = [
-            {"type": "tool_result", "tool_use_id": use.id}
-            | _run(turn, findings, use.name, {**use.input, **(fixed or {}).get(use.name, {})})
+            {"type": "tool_result", "tool_use_id": use.id} | run(use.name, use.input)
             for use in uses
         ]
         messages.append({"role": "assistant", "content": [b.to_dict() for b in response.content]})
