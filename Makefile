@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Container images often set this, and then every process compiles all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install run test check bench messages chaos guards
 
 install: .venv/installed
