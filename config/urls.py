@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView
 
 from config import views
 from config.signin.views import two_step
+from orders.shopify.signin import shopify_sign_in
 from orders.shopify.webhook import shopify_webhook
 from orders.stripe.webhook import stripe_webhook
 from support.slip import return_slip
@@ -17,6 +18,7 @@ urlpatterns = [
     path("returns/<path:signed>/", return_slip, name="return-slip"),
     path("webhooks/stripe/", stripe_webhook),
     path("webhooks/shopify/", shopify_webhook),
+    path("webhooks/shopify/sign-in/", shopify_sign_in),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
     path("api/v1/store/", include("orders.api")),
     path("", include("support.api.urls")),

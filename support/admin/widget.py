@@ -14,6 +14,7 @@ from audit.admin import ReadOnly
 from audit.lists import LongList
 from audit.trail import Actor, record
 from orders.admin import SingleRow
+from orders.shopify.signin import write_snippet
 from support.models import WidgetSettings
 from support.models.widget import Rating
 from support.widget.checklist import list_steps
@@ -38,13 +39,14 @@ class WidgetSettingsAdmin(SingleRow, ModelAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        steps, script = list_steps(), reverse("widget-script")
         address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+        steps, script = list_steps(), address + reverse("widget-script")
+        tag = f'<script src="{script}" async></script>'
         context |= {
             "on_shopify": bool(settings.SHOPIFY_SHOP),
             "steps": steps,
             "steps_done": sum(step.done for step in steps),
-            "snippet": f'<script src="{address}{script}" async></script>',
+            "snippet": write_snippet(script) if settings.SHOPIFY_SHOP else tag,
         }
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response
