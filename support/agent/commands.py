@@ -71,3 +71,5 @@ class Situation:
     workflow: str | None = None
     step: str | None = None  # the value that the agent last asked for, or "confirm"
     order_numbers: tuple[str, ...] = ()
+    after: str = ""  # the workflow that ran last, which a follow-up is likely to be about
+    address: Address | None = None  # the one on the card, which "sorry, apt 3C" corrects
