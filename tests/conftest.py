@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import hypothesis
 import pytest
 from django.db import connection
 
@@ -15,6 +16,9 @@ from tests.claude_server import ClaudeServer
 from tests.servers import Server
 
 OUTSIDE_DATA = "COUNTERHAND_EVAL_DATA"
+
+hypothesis.settings.register_profile("seeded", derandomize=True)
+hypothesis.settings.load_profile("seeded")
 
 
 def open_shop():

@@ -4,12 +4,17 @@ With COUNTERHAND_TEST_DATABASE_URL and COUNTERHAND_TEST_REDIS_URL set, `Server` 
 `worker` apart, on a PostgreSQL database and a Redis queue of its own. Otherwise it is one process.
 """
 
+import atexit
 import json
 import os
+import shutil
 import socket
+import ssl
 import subprocess
 import sys
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -24,6 +29,7 @@ COUNTERHAND = str(Path(sys.executable).with_name("counterhand"))
 POSTGRES = os.environ.get("COUNTERHAND_TEST_DATABASE_URL")
 REDIS = os.environ.get("COUNTERHAND_TEST_REDIS_URL")
 PASSWORD = "a long test password"
+TRUSTS_NO_ONE = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def free_port():
@@ -38,6 +44,12 @@ def wait_for(condition, seconds=30):
         assert time.monotonic() < give_up_at, f"still not true after {seconds} s"
         time.sleep(0.05)
     return result
+
+
+def client(url, token=None):
+    # Nothing here is HTTPS, and loading the certificates would take longer than a request.
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx2.Client(base_url=url, headers=headers, timeout=30, verify=TRUSTS_NO_ONE)
 
 
 def run(*arguments, env, check=True):
@@ -56,6 +68,31 @@ def environment(folder, **more):
     return os.environ | {"DATABASE_URL": ""} | own | more
 
 
+def seed(folder, store, env):
+    (path := folder / "store.json").write_text(json.dumps(store))
+    code = f"""
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from config.roles import ensure_account
+call_command("import_data", {str(path)!r})
+call_command("set_mode", "full")
+for name in ["agent", "agent2", "supervisor", "compliance"]:
+    ensure_account(name, name.rstrip("2"))
+owner = User.objects.create_superuser("owner", password={PASSWORD!r})
+User.objects.update(password=owner.password)
+"""
+    run("shell", "--command", code, env=env)
+
+
+@cache
+def seeded_folder():
+    """The cast's shop on SQLite, made once for servers to copy."""
+    folder = Path(tempfile.mkdtemp(prefix="counterhand-seeded-"))
+    atexit.register(shutil.rmtree, folder)
+    seed(folder, store_data(), environment(folder))
+    return folder
+
+
 class Server:
     """`serve` has the cast's shop, and staff named agent, agent2, supervisor, compliance and owner."""
 
@@ -65,7 +102,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = environment(folder, COUNTERHAND_CONVERSATIONS_PER_MINUTE="1000", **env)
         self.log = folder / "server.log"
-        self.processes = {}
+        self.processes, self.tokens, self.cookies = {}, {}, {}
         self.database = f"counterhand_{uuid4().hex}" if POSTGRES and command == "serve" else None
 
     def __enter__(self):
@@ -111,8 +148,9 @@ class Server:
         return self.run("shell", "--verbosity", "0", "--command", code)
 
     def api(self, role):
-        token = self.run("create_token", f"api-{role}", "--role", role).split()[-1]
-        return httpx2.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"})
+        if role not in self.tokens:
+            self.tokens[role] = self.run("create_token", f"api-{role}", "--role", role).split()[-1]
+        return client(self.url, self.tokens[role])
 
     def chat(self, customer="c1"):
         return LiveChat(self.url, customer)
@@ -122,24 +160,16 @@ class Server:
         if "worker" in self.processes and "worker is running" not in self.log.read_text():
             return False
         try:
-            return httpx2.get(f"{self.url}/healthz").status_code == 200
+            with client(self.url) as http:
+                return http.get("/healthz").status_code == 200
         except httpx2.TransportError:
             return False
 
     def _seed(self):
-        path = self.folder / "store.json"
-        path.write_text(json.dumps(self.store or store_data()))
-        self.shell(f"""
-from django.contrib.auth.models import User
-from django.core.management import call_command
-from config.roles import ensure_account
-call_command("import_data", {str(path)!r})
-call_command("set_mode", "full")
-for name in ["agent", "agent2", "supervisor", "compliance"]:
-    ensure_account(name, name.rstrip("2"))
-owner = User.objects.create_superuser("owner", password={PASSWORD!r})
-User.objects.update(password=owner.password)
-""")
+        if self.store or self.env["DATABASE_URL"]:
+            seed(self.folder, self.store or store_data(), self.env)
+        else:
+            shutil.copytree(seeded_folder(), self.folder, dirs_exist_ok=True)
 
     def _administer(self, sql):
         with psycopg.connect(POSTGRES, autocommit=True) as admin:
@@ -151,14 +181,11 @@ class LiveChat:
 
     def __init__(self, url, customer):
         body = {"identity": identity(customer)} if customer else {}
-        started = httpx2.post(f"{url}/api/v1/conversations/", json=body).raise_for_status().json()
+        with client(url) as http:
+            started = http.post("/api/v1/conversations/", json=body).raise_for_status().json()
         self.id, self.token = started["id"], started["token"]
         self.socket_url = f"{url.replace('http', 'ws')}/ws/conversations/{self.id}/"
-        self.http = httpx2.Client(
-            base_url=f"{url}/api/v1/conversations/{self.id}/",
-            headers={"Authorization": f"Bearer {self.token}"},
-            timeout=30,
-        )
+        self.http = client(f"{url}/api/v1/conversations/{self.id}/", self.token)
 
     @property
     def state(self):

@@ -6,7 +6,19 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.servers import PASSWORD
 
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+FEATURES_OFF = [
+    # Every context would load two pages for its address bar, and start a renderer to spare.
+    *["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"],
+    # This list replaces Playwright's. These of its entries keep the browser steady and off the network.
+    *["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"],
+    *["AvoidCorsURLLoaderRestartOnRedirect", "AimEnabled", "HttpsUpgrades", "LensOverlay"],
+    *["MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "PreconnectToSearch"],
+]
+QUIET = [
+    *["--disable-quic", "--disable-background-networking", "--disable-component-update"],
+    "--disable-gpu",  # or it is emulated
+    f"--disable-features={','.join(FEATURES_OFF)}",
+]
 BLOCKED = "Content Security Policy"
 
 expect.set_options(timeout=20_000)
@@ -47,13 +59,18 @@ def new_page(browser):
 
 @pytest.fixture
 def staff_page(new_page):
+    """Each account signs in once to a server, and its later pages bring that session along."""
+
     def sign_in(server, name, password=PASSWORD, **options):
         page = new_page(**options)
+        page.context.add_cookies(server.cookies.get(name, []))
         page.goto(f"{server.url}/admin/")
-        page.locator("[name=username]").fill(name)
-        page.locator("[name=password]").fill(password)
-        page.locator("[name=password]").press("Enter")
-        page.wait_for_url(lambda url: "/login/" not in url)
+        if "/login/" in page.url:
+            page.locator("[name=username]").fill(name)
+            page.locator("[name=password]").fill(password)
+            page.locator("[name=password]").press("Enter")
+            page.wait_for_url(lambda url: "/login/" not in url)
+            server.cookies[name] = page.context.cookies()
         return page
 
     return sign_in
