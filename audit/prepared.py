@@ -81,6 +81,12 @@ class Prepared(Generic[Row]):
             return int(cursor.rowcount)
 
 
+@cache
+def rows_of(model: type[M]) -> Prepared[M]:
+    """Whole rows in the model's own order, with no lock."""
+    return Prepared(model._base_manager.all())
+
+
 def save(row: M, *fields: str) -> M:
     """Adds a new row, or writes an old one's fields: all, if none is named. It sends `post_save`,
     but does not call a model's own `save`.
@@ -96,7 +102,7 @@ def save(row: M, *fields: str) -> M:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
     else:
         names = fields or [f.attname for f in model._meta.concrete_fields if not f.primary_key]
-        if not _all(model).update({name: getattr(row, name) for name in names}, pk=row.pk):
+        if not rows_of(model).update({name: getattr(row, name) for name in names}, pk=row.pk):
             raise DatabaseError(f"That {model.__name__} is no longer there.")
     post_save.send(model, instance=row, created=created, raw=False, using=DEFAULT_DB_ALIAS)
     return row
@@ -104,7 +110,7 @@ def save(row: M, *fields: str) -> M:
 
 def refresh(row: Model) -> None:
     """Like `row.refresh_from_db()`, for columns only."""
-    stored = _all(type(row)).get(pk=row.pk)
+    stored = rows_of(type(row)).get(pk=row.pk)
     for column in row._meta.concrete_fields:
         setattr(row, column.attname, getattr(stored, column.attname))
 
@@ -184,11 +190,6 @@ def _select(
         return build(row)
 
     return statement, read_row
-
-
-@cache
-def _all(model: type[Model]) -> Prepared[Any]:
-    return Prepared(model._base_manager.all())
 
 
 @cache

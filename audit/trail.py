@@ -3,6 +3,9 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -42,9 +45,13 @@ EXPIRED = "content.expired"  # outside conversations, of the events up to `throu
 
 SAME_AS = "same_as"  # a fact: the earlier event of its conversation that holds its content
 
-_BODIES = Prepared(lambda: Content.objects.values_list("body", flat=True))
 VIEWED = "conversation.viewed"
 SITTING = timedelta(minutes=30)
+
+Entry = tuple[Event, str, str]  # with its content's salt and body
+
+_BODIES = Prepared(lambda: Content.objects.values_list("body", flat=True))
+_held: ContextVar[list[Entry] | None] = ContextVar("held", default=None)
 
 
 def record(
@@ -62,23 +69,45 @@ def record(
     """`facts` stay for good. Whatever a person wrote, or describes one, belongs in `personal`."""
     salt = secrets.token_hex(16)
     body = to_json(personal).decode() if personal else ""
-    with transaction.atomic(savepoint=False):
-        event = Event(
-            name=name,
-            actor_kind=actor.kind,
-            actor=actor.id,
-            conversation=conversation,
-            customer=customer,
-            order=order,
-            tool=tool,
-            rule=rule,
-            data=to_jsonable_python(facts),
-            content_hash=hash_content(salt, body) if body else "",
-        )
-        save(event)
-        if body:
-            save(Content(event=event, salt=salt, body=body))
+    event = Event(
+        name=name,
+        actor_kind=actor.kind,
+        actor=actor.id,
+        conversation=conversation,
+        customer=customer,
+        order=order,
+        tool=tool,
+        rule=rule,
+        data=to_jsonable_python(facts),
+        content_hash=hash_content(salt, body) if body else "",
+    )
+    held = _held.get()
+    if held is None or transaction.get_connection().in_atomic_block:
+        _store([(event, salt, body)])
+    else:
+        held.append((event, salt, body))
     return event
+
+
+@contextmanager
+def one_commit() -> Iterator[None]:
+    """Events that describe no change, such as reads, commit together as the block ends."""
+    held: list[Entry] = []
+    outside = _held.set(held)
+    try:
+        yield
+    finally:
+        _held.reset(outside)
+        if held:
+            _store(held)
+
+
+def _store(entries: list[Entry]) -> None:
+    with transaction.atomic(savepoint=False):
+        for event, salt, body in entries:
+            save(event)
+            if body:
+                save(Content(event=event, salt=salt, body=body))
 
 
 def hash_content(salt: str, body: str) -> str:

@@ -50,7 +50,7 @@ def propose(
     """A proposal that gets a card replaces any card that was waiting."""
     if status is Status.PROPOSED:
         void_card(conversation, "replaced")
-    action = Action.objects.create(
+    action = Action(
         status=status,
         **fields,
         id=plan.id,
@@ -65,6 +65,7 @@ def propose(
         amount=plan.quote.in_shop_currency(plan.quote.amount),
         expires_at=timezone.now() + timedelta(minutes=plan.policy.proposal_minutes),
     )
+    save(action)
     personal = {"arguments": action.arguments, "quote": action.quote, "text": describe(action)}
     _record(conversation, action, actor, action.rule, personal)
     return action

@@ -14,18 +14,17 @@ from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from audit.models import ActorKind
-from audit.prepared import Prepared, save
+from audit.prepared import Prepared, rows_of, save
 from audit.trail import Actor, record, record_look
 from support import live
 from support.models import Action, Author, Conversation, CustomerContext, Message
 from support.models.action import FOR_A_WORKER
 from support.replies import Reply
 
-CONVERSATIONS = Prepared(Conversation.objects.all())
-MESSAGES = Prepared(Message.objects.all())
-ACTIONS = Prepared(Action.objects.all())
+CONVERSATIONS = rows_of(Conversation)
+MESSAGES = rows_of(Message)
+ACTIONS = rows_of(Action)
 _LOCKED = Prepared(Conversation.objects.select_for_update(no_key=True))
-_CONTEXTS = Prepared(CustomerContext.objects.all())
 
 
 def with_context() -> QuerySet[Conversation]:
@@ -35,7 +34,7 @@ def with_context() -> QuerySet[Conversation]:
 def load(conversation_id: UUID, *, lock: bool = False) -> Conversation:
     """With its context, which is read second so that it is as the lock's last holder left it."""
     conversation = (_LOCKED if lock else CONVERSATIONS).get(pk=conversation_id)
-    conversation.context = _CONTEXTS.get(pk=conversation_id)
+    conversation.context = rows_of(CustomerContext).get(pk=conversation_id)
     return conversation
 
 

@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from audit.prepared import Prepared
-from support.conversations import CONVERSATIONS, changing, load, wake_worker
-from support.models import Conversation
+from audit.prepared import Prepared, rows_of, save
+from support.conversations import CONVERSATIONS, changing, wake_worker
+from support.models import Conversation, CustomerContext
 
 TERM = timedelta(seconds=12)  # a little over a tool's usual timeout, so few calls extend it
 
@@ -45,10 +45,11 @@ class Lease:
         now, due = timezone.now(), _DUE.first(pk=conversation_id)
         if due is None or (due.lease_until and due.lease_until >= now):
             return None
-        version = due.lease_version + 1
-        taken = {"lease_version": version, "lease_until": now + TERM, "attempts": due.attempts + 1}
-        CONVERSATIONS.update(taken | {"in_line_until": None}, pk=conversation_id)
-        return cls(load(conversation_id), version)
+        due.lease_version, due.attempts = due.lease_version + 1, due.attempts + 1
+        due.lease_until, due.in_line_until = now + TERM, None
+        save(due, "lease_version", "attempts", "lease_until", "in_line_until")
+        due.context = rows_of(CustomerContext).get(pk=conversation_id)
+        return cls(due, due.lease_version)
 
     @property
     def held(self) -> bool:

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils import timezone, translation
 from pydantic import BaseModel
 
-from audit.prepared import Prepared
+from audit.prepared import Prepared, rows_of
 from support.conversations import MESSAGES
 from support.models import Action, Author, Control, Conversation, Message, Status
 from support.models.widget import ReadMarker
@@ -15,7 +15,6 @@ from support.tools.cards import describe
 from support.widget.ratings import may_rate
 
 _CARDS = Prepared(Action.objects.only("status", "tool", "expires_at"))
-_MARKERS = Prepared(ReadMarker.objects.all())
 
 
 class MessageView(BaseModel):
@@ -76,7 +75,7 @@ def read_transcript(
         if cards[action.id] == Status.PROPOSED:
             proposal = ProposalView(id=action.id, tool=action.tool)
     hidden = conversation.messages.filter(private=True).last() if locked else None
-    marker = _MARKERS.first(pk=conversation.id)
+    marker = rows_of(ReadMarker).first(pk=conversation.id)
     return Transcript(
         revision=conversation.revision,
         control=conversation.control,

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
-from django.db.models import F, Q
+from django.db.models import Q
 
-from orders.models import Order, PaymentMethod, Transfer, Variant
+from audit.prepared import rows_of, save
+from orders.models import Line, Order, Payment, PaymentMethod, Refund, Transfer, Variant
 from orders.records import Provider, RefundKind
 from orders.stripe.transfers import UNCAPTURED
 from orders.writes import Item, Movement, Quote
@@ -39,13 +40,14 @@ def _charge(order: Order, movement: Movement, write: str, key: str, intent: str)
 
 
 def _refund(order: Order, movement: Movement, kind: RefundKind, write: str, key: str) -> None:
-    payment = order.payments.get(position=movement.payment or 0)
+    payment = rows_of(Payment).get(order=order.pk, position=movement.payment or 0)
     # Added here and not in SQL, because SQLite would add decimals as floats.
     payment.refunded += movement.amount
-    payment.save(update_fields=["refunded"])
+    save(payment, "refunded")
     method = _method(order, movement)
     by_stripe = (method or payment).provider == Provider.STRIPE and not movement.by_staff
-    refund = order.refunds.create(
+    refund = Refund(
+        order=order,
         payment=payment,
         method=method,
         amount=movement.amount,
@@ -55,6 +57,7 @@ def _refund(order: Order, movement: Movement, kind: RefundKind, write: str, key:
         key=key,
         write=write,
     )
+    save(refund)
     if by_stripe:
         Transfer.objects.create(key=key, write=write, payment=payment, refund=refund)
     elif method and not movement.by_staff:
@@ -66,8 +69,9 @@ def has_pending_transfer(write: str) -> bool:
 
 
 def _method(order: Order, movement: Movement) -> PaymentMethod | None:
-    methods = PaymentMethod.objects.filter(customer=order.customer_id)
-    return methods.get(reference=movement.method) if movement.method else None
+    if not movement.method:
+        return None
+    return rows_of(PaymentMethod).get(customer=order.customer_id, reference=movement.method)
 
 
 def credit(method: PaymentMethod, amount: Decimal) -> None:
@@ -94,10 +98,10 @@ def move_stock(items: Iterable[Item], *, old: int = 0, new: int = 0) -> None:
         changes[item.new_sku] += new * item.quantity
     for sku, change in sorted(changes.items()):
         if sku and change:
-            Variant.objects.filter(sku=sku).update(stock=F("stock") + change)
+            rows_of(Variant).add({"stock": change}, sku=sku)
 
 
 def claim_units(order: Order, items: Iterable[Item], sign: int = 1) -> None:
     for item in items:
-        line = order.lines.filter(position=item.line or 0)
-        line.update(claimed=F("claimed") + sign * item.quantity)
+        claimed = {"claimed": sign * item.quantity}
+        rows_of(Line).add(claimed, order=order.pk, position=item.line or 0)

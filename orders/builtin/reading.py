@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
-from audit.prepared import Prepared
+from audit.prepared import Prepared, rows_of
 from orders import models, records
 from orders.writes import Quote
 
@@ -59,8 +59,6 @@ _PARCELS = Parts(
     models.Parcel, *(name for name in records.Parcel.model_fields if name != "followed")
 )
 _RETURNS = Parts(models.Return, "code", "status", "exchange", items="quote")
-_PRODUCTS = Prepared(models.Product.objects.all())
-_VARIANTS = Prepared(models.Variant.objects.all())
 
 
 def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str, Any]:
@@ -132,7 +130,7 @@ def read_customer(row: models.Customer) -> records.Customer:
 
 
 def find_products(ids: Collection[str]) -> list[records.Product]:
-    return read_products(_PRODUCTS.filter(pk__in=ids))
+    return read_products(rows_of(models.Product).filter(pk__in=ids))
 
 
 def read_products(rows: Iterable[models.Product]) -> list[records.Product]:
@@ -140,7 +138,7 @@ def read_products(rows: Iterable[models.Product]) -> list[records.Product]:
     if not products:
         return []
     currency, variants = models.Shop.load().currency, defaultdict(list)
-    for variant in _VARIANTS.filter(product__in=products):
+    for variant in rows_of(models.Variant).filter(product__in=products):
         variant.product = products[variant.product_id]
         variants[variant.product_id].append(variant)
     return [

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import OperationalError, connection, transaction
 from django.utils.translation import gettext as _
 
+from audit.prepared import Prepared, rows_of, save
 from orders import models
 from orders.builtin import ledger, reading
 from orders.builtin.search import rank_products
@@ -20,10 +21,12 @@ from orders.stripe.charging import authorised
 from orders.stripe.transfers import send_transfers
 from orders.writes import Quote, Receipt, Terms, Write
 
+_LOCKED = Prepared(models.Customer.objects.select_for_update(no_key=True))
+
 
 def lock_customer(customer: str) -> models.Customer:
     """One lock covers a customer's orders, cart and gift cards. Stock is locked after it."""
-    return models.Customer.objects.select_for_update(no_key=True).get(pk=customer)
+    return _LOCKED.get(pk=customer)
 
 
 class BuiltinStore:
@@ -98,19 +101,19 @@ class BuiltinStore:
             if not self.quote(customer, write, terms).same_effect(quote):
                 raise quote_changed()
             receipt = apply_write(row, write, quote, key, intent)
-            models.Operation.objects.create(key=key, receipt=receipt.model_dump(mode="json"))
-        if not quote.amount:
+            save(models.Operation(key=key, receipt=receipt.model_dump(mode="json")))
+        if not rows_of(models.Transfer).first(write=key):
             return receipt
         send_transfers(key)
         return receipt.model_copy(update={"pending": ledger.has_pending_transfer(key)})
 
     def find_receipt(self, key: str) -> Receipt | None:
-        row = models.Operation.objects.filter(key=key).first()
+        row = rows_of(models.Operation).first(key=key)
         return (
             Receipt(**row.receipt | {"pending": ledger.has_pending_transfer(key)}) if row else None
         )
 
     def _customer(self, customer: str) -> models.Customer:
-        if row := models.Customer.objects.filter(pk=customer, erased=False).first():
+        if row := rows_of(models.Customer).first(pk=customer, erased=False):
             return row
         raise Refusal("CUSTOMER_NOT_FOUND", _("I can't find your account."))

@@ -4,6 +4,7 @@ import secrets
 
 from django.utils import timezone
 
+from audit.prepared import rows_of, save
 from orders import writes
 from orders.builtin import ledger
 from orders.models import Coupon, Customer, Line, Order, Return, Shop
@@ -21,7 +22,7 @@ KINDS: dict[type[Write], RefundKind] = {
 def apply_write(customer: Customer, write: Write, quote: Quote, key: str, intent: str) -> Receipt:
     match write:
         case writes.OrderWrite():
-            order, code = Order.objects.get(number=quote.order), ""
+            order, code = rows_of(Order).get(number=quote.order), ""
             if quote.by_staff:
                 ledger.claim_units(order, quote.items)  # reserved, like its money below
             else:
@@ -67,7 +68,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
         case writes.InitiateReturn() | writes.ExchangeItems():
             code = _open_return(order, write, quote)
     order.changed_here = True
-    order.save()
+    save(order)
     return code
 
 

@@ -10,10 +10,11 @@ from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from audit.trail import one_commit
 from orders.errors import Category, Refusal
 from orders.records import Order
 from support.agent.claude import reader as claude
-from support.agent.claude.client import Unavailable, require_available
+from support.agent.claude.client import Unavailable
 from support.agent.commands import Command, Intent, Situation
 from support.agent.language import language_of
 from support.agent.seats import NoSeat
@@ -83,14 +84,14 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     translation.activate(turn.language)
     turn.tools = [list_orders.name, *WORKFLOWS["question"].tool_names]
     try:
-        require_available(turn.conversation)
+        turn.require_claude()
         if not turn.seated:
             return _request_for_a_person(turn, said)
-        passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
-        commands, turn.reading["reader"] = (
-            claude.read(turn, messages, _recent_orders(turn), passages),
-            "claude",
-        )
+        with one_commit():
+            passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
+            orders = _recent_orders(turn)
+        commands = claude.read(turn, messages, orders, passages)
+        turn.reading["reader"] = "claude"
         return [_as_heard(turn, command, said) for command in commands]
     except Unavailable as error:
         if settings.ANTHROPIC_API_KEY:

@@ -4,13 +4,11 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from audit.prepared import Prepared
+from audit.prepared import rows_of
 from support.agent.commands import Command
 from support.models import Conversation, Status, TaskState
 
 REMEMBERED = 12
-
-_STORED = Prepared(TaskState.objects.all())
 
 
 class Heard(Command):
@@ -70,11 +68,11 @@ class State(BaseModel):
 
     @classmethod
     def load(cls, conversation: Conversation) -> "State":
-        return cls.model_validate(_STORED.get(pk=conversation.id).data)
+        return cls.model_validate(rows_of(TaskState).get(pk=conversation.id).data)
 
     def save(self, conversation: Conversation) -> None:
         data = self.model_dump(mode="json", exclude_defaults=True)
-        _STORED.update({"data": data}, pk=conversation.id)
+        rows_of(TaskState).update({"data": data}, pk=conversation.id)
 
     def after_handoff(self, conversation: Conversation) -> "State":
         """Counters start again. Staff may have dealt with a task, so the agent asks before going on."""

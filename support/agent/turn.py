@@ -78,6 +78,7 @@ class Turn:
     thanked: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
     model_calls: int = 0
+    _cleared_for: int | None = None
     _results: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -144,8 +145,14 @@ class Turn:
         self.conversation.degraded = self.conversation.degraded or rule
         self.degraded_by = rule
 
+    def require_claude(self) -> None:
+        """Looks once before each call, so a caller can ask before it prepares one."""
+        if self._cleared_for != self.model_calls:
+            client.require_available(self.conversation)
+            self._cleared_for = self.model_calls
+
     def ask_claude(self, **request: Any) -> "Message":
-        client.require_available(self.conversation)
+        self.require_claude()
         if not self.seated:
             raise NoSeat
         self.lease.extend(settings.MODEL_TIMEOUT)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from audit.prepared import Prepared
+from audit.prepared import Prepared, rows_of
 
 
 class Mode(models.TextChoices):
@@ -92,13 +92,15 @@ class Policy(models.Model):
 
     @classmethod
     def current(cls) -> "Policy":
-        return _VERSIONS.first() or cls.objects.get_or_create(id=1)[0]
+        return rows_of(cls).first() or cls.objects.get_or_create(id=1)[0]
 
     @classmethod
     def lock(cls) -> "Policy":
         """Puts limit checks and policy changes in single file, and returns the current version."""
-        cls.objects.select_for_update(no_key=True).get_or_create(id=1)
+        if not _LOCK.first(pk=1):
+            cls.objects.get_or_create(id=1)
+            _LOCK.get(pk=1)
         return cls.current()
 
 
-_VERSIONS = Prepared(Policy.objects.all())
+_LOCK = Prepared(Policy.objects.select_for_update(no_key=True).values_list("id"))

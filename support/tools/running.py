@@ -15,7 +15,7 @@ from orders.errors import Category, Refusal, quote_changed
 from orders.port import get_store
 from orders.writes import Receipt
 from support import actions, signals
-from support.conversations import add_message, changing, note
+from support.conversations import ACTIONS, add_message, changing, note
 from support.handoff import Handoff, Trigger, hand_off
 from support.lease import Lease
 from support.models import Action, Conversation, Policy, Status
@@ -175,8 +175,7 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
 
 
 def _require_order_free(action: Action) -> None:
-    others = Action.objects.filter(order=action.order, status__in=UNFINISHED).exclude(order="")
-    if other := others.first():
+    if action.order and (other := ACTIONS.first(order=action.order, status__in=UNFINISHED)):
         if other.status == Status.RUNNING:
             raise MustWait
         raise Refusal(

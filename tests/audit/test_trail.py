@@ -2,7 +2,7 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from audit.models import Content, Event
-from audit.trail import hash_content
+from audit.trail import SYSTEM, hash_content, one_commit, personal_part, record
 from audit.wording import describe
 from support.models import Message
 
@@ -46,3 +46,20 @@ def test_a_change_does_not_happen_if_its_event_cannot_be_written(chat):
     with connection.execute_wrapper(refuse_events), pytest.raises(DatabaseError):
         chat.send("hello")
     assert not Message.objects.exists()
+
+
+def test_reads_that_share_a_commit_are_recorded_even_if_their_turn_fails(committed_shop):
+    def look_twice():
+        with one_commit():
+            record("tool.read", actor=SYSTEM, personal={"result": "first"})
+            with transaction.atomic():  # a change never waits for the others
+                record("action.done", actor=SYSTEM)
+            assert list(recent.values_list("name", flat=True)) == ["action.done"]
+            record("tool.refused", actor=SYSTEM)
+            raise TimeoutError
+
+    recent = Event.objects.filter(pk__gt=Event.objects.latest("id").pk).order_by("id")
+    with pytest.raises(TimeoutError):
+        look_twice()
+    assert [event.name for event in recent] == ["action.done", "tool.read", "tool.refused"]
+    assert personal_part(recent[1]) == {"result": "first"}

@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from orders.errors import Category, Refusal
 from orders.records import Record
-from support.agent.claude.client import Unavailable, as_data, prompt, require_available, tool_param
+from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.turn import Turn
 from support.handoff import Handoff, Trigger
 from support.tools import gate
@@ -78,7 +78,7 @@ def look_around(
     def run(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         return _run(turn, findings, name, {**arguments, **(fixed or {}).get(name, {})})
 
-    require_available(turn.conversation)
+    turn.require_claude()
     opening = [as_data({**request, "answer_in": turn.language})]
     for name, arguments in (first or {}).items():
         result = run(name, arguments)

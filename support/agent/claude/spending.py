@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from audit.prepared import Prepared
+from audit.prepared import rows_of
 from support.models import Conversation, ConversationUsage, DailyUsage, Policy
 
 if TYPE_CHECKING:
@@ -15,16 +15,13 @@ if TYPE_CHECKING:
 
 CACHE_WRITE, CACHE_READ = Decimal("1.25"), Decimal("0.1")  # times the input price
 
-_HERE = Prepared(ConversationUsage.objects.all())
-_DAILY = Prepared(DailyUsage.objects.all())
-
 
 def has_budget(conversation: Conversation) -> bool:
     """Guests have a day's budget of their own, so that they cannot spend the customers'."""
     policy, guests = Policy.current(), not conversation.context.verified
     per_day = policy.guest_tokens_per_day if guests else policy.tokens_per_day
-    here = _HERE.first(conversation=conversation.id)
-    today = _DAILY.first(day=timezone.localdate(), guests=guests)
+    here = rows_of(ConversationUsage).first(conversation=conversation.id)
+    today = rows_of(DailyUsage).first(day=timezone.localdate(), guests=guests)
     spent_here, spent_today = here.tokens if here else 0, today.tokens if today else 0
     return spent_here < policy.tokens_per_conversation and spent_today < per_day
 
@@ -38,11 +35,11 @@ def record_usage(conversation: Conversation, model: str, usage: "Usage") -> None
     cost = (fresh + written * CACHE_WRITE + read * CACHE_READ) * input_price + output * output_price
     added = {"calls": 1, "tokens": fresh + written + read + output, "microdollars": round(cost)}
     today = {"day": timezone.localdate(), "guests": not conversation.context.verified}
-    _add(_HERE, added, conversation_id=conversation.id)
-    _add(_DAILY, added, **today)
+    _add(ConversationUsage, added, conversation_id=conversation.id)
+    _add(DailyUsage, added, **today)
 
 
-def _add(usage: Prepared[Any], added: dict[str, int], **key: Any) -> None:
-    if not usage.add(added, **key):
-        usage.rows.bulk_create([usage.rows.model(**key)], ignore_conflicts=True)
-        usage.add(added, **key)
+def _add(usage: type[ConversationUsage | DailyUsage], added: dict[str, int], **key: Any) -> None:
+    if not rows_of(usage).add(added, **key):
+        usage._default_manager.bulk_create([usage(**key)], ignore_conflicts=True)
+        rows_of(usage).add(added, **key)
