@@ -21,6 +21,12 @@ from orders.stripe.charging import authorised
 from orders.stripe.transfers import send_transfers
 from orders.writes import Quote, Receipt, Terms, Write
 
+# These happen in the storefront's own cart and account, which an export gives no way to reach.
+STOREFRONT_TOOLS = {
+    *("get_cart", "add_to_cart", "remove_from_cart", "update_cart_quantity", "add_to_wishlist"),
+    *("apply_coupon", "place_order", "update_account"),
+}
+
 _LOCKED = Prepared(models.Customer.objects.select_for_update(no_key=True))
 
 
@@ -29,9 +35,14 @@ def lock_customer(customer: str) -> models.Customer:
     return _LOCKED.get(pk=customer)
 
 
+def _holds_only_exports() -> bool:
+    own_products = models.Product.objects.filter(as_of=None)
+    return not (own_products.exists() or models.Customer.objects.filter(guest=False).exists())
+
+
 class BuiltinStore:
     def supports(self, tool: str) -> bool:
-        return True
+        return tool not in STOREFRONT_TOOLS or not _holds_only_exports()
 
     def page_for(self, tool: str) -> str:
         return ""
