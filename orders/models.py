@@ -315,12 +315,13 @@ class Transfer(models.Model):
     write = models.CharField(max_length=80, db_index=True)  # the key of the write that caused it
     payment = models.ForeignKey(Payment, models.PROTECT)
     refund = models.OneToOneField(Refund, models.PROTECT, null=True, related_name="transfer")
-    state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN, db_index=True)
+    state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
     created_at = models.DateTimeField(default=timezone.now)
     checked_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         default_permissions = []
+        indexes = [models.Index(fields=["state", "created_at"], name="transfers_to_follow")]
 
     def __str__(self) -> str:
         return self.key

@@ -1,5 +1,6 @@
 """Amounts: their type, their rounding and how they are written."""
 
+from datetime import timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from django.utils.translation import get_language, to_locale
 from pydantic import AfterValidator, Field
 
 ZERO = Decimal("0.00")
+BOUNCES_WITHIN = timedelta(days=35)  # a bank has about 30 days to send a refund back
 
 Money = Annotated[
     Decimal,

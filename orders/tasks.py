@@ -1,13 +1,15 @@
 from celery import shared_task
 from django.conf import settings
 
-from orders.shopify import catalogue
+from orders.shopify import catalogue, outcomes
 from orders.stripe import transfers
 
 
 @shared_task(name="orders.reconcile")
 def reconcile() -> None:
     transfers.reconcile()
+    if settings.SHOPIFY_SHOP:
+        outcomes.recheck_refunds()
 
 
 @shared_task(name="orders.sync_shopify")

@@ -11,12 +11,13 @@ from orders.builtin.fulfilment import return_received
 from orders.models import Return, Transfer
 from orders.money import write_money
 from orders.prose import join_sentences
-from orders.stripe.transfers import transfer_failed
+from orders.shopify.outcomes import refund_bounced
+from orders.stripe.transfers import MAYBE_PAID, transfer_failed
 from orders.writes import Quote, Receipt
 from support import signals
 from support.conversations import add_message, changing
 from support.mail import queue_mail
-from support.models import Action, Conversation
+from support.models import Action, Conversation, Status
 from support.policy import require_writable
 from support.tools.cards import draw_card, money_sentences
 
@@ -66,7 +67,7 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
 
 
 @receiver(transfer_failed)
-def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
+def tell_of_failed_transfer(transfer: Transfer, reason: str, **_rest: Any) -> None:
     order = transfer.payment.order
     caused_it = (
         action
@@ -83,8 +84,14 @@ def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
         details = "Stripe did not capture %(amount)s for order %(order)s. Check it before shipping."
     elif transfer.state == Transfer.State.LOST:
         details = "Stripe never said whether it refunded %(amount)s. Check there before paying it."
+    elif reason in MAYBE_PAID:
+        details = (
+            "%(amount)s was not refunded, because Stripe shows another refund or a dispute. "
+            "Check there, and pay only what is still owed."
+        )
     else:
         details = "Stripe could not refund %(amount)s. Pay it another way."
+    why = f" The reason given is {reason}." if reason else ""
     with changing(action.conversation_id) as conversation:
         if transfer.refund:
             text = str(REFUND_FAILED)
@@ -98,10 +105,18 @@ def tell_of_failed_transfer(transfer: Transfer, **_rest: Any) -> None:
             conversation=conversation,
             kind="pay_refund" if transfer.refund else "collect_payment",
             order=order.number,
-            details=f"{details % names} Its key is {transfer.key}.",
+            details=f"{details % names}{why} Its key is {transfer.key}.",
             action=action if transfer.write == str(action.id) else None,
             key=transfer.write,
         )
+
+
+@receiver(refund_bounced)
+def tell_of_bounced_refund(key: str, order: str, **_rest: Any) -> None:
+    for action in Action.objects.filter(order=order, status=Status.DONE):
+        if str(action.id) == key:
+            with changing(action.conversation_id) as conversation:
+                tell_of_failed_refund(conversation, action)
 
 
 def tell_of_failed_refund(conversation: Conversation, action: Action) -> None:

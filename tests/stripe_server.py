@@ -10,15 +10,16 @@ from urllib.parse import parse_qsl, urlsplit
 from uuid import uuid4
 
 
-def error(status, kind, message=""):
-    return status, {"error": {"type": kind, "message": message}}
+def error(status, kind, message="", code=None):
+    return status, {"error": {"type": kind, "message": message, "code": code}}
 
 
 class StripeServer(ThreadingHTTPServer):
     """Each entry of `faults` spoils one POST:
 
     "refuse" answers 400, "drop" hangs up before acting, "lose" after acting, and "500" acts and
-    then answers 500, which its key replays. A function runs after acting, before the answer.
+    then answers 500, which its key replays. A number is a status that comes before the request is
+    looked at, and which its key forgets. A function runs after acting, before the answer.
     """
 
     key, secret = "sk_test_key", "whsec_test"
@@ -62,12 +63,12 @@ class StripeServer(ThreadingHTTPServer):
     def get(self, path, query):
         match path:
             case ["refunds"]:
-                found = [
-                    r
-                    for r in self.refunds.values()
-                    if r["payment_intent"] == query["payment_intent"]
-                ]
-                return 200, {"object": "list", "data": found, "has_more": False}
+                newest_first = reversed(list(self.refunds.values()))
+                found = [r for r in newest_first if r["payment_intent"] == query["payment_intent"]]
+                ids, after = [r["id"] for r in found], query.get("starting_after")
+                found, limit = found[ids.index(after) + 1 if after else 0 :], query.get("limit", 10)
+                page = {"data": found[: int(limit)], "has_more": len(found) > int(limit)}
+                return 200, {"object": "list", "url": "/v1/refunds", **page}
             case ["refunds", id] | ["payment_intents", id] if id in self.refunds | self.intents:
                 return 200, (self.refunds | self.intents)[id]
         return error(404, "invalid_request_error")
@@ -77,6 +78,8 @@ class StripeServer(ThreadingHTTPServer):
             fault = self.faults.pop(0) if self.faults else None
             if fault == "drop":
                 return None
+            if isinstance(fault, int):
+                return error(fault, "invalid_request_error")
             if key in self.answers:
                 asked, answer = self.answers[key]
                 return answer if asked == (path, form) else error(400, "idempotency_error")
@@ -96,6 +99,8 @@ class StripeServer(ThreadingHTTPServer):
             case ["payment_intents"] if form["payment_method"] == "pm_declined":
                 return error(402, "card_error", "Your card was declined.")
             case ["payment_intents"] if form["customer"] and form["confirm"].lower() == "true":
+                if form.get("off_session", "").lower() != "true" and "return_url" not in form:
+                    return error(400, "invalid_request_error", "You must provide a return_url.")
                 status = (
                     "requires_capture" if form.get("capture_method") == "manual" else "succeeded"
                 )
@@ -111,9 +116,15 @@ class StripeServer(ThreadingHTTPServer):
         earlier = (
             r for r in self.refunds.values() if r["payment_intent"] == form["payment_intent"]
         )
-        total = sum(r["amount"] for r in earlier if r["status"] != "failed") + int(form["amount"])
-        if intent is None or intent["status"] != "succeeded" or total > intent["amount"]:
+        total = sum(r["amount"] for r in earlier if r["status"] not in ("failed", "canceled"))
+        if intent is None or intent["status"] != "succeeded":
             return error(400, "invalid_request_error")
+        if intent.get("disputed"):
+            return error(400, "invalid_request_error", code="charge_disputed")
+        if total == intent["amount"]:
+            return error(400, "invalid_request_error", code="charge_already_refunded")
+        if total + int(form["amount"]) > intent["amount"]:
+            return error(400, "invalid_request_error", code="amount_too_large")
         id = f"re_{uuid4().hex}"
         self.refunds[id] = {
             "id": id,

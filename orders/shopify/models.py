@@ -15,7 +15,7 @@ class ShopifyWrite(models.Model):
     refunded_before = models.DecimalField(max_digits=12, decimal_places=2)
     job = models.CharField(max_length=120, blank=True)
     receipt = models.JSONField(null=True)
-    sent_at = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
     checked_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -1,19 +1,22 @@
 """Finds out from the order itself what became of a write. A receipt has no other source."""
 
 import hashlib
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from typing import TypeVar
 
+from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import AwareDatetime, ValidationError
 
 from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped, false_empty
-from orders.money import ZERO
+from orders.money import BOUNCES_WITHIN, ZERO
 from orders.shopify.api import ask
 from orders.shopify.connection import failure
 from orders.shopify.models import ShopifyWrite
@@ -22,8 +25,14 @@ from orders.writes import Receipt
 
 S = TypeVar("S", bound=Shape)
 
+log = logging.getLogger(__name__)
+
+# Sent inside the transaction, with the write's `key` and its `order`.
+refund_bounced = Signal()
+
 FRESH = timedelta(minutes=10)  # by then a job has ended, even one that we never heard of
 LONGEST_PAUSE = timedelta(hours=1)
+RECHECK, BATCH = timedelta(days=1), 5
 
 
 class Job(Shape):
@@ -94,6 +103,31 @@ def find_receipt(key: str) -> Receipt | None:
         return observe(row) or known
     except ValidationError as error:  # no gate stands between this call and its callers
         raise anomaly("schema", "Shopify's record of the write is malformed.") from error
+
+
+def recheck_refunds() -> None:
+    """A transaction can still fail after Shopify has called it a success."""
+    now = timezone.now()
+    paid = ShopifyWrite.objects.filter(
+        mutation__in=["Cancel", "Refund"],
+        amount__gt=0,
+        receipt__pending=False,
+        receipt__by_staff=False,
+        sent_at__gt=now - BOUNCES_WITHIN,
+    )
+    due = paid.filter(checked_at__lt=now - RECHECK)
+    for row in due.order_by("checked_at")[:BATCH]:
+        if not due.filter(key=row.key).update(checked_at=now):
+            continue  # another worker has it
+        try:
+            receipt = FINDERS[row.mutation](row)
+        except (Refusal, ValidationError) as error:
+            log.warning("Shopify gave no answer about %s: %s", row.key, type(error).__name__)
+            continue
+        if receipt and receipt.by_staff:
+            with transaction.atomic():
+                paid.filter(key=row.key).update(receipt=receipt.model_dump(mode="json"))
+                refund_bounced.send(ShopifyWrite, key=row.key, order=row.number)
 
 
 def observe(row: ShopifyWrite) -> Receipt | None:

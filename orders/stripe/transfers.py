@@ -2,20 +2,25 @@
 
 import logging
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from audit.trail import SYSTEM, record
+from orders.errors import Refusal
 from orders.models import Refund, Transfer
+from orders.money import BOUNCES_WITHIN, ZERO
 from orders.stripe.client import KEY, minor_units, sdk
+from orders.writes import Quote
 
 log = logging.getLogger(__name__)
 
-# Sent inside the transaction, with `transfer`. A person now has to move, or check on, its money.
+# Sent inside the transaction, with `transfer` and `reason`. A person now has to move, or check on,
+# its money.
 transfer_failed = Signal()
 
 State = Transfer.State
@@ -25,39 +30,67 @@ TRANSITIONS = {
     State.PAID: {State.FAILED},  # a bank can bounce a refund weeks later
     State.LOST: {State.PENDING, State.PAID},
 }
-STATES = {"succeeded": State.PAID, "failed": State.FAILED, "canceled": State.FAILED}
+STATES = {
+    "succeeded": State.PAID,
+    **dict.fromkeys(("failed", "canceled", "requires_payment_method"), State.FAILED),
+}
 UNCAPTURED = Q(refund=None) & ~Q(state__in=[State.PAID, State.COLLECTED, State.DROPPED])
-NOT_AN_ANSWER = (409, 429)  # the request was not looked at
+REFUSED = (400, 402, 404)  # any other status says nothing about the payment
+REFUNDED_ELSEWHERE = "refunded_elsewhere"
+# Reasons for which the customer may have the money already. All but the first are Stripe's.
+MAYBE_PAID = {
+    REFUNDED_ELSEWHERE,
+    *("charge_already_refunded", "charge_disputed", "refund_disputed_payment"),
+    *("charge_for_pending_refund_disputed", "idempotency_error"),
+}
 # Far inside the day for which Stripe remembers a key, so sending again can never pay twice.
 GIVE_UP_AFTER = timedelta(hours=1)
-RECHECK = {State.UNKNOWN: timedelta(seconds=20), State.PENDING: timedelta(minutes=30)}
+RECHECK = {
+    State.UNKNOWN: timedelta(seconds=20),
+    State.PENDING: timedelta(minutes=30),
+    State.PAID: timedelta(days=1),  # a webhook can be lost, or never have been set up
+}
+BATCH = 50
 
 
-def send_transfers(key: str, *, look_first: bool = False) -> None:
+class Outcome(NamedTuple):
+    state: Transfer.State
+    reason: str = ""
+
+
+def require_collected(quote: Quote) -> None:
+    """An order counts a charge as paid before it is captured, and that must not be paid back."""
+    uncaptured = Transfer.objects.filter(UNCAPTURED, payment__order=quote.order)
+    if quote.refunds and uncaptured.exists():
+        message = _("Our team has to sort out a payment for order %(order)s first.")
+        raise Refusal("PAYMENT_UNSETTLED", message % {"order": quote.order})
+
+
+def send_transfers(key: str, **_rest: Any) -> None:
     """Call it once the write with this key has committed, and outside any transaction."""
     for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN).order_by("id"):
-        _follow(transfer, look_first=look_first, first_time=True)
+        _follow(transfer)
 
 
 def reconcile() -> None:
     now = timezone.now()
-    due = Q(
-        *(Q(state=s, checked_at__lt=now - wait) for s, wait in RECHECK.items()), _connector=Q.OR
-    )
-    for transfer in Transfer.objects.filter(due).order_by("checked_at")[:50]:
-        mine = Transfer.objects.filter(pk=transfer.pk, checked_at=transfer.checked_at)
-        if mine.update(checked_at=now):
-            _follow(transfer, look_first=True, first_time=False)
+    for state, wait in RECHECK.items():
+        due = Transfer.objects.filter(state=state, checked_at__lt=now - wait)
+        if state is State.PAID:
+            due = due.filter(refund__isnull=False, created_at__gt=now - BOUNCES_WITHIN)
+        for transfer in due.order_by("checked_at")[:BATCH]:
+            if due.filter(pk=transfer.pk).update(checked_at=now):  # or another worker has it
+                _follow(transfer)
 
 
 def take_refund_event(refund: Any) -> None:
     """Events come early, twice and out of order, so one only prompts a fresh look at the refund."""
-    key = (refund.to_dict().get("metadata") or {}).get(KEY)
-    if transfer := Transfer.objects.filter(key=key, refund__isnull=False).first():
-        _move(transfer, _state_of(sdk().v1.refunds.retrieve(refund.id)))
+    if transfer := Transfer.objects.filter(key=_key_of(refund), refund__isnull=False).first():
+        _move(transfer, _outcome_of(sdk().v1.refunds.retrieve(refund.id)))
 
 
-def _follow(transfer: Transfer, *, look_first: bool, first_time: bool) -> None:
+def _follow(transfer: Transfer) -> None:
+    """Even a new one is looked up first: a restored backup forgets what Stripe has been sent."""
     from stripe import StripeError
 
     if transfer.refund and Transfer.objects.filter(UNCAPTURED, write=transfer.write).exists():
@@ -66,44 +99,59 @@ def _follow(transfer: Transfer, *, look_first: bool, first_time: bool) -> None:
         return
     too_old = timezone.now() - transfer.created_at > GIVE_UP_AFTER
     try:
-        state = _look_up(transfer) if look_first else None
-        if state is None and transfer.state == State.UNKNOWN and not too_old:
-            state = _send(transfer, first_time=first_time)
+        outcome = _look_up_refund(transfer) if transfer.refund else _look_up_capture(transfer)
+        if outcome is None and transfer.state == State.UNKNOWN and not too_old:
+            outcome = _send(transfer)
     except StripeError as error:
         log.warning("Stripe gave no answer about %s: %s", transfer.key, type(error).__name__)
-        state = None
-    if state or too_old:
-        _move(transfer, state or State.LOST)
+        outcome = None
+    if outcome or too_old:
+        _move(transfer, outcome or Outcome(State.LOST))
 
 
-def _send(transfer: Transfer, *, first_time: bool) -> Transfer.State:
+def _look_up_capture(transfer: Transfer) -> Outcome | None:
+    intent = sdk().v1.payment_intents.retrieve(transfer.payment.reference)
+    return None if intent.status == "requires_capture" else _outcome_of(intent)
+
+
+def _look_up_refund(transfer: Transfer) -> Outcome | None:
+    theirs = list(sdk().v1.refunds.list({**_source(transfer), "limit": 100}).auto_paging_iter())
+    for refund in theirs:
+        if _key_of(refund) == transfer.key:
+            return _outcome_of(refund)
+    if transfer.state == State.UNKNOWN and _is_refunded_elsewhere(transfer, theirs):
+        return Outcome(State.FAILED, REFUNDED_ELSEWHERE)
+    return None
+
+
+def _is_refunded_elsewhere(transfer: Transfer, theirs: list[Any]) -> bool:
+    """A refund that the order does not show, as from Stripe's dashboard, may be for the same thing."""
+    payment, order = transfer.payment, transfer.payment.order
+    ours = set(Transfer.objects.filter(payment=payment).values_list("key", flat=True))
+    others = (r for r in theirs if _key_of(r) not in ours and STATES.get(r.status) != State.FAILED)
+    imported, by_hand = Q(at=None), Q(payment=payment, pending=False)
+    known = order.refunds.filter(imported | by_hand).exclude(transfer__state=State.PAID)
+    accounted_for = minor_units(sum((refund.amount for refund in known), ZERO), order.currency)
+    return bool(sum(refund.amount for refund in others) > accounted_for)
+
+
+def _send(transfer: Transfer) -> Outcome:
     from stripe import StripeError
 
     options: Any = {"idempotency_key": transfer.key}
     try:
         if transfer.refund is None:
-            return _state_of(
+            return _outcome_of(
                 sdk().v1.payment_intents.capture(transfer.payment.reference, options=options)
             )
         amount = minor_units(transfer.refund.amount, transfer.payment.order.currency)
         fields: Any = {**_source(transfer), "amount": amount, "metadata": {KEY: transfer.key}}
-        return _state_of(sdk().v1.refunds.create(fields, options))
+        return _outcome_of(sdk().v1.refunds.create(fields, options))
     except StripeError as error:
-        status = error.http_status or 500
-        if status >= 500 or status in NOT_AN_ANSWER:
+        if error.http_status not in REFUSED:
             raise
-        # A refusal of a repeat says nothing about what became of the first try.
-        return State.FAILED if first_time else State.LOST
-
-
-def _look_up(transfer: Transfer) -> Transfer.State | None:
-    if transfer.refund is None:
-        intent = sdk().v1.payment_intents.retrieve(transfer.payment.reference)
-        return None if intent.status == "requires_capture" else _state_of(intent)
-    for refund in sdk().v1.refunds.list(_source(transfer)).auto_paging_iter():
-        if (refund.to_dict().get("metadata") or {}).get(KEY) == transfer.key:
-            return _state_of(refund)
-    return None
+        kind = error.error.type if error.error else None
+        return Outcome(State.FAILED, error.code or kind or "")
 
 
 def _source(transfer: Transfer) -> Any:
@@ -111,12 +159,18 @@ def _source(transfer: Transfer) -> Any:
     return {"payment_intent" if reference.startswith("pi_") else "charge": reference}
 
 
-def _state_of(answer: Any) -> Transfer.State:
-    return STATES.get(answer.status, State.PENDING)
+def _key_of(refund: Any) -> str:
+    return str((refund.to_dict().get("metadata") or {}).get(KEY, ""))
+
+
+def _outcome_of(answer: Any) -> Outcome:
+    reason = answer.to_dict().get("failure_reason") or ""
+    return Outcome(STATES.get(answer.status, State.PENDING), reason)
 
 
 @transaction.atomic
-def _move(transfer: Transfer, state: Transfer.State) -> None:
+def _move(transfer: Transfer, outcome: Outcome) -> None:
+    state, reason = outcome.state, outcome.reason[:60]
     sources = [before for before, after in TRANSITIONS.items() if state in after]
     if not Transfer.objects.filter(pk=transfer.pk, state__in=sources).update(state=state):
         return
@@ -128,8 +182,9 @@ def _move(transfer: Transfer, state: Transfer.State) -> None:
         actor=SYSTEM,
         customer=order.customer_id,
         order=order.number,
+        rule=reason,
         key=transfer.key,
         amount=transfer.amount,
     )
     if state in (State.FAILED, State.LOST):
-        transfer_failed.send(Transfer, transfer=transfer)
+        transfer_failed.send(Transfer, transfer=transfer, reason=reason)

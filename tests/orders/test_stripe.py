@@ -110,7 +110,7 @@ def test_amounts_follow_stripes_own_currency_rules(currency, units):
     assert minor_units(Decimal("1500.00"), currency) == units
 
 
-@pytest.mark.parametrize("fault", ["drop", "lose", "500"])
+@pytest.mark.parametrize("fault", ["drop", "lose", "500", 401, 403, 409, 424, 429])
 def test_a_refund_with_no_clear_answer_is_not_called_done_and_is_paid_once(stripe, cy, fault):
     stripe.faults = [fault]
     cy.say(REFUND)
@@ -178,6 +178,50 @@ def test_a_refund_that_fails_weeks_later_opens_a_task_and_tells_the_customer(str
     deliver(stripe.event(refund))
     assert (StaffTask.objects.count(), Refund.objects.get().pending) == (1, True)
     assert "hasn't gone through" in last_message(cy)
+
+
+@pytest.mark.parametrize(("days", "tasks"), [(29, 1), (40, 0)])
+def test_a_late_failure_is_found_without_any_webhook(stripe, cy, days, tasks):
+    cy.say(REFUND)
+    cy.confirm()
+    [refund] = stripe.refunds.values()
+    refund.update(status="failed", failure_reason="expired_or_canceled_card")
+    later(minutes=days * 24 * 60)
+    details = [task.details for task in StaffTask.objects.all()]
+    assert len(details) == tasks
+    assert all("another way. The reason given is expired_or_canceled_card" in d for d in details)
+
+
+@pytest.mark.parametrize("when", ["before", "while it is pending"])
+def test_staff_are_not_told_to_pay_a_refund_that_a_dispute_stopped(stripe, cy, when):
+    stripe.intents["pi_5"]["disputed"], stripe.refund_status = when == "before", "pending"
+    cy.say(REFUND)
+    cy.confirm()
+    for refund in stripe.refunds.values():
+        refund.update(status="failed", failure_reason="charge_for_pending_refund_disputed")
+    later(minutes=31)
+    assert "pay only what is still owed" in StaffTask.objects.get().details
+
+
+@pytest.mark.parametrize("cents", [1000, 3000])
+def test_a_refund_from_stripes_dashboard_stops_another_until_staff_have_looked(stripe, cy, cents):
+    stripe.intents["pi_5"]["amount"] = 9000  # or Stripe's own limit would stop it
+    stripe.refund({"payment_intent": "pi_5", "amount": cents})
+    cy.say(REFUND)
+    assert "has been refunded" not in cy.confirm()
+    assert amounts(stripe) == [cents]
+    assert "pay only what is still owed" in StaffTask.objects.get().details
+
+
+def test_a_refund_that_the_order_shows_or_that_failed_stops_no_other(stripe, cy):
+    stripe.paid("pi_8", 6000)
+    stripe.refund({"payment_intent": "pi_8", "amount": 1000})
+    stripe.refund({"payment_intent": "pi_8", "amount": 500})[1]["status"] = "failed"
+    paid = [{"provider": "stripe", "method": "pm_amex", "reference": "pi_8", "amount": 60}]
+    bought = order("8888", "paid", {"LAMP": 2}, customer="c3", payments=paid, refunded=10)
+    import_store(StoreFile(orders=[bought]))
+    cy.say("cancel order 8888")
+    assert "$50.00 has been refunded" in cy.confirm()
 
 
 def test_a_refund_that_fails_after_an_erasure_can_still_be_settled(stripe, cy):

@@ -11,15 +11,16 @@ import pytest
 from django.db import connections
 from django.utils import timezone
 
-from config.compliance.reconciliation import reconcile
 from config.roles import ensure_account
 from escalations import decisions
+from escalations.errands import finish_task
 from escalations.models import Escalation, StaffTask
 from orders import writes
 from orders.errors import Refusal
 from orders.models import Transfer
 from orders.port import get_store
 from orders.shopify.models import ShopifyWrite
+from orders.tasks import reconcile as run_periodic_job
 from support.agent.worker import work_on
 from support.models import Action
 from support.sweeper import follow_up
@@ -114,7 +115,7 @@ class TestRefunds:
         assert GateDriver("c1").attempt("issue_refund", refund((1, 1)), approved=False) == status
         assert Action.objects.get().amount == paid * Decimal(rate)
         assert order.refunded == (paid if status == "done" else 0)
-        reconcile()
+        run_periodic_job()
 
     def test_staff_lower_a_refund_in_the_currency_that_it_is_paid_in(self, shopify):
         order = delivered(shopify, currency="GBP", rate=2)
@@ -153,6 +154,32 @@ class TestRefunds:
             assert (action.status, StaffTask.objects.get().kind) == ("requested", "pay_refund")
             assert str(chat.state["messages"]).count("hasn't gone through") == 1
         assert len(shopify.ran) == 1
+
+    @pytest.mark.parametrize("request_", ["cancel order 1002", "the lamp in order 1005 is broken"])
+    def test_a_refund_that_fails_weeks_after_it_succeeded_opens_a_task(
+        self, shopify, chat, request_
+    ):
+        chat.say(request_)
+        assert "has been refunded" in chat.confirm()
+        for status, tasks in [("SUCCESS", 0), ("FAILURE", 1), ("FAILURE", 1)]:
+            shopify.shop.sales[Action.objects.get().order].transactions[-1]["status"] = status
+            ShopifyWrite.objects.update(sent_at=days_ago(29), checked_at=days_ago(2))
+            run_periodic_job()
+            assert StaffTask.objects.filter(kind="pay_refund").count() == tasks
+        assert str(chat.state["messages"]).count("hasn't gone through") == 1
+        finish_task(task=StaffTask.objects.get(), staff=ensure_account("sam", "agent"))
+        assert "has been paid" in last_words(chat)
+
+    @pytest.mark.parametrize(("days", "looks"), [(29, 1), (40, 0)])
+    def test_a_paid_refund_is_looked_at_once_a_day_while_it_can_fail(
+        self, shopify, store, days, looks
+    ):
+        do(store, BROKEN_MUG, "a")
+        ShopifyWrite.objects.update(sent_at=days_ago(days), checked_at=days_ago(2))
+        shopify.received.clear()
+        run_periodic_job()
+        run_periodic_job()
+        assert shopify.received == ["FindRefund"] * looks
 
     def test_a_refund_that_the_gateway_turns_down_is_not_called_paid(self, shopify, chat):
         shopify.shop.refund_status = "FAILURE"
