@@ -10,7 +10,7 @@ from orders.errors import Refusal
 from orders.shopify import catalogue, installation
 from orders.shopify.api import ask
 from orders.shopify.connection import API_VERSION
-from orders.shopify.installation import ALL_ORDERS, SCOPES, VISIBLE_DAYS
+from orders.shopify.installation import ALL_ORDERS, APP_PROXY, SCOPES, VISIBLE_DAYS
 from orders.shopify.shapes import Shape
 
 OK, NOTE, FAIL = Verdict.OK, Verdict.NOTE, Verdict.FAIL
@@ -41,6 +41,9 @@ def diagnose() -> Iterator[Finding]:
         yield from _protected_data()
     if not app.has(ALL_ORDERS):
         detail = f"Without the scope {ALL_ORDERS}, orders over {VISIBLE_DAYS} days old go to staff."
+        yield Finding(NOTE, detail, ADD_SCOPES)
+    if not app.has(APP_PROXY):
+        detail = f"Without the scope {APP_PROXY}, logged-in customers need an e-mailed code too."
         yield Finding(NOTE, detail, ADD_SCOPES)
     yield from _webhooks()
     if copied := catalogue.last_pass():

@@ -11,6 +11,7 @@ from orders.shopify.shapes import Mutated, Page, Shape
 SCOPES = ["read_customers", "read_products", "write_orders", "write_returns"]
 ALL_ORDERS = "read_all_orders"
 VISIBLE_DAYS = 60  # without it
+APP_PROXY = "write_app_proxy"
 PRODUCT_TOPICS = ["PRODUCTS_CREATE", "PRODUCTS_UPDATE", "PRODUCTS_DELETE"]
 
 

@@ -2,26 +2,38 @@
 
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from urllib.request import urlopen
 
+import liquid
 import pytest
 from playwright.sync_api import expect
 
+from orders.shopify.signin import write_snippet
 from tests.browser.test_widget_site import Widget
 from tests.servers import Server, wait_for
 from tests.shopify.server import ShopifyServer
-from tests.shopify.storefront import render
 
 PAGE = '<!doctype html><html lang="en"><title>Shop</title><h1>Cast &amp; Co</h1>'
 
 
-class ThemePage(BaseHTTPRequestHandler):
-    """The path is the customer who is logged in."""
+class Storefront(BaseHTTPRequestHandler):
+    """A page's path logs that customer in."""
 
     def do_GET(self):
+        site = self.server
+        if self.path == "/apps/counterhand":
+            with urlopen(site.app + site.shopify.proxy(site.customer)) as answer:
+                body = answer.read()
+        elif self.path == "/favicon.ico":
+            body = b""
+        else:
+            site.customer = self.path[1:] or None
+            snippet = write_snippet(f"{site.app}/widget.js")
+            body = (PAGE + liquid.render(snippet, customer=site.customer)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/html; charset=utf-8")
         self.end_headers()
-        self.wfile.write((PAGE + render(self.server.snippet, self.path[1:] or None)).encode())
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -29,16 +41,15 @@ class ThemePage(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def shop(browser, tmp_path):
-    with ShopifyServer() as shopify, ThreadingHTTPServer(("127.0.0.1", 0), ThemePage) as theme:
+    with ShopifyServer() as shopify, ThreadingHTTPServer(("127.0.0.1", 0), Storefront) as theme:
         storefront = f"http://localhost:{theme.server_port}"
         server = Server(tmp_path, store={"currency": "USD"}, **shopify.env)
         server.env["COUNTERHAND_URL"] = server.url
         with server:
-            theme.snippet = server.shell(f"""
-from django.core.management import call_command
+            theme.app, theme.shopify = server.url, shopify
+            server.shell(f"""
 from support.models import WidgetSettings
-WidgetSettings(1, name="Cast & Co", origins="{storefront}").save()
-call_command("shopify_snippet")""")
+WidgetSettings(1, name="Cast & Co", origins="{storefront}").save()""")
             Thread(target=theme.serve_forever, args=[0.01], daemon=True).start()
             yield shopify, server, storefront
             theme.shutdown()
@@ -50,7 +61,8 @@ def test_a_logged_in_customer_tracks_cancels_and_is_refunded(
 ):
     (shopify, server, storefront), page = shop, new_page()
     orders, widget = shopify.shop.sales, Widget(page, None)
-    page.goto(f"{storefront}/c1")
+    with page.expect_response(f"{storefront}/apps/counterhand"):
+        page.goto(f"{storefront}/c1")
     widget.open().say("where is order 1003?", until="UPS 1Z1003")
     screenshot(page, "shopify-status")
 

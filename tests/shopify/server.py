@@ -7,10 +7,11 @@ import base64
 import hmac
 import json
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 from uuid import uuid4
 
 import graphql
@@ -22,6 +23,7 @@ from tests.shopify import schema
 from tests.shopify.shop import Shop
 
 DOMAIN = "cast.myshopify.com"
+PROXY_PATH = "/webhooks/shopify/sign-in/"
 
 
 @dataclass
@@ -94,6 +96,21 @@ class ShopifyServer(ThreadingHTTPServer):
         digest = hmac.digest((secret or self.secret).encode(), body, "sha256")
         signature = base64.b64encode(digest).decode()
         return body, {"X-Shopify-Topic": topic, "X-Shopify-Hmac-Sha256": signature}
+
+    def proxy(self, customer="", query=(), **instead):
+        """Where the app proxy forwards a visit. The visitor's own `query` is signed with the rest."""
+        added = {
+            "shop": DOMAIN,
+            "logged_in_customer_id": customer,
+            "path_prefix": "/apps/counterhand",
+            "timestamp": int(time.time()),
+        }
+        pairs, grouped = [*query, *(added | instead).items()], {}
+        for name, value in pairs:
+            grouped.setdefault(name, []).append(str(value))
+        signed = "".join(sorted(f"{name}={','.join(values)}" for name, values in grouped.items()))
+        signature = hmac.digest(self.secret.encode(), signed.encode(), "sha256").hex()
+        return f"{PROXY_PATH}?{urlencode([*pairs, ('signature', signature)])}"
 
     def grant(self, form):
         app = {"client_id": self.client_id, "client_secret": self.secret}

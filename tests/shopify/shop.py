@@ -7,7 +7,10 @@ from django.utils import timezone
 
 from tests.shopify.order import Order, mailing_address, new_id, now
 
-ALL_SCOPES = {"read_customers", "read_products", "write_orders", "write_returns", "read_all_orders"}
+ALL_SCOPES = {
+    *("read_customers", "read_products", "write_orders", "write_returns"),
+    *("read_all_orders", "write_app_proxy"),
+}
 REASONS = ["changed-my-mind", "damaged-or-defective", "received-the-wrong-item", "other-reason"]
 STATES = {"OR": "Oregon", "TX": "Texas", "CA": "California"}
 
