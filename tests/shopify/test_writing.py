@@ -11,6 +11,7 @@ import pytest
 from django.db import connections
 from django.utils import timezone
 
+from config.compliance.reconciliation import reconcile
 from config.roles import ensure_account
 from escalations import decisions
 from escalations.errands import finish_task
@@ -115,7 +116,7 @@ class TestRefunds:
         assert GateDriver("c1").attempt("issue_refund", refund((1, 1)), approved=False) == status
         assert Action.objects.get().amount == paid * Decimal(rate)
         assert order.refunded == (paid if status == "done" else 0)
-        run_periodic_job()
+        reconcile()
 
     def test_staff_lower_a_refund_in_the_currency_that_it_is_paid_in(self, shopify):
         order = delivered(shopify, currency="GBP", rate=2)
