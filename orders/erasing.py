@@ -1,11 +1,12 @@
 """Takes a person out of the built-in store, and leaves the shop its books."""
 
-import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from orders import models
 from orders.storefile import ExportedOrder, OrderEntry
@@ -14,7 +15,9 @@ ERASED = "—"
 
 
 def guest_id(key: str) -> str:
-    return "guest-" + hashlib.sha256(key.encode()).hexdigest()[:16]
+    """The trail keeps it for good, so a guess must not confirm it. The oldest key never changes."""
+    digest = salted_hmac("orders.guest", key, settings.AUDIT_KEYS[-1], algorithm="sha256")
+    return f"guest-{digest.hexdigest()[:16]}"
 
 
 def blank_quote(quote: dict[str, Any]) -> dict[str, Any]:

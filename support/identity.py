@@ -15,7 +15,6 @@ from orders.errors import Category, Refusal
 from orders.port import get_store
 from orders.records import Customer
 from orders.rules.consistency import require_sound
-from orders.shopify import theme
 from support.conversations import customer_of, note
 from support.models import Conversation, Proof
 from support.tools.checks import malformed
@@ -41,8 +40,7 @@ def read_jwt(token: str) -> Identity:
         expires_at = datetime.fromtimestamp(float(claims["exp"]), UTC)
         signed_in = claims.get("auth_time")
         proved_at = None if signed_in is None else datetime.fromtimestamp(signed_in, UTC)
-        customer = get_store().get_customer(claims["sub"])
-        require_sound(customer, owner=claims["sub"])
+        customer = _find_subject(claims["sub"])
     except ValidationError as error:
         raise malformed(error) from error
     except jwt.ExpiredSignatureError as error:
@@ -61,11 +59,22 @@ def read_jwt(token: str) -> Identity:
 
 
 def _read_claims(token: str) -> dict[str, Any]:
-    if theme.is_from_theme(token):
-        return theme.read_claims(token)
     # A shop whose clock runs a little ahead issues tokens "in the future".
     options: Options = {"require": ["sub", "exp"], "verify_iat": False}
     return jwt.decode(token, signing_key(), ["HS256"], options)
+
+
+def _find_subject(subject: str) -> Customer:
+    """A shop that imports its exports has no ids for its customers, so it names an address."""
+    address = subject.removeprefix("mailto:")
+    if address == subject:
+        customer = get_store().get_customer(subject)
+    elif address.strip() and (found := get_store().find_customer(address)):
+        customer, subject = found, found.id
+    else:
+        raise Refusal("NOT_FOUND", "No customer has that address.")
+    require_sound(customer, owner=subject)
+    return customer
 
 
 def bind_identity(conversation: Conversation, identity: Identity) -> None:

@@ -13,7 +13,7 @@ from audit.models import ActorKind, Content
 from audit.trail import CUSTOMER_ERASED, SYSTEM, Actor, record
 from config.compliance.free_space import purge_free_space
 from config.compliance.models import Erasure
-from config.compliance.people import Person, person_with_id
+from config.compliance.people import Person, person_of
 from config.compliance.unsettled import list_unsettled
 from config.uploads.models import Upload
 from escalations.erasing import erase_casework
@@ -29,9 +29,10 @@ STRAGGLERS = timedelta(minutes=2)
 
 def erase_person(*, person: Person, actor: Actor) -> list[str]:
     """Returns what it waits for, if anything. Then a worker erases them once that is settled."""
+    visits = [] if person.customer else sorted(str(each.pk) for each in person.mentions())
     with transaction.atomic():
         erasure, new = Erasure.objects.get_or_create(
-            customer=person.customer, done_at=None, defaults={"ordered_by": actor.id}
+            customer=person.customer, visits=visits, done_at=None, defaults={"ordered_by": actor.id}
         )
         if new:
             record("erasure.ordered", actor=actor, customer=person.customer, erasure=erasure.pk)
@@ -42,7 +43,7 @@ def erase_person(*, person: Person, actor: Actor) -> list[str]:
 
 def continue_erasures() -> None:
     for erasure in Erasure.objects.filter(done_at=None):
-        person = person_with_id(erasure.customer)
+        person = person_of(erasure)
         if not list_unsettled(person):  # asked first, to spare the locks
             _attempt(erasure, person)
     for erasure in Erasure.objects.filter(swept=False, done_at__lt=timezone.now() - STRAGGLERS):
@@ -86,10 +87,8 @@ def _attempt(erasure: Erasure, person: Person) -> list[str]:
 
 
 def _sweep(erasure: Erasure) -> None:
-    earlier = []
-    if erasure.customer:
-        theirs = person_with_id(erasure.customer).conversations()
-        earlier = list(theirs.filter(started_at__lte=erasure.done_at).values_list("pk", flat=True))
+    theirs = person_of(erasure).conversations()
+    earlier = list(theirs.filter(started_at__lte=erasure.done_at).values_list("pk", flat=True))
     found = [empty_conversation(conversation, SYSTEM, "erasure") for conversation in earlier]
     again = {"purged": False} if any(found) else {}
     Erasure.objects.filter(pk=erasure.pk).update(swept=True, **again)

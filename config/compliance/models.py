@@ -4,9 +4,10 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Erasure(models.Model):
-    """A decision to erase one person. It holds their customer id at most."""
+    """A decision to erase one person. It holds ids only."""
 
     customer = models.CharField(max_length=200, blank=True)  # empty for a visitor
+    visits = models.JSONField(default=list)  # a visitor's conversations, which hold their address
     ordered_by = models.CharField(max_length=150, blank=True)  # empty from the command line
     ordered_at = models.DateTimeField(default=timezone.now)
     done_at = models.DateTimeField(null=True)
@@ -21,7 +22,9 @@ class Erasure(models.Model):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["customer"], condition=models.Q(done_at=None), name="one_waiting_erasure"
+                fields=["customer"],
+                condition=models.Q(done_at=None) & ~models.Q(customer=""),
+                name="one_waiting_erasure",
             )
         ]
 

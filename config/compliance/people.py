@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
+from config.compliance.models import Erasure
 from orders.errors import Refusal
 from orders.models import Customer
 from support.models import Code, Conversation, CustomerContext
@@ -49,13 +50,25 @@ def find_person(key: str) -> Person:
             raise Refusal("AMBIGUOUS", message % {"ids": ", ".join(sorted(pk for (pk,) in ids))})
         for (pk,) in ids:
             return person_with_id(pk)
-        visitor = Person("", "", frozenset([key.lower()]), frozenset())
-        if visitor.mentions().exists():
+        if (visitor := _visitor(key)).mentions().exists():
             return visitor
     raise Refusal("NOT_FOUND", _("Nobody here has that customer id or e-mail address."))
 
 
+def person_of(erasure: Erasure) -> Person:
+    if erasure.customer:
+        return person_with_id(erasure.customer)
+    contexts = CustomerContext.objects.filter(conversation__in=erasure.visits, customer="")
+    return _visitor(*contexts.exclude(email="").values_list("email", flat=True))
+
+
+def _visitor(*emails: str) -> Person:
+    return Person("", "", frozenset(map(str.lower, emails)), frozenset())
+
+
 def person_with_id(customer: str) -> Person:
+    if not customer:
+        raise ValueError("An empty id is nobody's: it would match every guest.")
     contexts = CustomerContext.objects.filter(customer=customer)
     details = [*Customer.objects.filter(pk=customer).values_list("name", "email")]
     details += contexts.order_by("-conversation__active_at").values_list("name", "email")

@@ -16,7 +16,7 @@ from audit.trail import Actor
 from config.compliance.dossier import export_person
 from config.compliance.erasure import erase_person
 from config.compliance.models import Erasure
-from config.compliance.people import Person, find_person, person_with_id
+from config.compliance.people import Person, find_person, person_of
 from config.compliance.unsettled import list_unsettled
 from escalations.models import StaffTask
 from orders.errors import Refusal
@@ -38,7 +38,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "input_classes": " ".join(INPUT_CLASSES),
         "today": timezone.localdate(),
         "asked": asked.select_related("conversation__context").order_by("due_on"),
-        "waiting": [(each, list_unsettled(person_with_id(each.customer))) for each in waiting],
+        "waiting": [(each, list_unsettled(person_of(each))) for each in waiting],
         "done": Erasure.objects.exclude(done_at=None).order_by("-done_at")[:20],
         "policy": Policy.current(),
     }

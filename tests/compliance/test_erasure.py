@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import pytest
 from django.core.mail import send_mail
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 from rest_framework.test import APIClient
 
@@ -22,6 +23,7 @@ from config.compliance.retention import apply_retention
 from config.uploads.models import Upload
 from escalations.models import StaffTask
 from orders.builtin.fulfilment import cancel_return
+from orders.erasing import guest_id
 from orders.errors import Refusal
 from orders.models import Customer, Order, Return
 from support.models import Conversation, Message
@@ -166,6 +168,60 @@ def test_a_visitor_who_only_left_an_address_is_erased_and_leaves_the_queue(shop)
     assert erase(EMAIL) == []
     assert (tables_with(MARKER), Staff().queue()) == (set(), [])
     verify()
+
+
+def test_an_erasure_that_waits_for_one_visitor_leaves_other_guests_alone(shop):
+    asker, other = waiting(None), waiting(None)
+    asker.send(f"write to {EMAIL} please")
+    other.send("write to jo@example.org please")
+    StaffTask.objects.create(conversation_id=asker.id, kind="send_data", key="send")
+    assert erase(EMAIL)
+    StaffTask.objects.update(closed_at=timezone.now())
+    continue_erasures()
+    assert (tables_with(MARKER), Staff().queue()) == (set(), [other.id])
+
+
+def test_a_guest_s_id_cannot_be_worked_out_without_the_shop_s_key(shop, settings):
+    guest = Order.objects.get(pk="3001").customer_id
+    erase("guest@example.com")
+    settings.AUDIT_KEYS = ["a newer key", *settings.AUDIT_KEYS]
+    marked.load(store_data())
+    assert (guest_id("guest@example.com"), tables_with("guest@example.com")) == (guest, set())
+    settings.AUDIT_KEYS = ["another shop's key"]
+    assert guest_id("guest@example.com") != guest
+
+
+def test_a_shop_signs_a_guest_in_by_their_address_until_they_are_erased(shop):
+    assert "3001" in Chat("mailto:Guest@example.com").say("where is my order 3001?")
+    erase("guest@example.com")
+    for subject in ("mailto:guest@example.com", "mailto:", "ada@example.com"):
+        started = APIClient().post(
+            "/api/v1/conversations/", {"identity": identity(subject)}, "json"
+        )
+        assert refusal(started) == (401, "IDENTITY_UNKNOWN_CUSTOMER")
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL")
+def test_postgresql_keeps_no_dead_row_or_sample_value_of_an_erased_person(committed_shop):
+    def traces():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT count(*) FROM pg_stats s WHERE s::text LIKE '%ada@example%'")
+            return cursor.fetchone()[0]
+
+    def vacuums():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_stat_get_vacuum_count('support_message'::regclass)")
+            return cursor.fetchone()[0]
+
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE orders_customer")
+    Order.objects.filter(status="paid").update(status="cancelled")
+    assert erase("c1") == []
+    assert traces()
+    before = vacuums()
+    Erasure.objects.update(done_at=timezone.now() - timedelta(minutes=3))
+    continue_erasures()
+    assert (traces(), vacuums()) == (0, before + 1)
 
 
 def test_nobody_is_erased_on_a_guess_or_without_the_tick(shop):
