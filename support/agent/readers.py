@@ -84,18 +84,26 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     translation.activate(turn.language)
     turn.tools = [list_orders.name, *WORKFLOWS["question"].tool_names]
     try:
-        turn.require_claude()
-        if not turn.seated:
-            return _request_for_a_person(turn, said)
-        with one_commit():
-            passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
-            orders = _recent_orders(turn)
-        commands = claude.read(turn, messages, orders, passages)
-        turn.reading["reader"] = "claude"
-        return [_as_heard(turn, command, said) for command in commands]
+        return _read_with_claude(turn, messages, said)
     except Unavailable as error:
         if settings.ANTHROPIC_API_KEY:
             log.warning("The embedded reader takes a turn from Claude, because %s", error)
+    return _read_embedded(turn, messages, said)
+
+
+def _read_with_claude(turn: Turn, messages: Sequence[Message], said: str) -> list[Heard]:
+    turn.require_claude()
+    if not turn.seated:
+        return _request_for_a_person(turn, said)
+    with one_commit():
+        passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
+        orders = _recent_orders(turn)
+    commands = claude.read(turn, messages, orders, passages)
+    turn.reading["reader"] = "claude"
+    return [_as_heard(turn, command, said) for command in commands]
+
+
+def _read_embedded(turn: Turn, messages: Sequence[Message], said: str) -> list[Heard]:
     task, turn.reading["reader"] = turn.state.task, "embedded"
     orders = _recent_orders(turn) if any(map(str.isdigit, said)) else []
     situation = Situation(

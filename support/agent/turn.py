@@ -11,6 +11,7 @@ from django.conf import settings
 
 from audit.trail import AGENT
 from orders.errors import Refusal
+from orders.search.words import terms
 from support.agent.claude import client
 from support.agent.claude.grounding import find_fault
 from support.agent.commands import Intent
@@ -183,14 +184,17 @@ class Turn:
         question: str,
         options: Sequence[Option[R]],
         *,
-        named: Callable[[Heard], Sequence[Option[R]]] = lambda _: (),
+        named: Callable[[Heard], Sequence[Option[R]]] | None = None,
         likely: Sequence[Option[R]] = (),
     ) -> R:
-        """Each thing heard narrows the options, or corrects them if it cannot. One left is the answer."""
+        """Each thing heard narrows the options, or corrects them if it cannot. One left is the answer.
+
+        `named` says which options a message means. Without it, the message has to hold a label.
+        """
         candidates: Sequence[Option[R]] = ()
         for heard in self.task.heard:
             pressed = [o for o in options if heard.step == step and o.key in heard.picks]
-            if meant := pressed or named(heard):
+            if meant := pressed or (named(heard) if named else _said(options, heard)):
                 candidates = [option for option in candidates if option in meant] or meant
         candidates = candidates or options
         candidates = [option for option in candidates if option in likely] or candidates
@@ -203,3 +207,8 @@ class Turn:
         self, step: str, question: str, options: Sequence[Option[Any]] = (), form: Any = None
     ) -> NoReturn:
         raise Ask(step, question, options, form)
+
+
+def _said(options: Sequence[Option[R]], heard: Heard) -> list[Option[R]]:
+    said = set(terms(heard.text))
+    return [option for option in options if set() < set(terms(option.label)) <= said]

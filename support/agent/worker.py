@@ -9,17 +9,17 @@ from django.utils import translation
 from audit.trail import AGENT
 from support import actions, approvals
 from support.agent.advance import advance, forget_settled
+from support.agent.committing import commit_turn
 from support.agent.dialogue import apply_commands
 from support.agent.readers import read_messages
 from support.agent.seats import NoSeat
 from support.agent.state import State
 from support.agent.turn import Turn
-from support.conversations import MESSAGES, add_message, customer_of, load, next_action, note
-from support.handoff import Handoff, Trigger, degrade, hand_off
+from support.conversations import MESSAGES, load, next_action
+from support.handoff import Handoff, Trigger, hand_off
 from support.lease import Lease, LeaseLost
-from support.models import Author, Consent, Conversation, Policy, Status
+from support.models import Author, Policy, Status
 from support.models.action import FOR_A_WORKER
-from support.replies import Reply
 from support.rollout import straight_to_staff
 from support.tools.running import MustWait, run_action
 
@@ -84,68 +84,29 @@ def _take_turn(lease: Lease, seated: bool) -> None:
     if not before.agent_has_work:
         with lease.changing():  # which lets the lease go
             return
-    unread = {"seq__gt": before.read_seq, "seq__lte": before.heard_seq}
     turn = Turn(lease, Policy.current(), State.load(before), before.language, seated)
     turn.card = actions.pending_card(before)
     try:
-        forget_settled(turn)
-        messages = MESSAGES.filter(conversation=before.id, recipient=Author.AGENT, **unread)
-        # A guest who has just proved who they are may be outside the rollout.
-        task = turn.state.task
-        proved = task and task.step in ("email", "code") and not task.set_aside
-        if (messages or proved) and (unserved := straight_to_staff(before, turn.policy)):
-            raise unserved
-        if messages and (commands := read_messages(turn, messages)):
-            apply_commands(turn, commands)
-        advance(turn)
+        _think(turn)
     except Handoff as handoff:
         turn.handoff, turn.replies = handoff, [reply for reply in turn.replies if reply.cards]
     with lease.changing() as conversation, translation.override(turn.language):
         conversation.read_seq, conversation.language = before.heard_seq, turn.language
         # If something else changed meanwhile, it may be what a task is waiting for.
         conversation.resume &= conversation.revision != before.revision
-        _commit(conversation, turn)
+        commit_turn(conversation, turn)
 
 
-def _commit(conversation: Conversation, turn: Turn) -> None:
-    state, plan, handoff = turn.state, turn.plan, turn.handoff
-    if turn.reading:
-        note("message.read", conversation, AGENT, model_calls=turn.model_calls, **turn.reading)
-    if turn.reading or conversation.standing:
-        conversation.standing = turn.standing
-    if turn.degraded_by:
-        degrade(conversation, turn.degraded_by)
-    last = turn.replies.pop() if turn.replies else Reply()
-    last.choices = [label for label in turn.buttons if label not in last.options and not handoff]
-    if turn.buttons:
-        state.buttons, state.listed = turn.buttons, last.options
-    if last.text or plan:
-        state.offered = None if plan else turn.offered  # under a card, a yes is about the card
-    state.save(conversation)
-    for reply in turn.replies:
-        add_message(conversation, AGENT, reply)
-    card = actions.pending_card(conversation) if turn.show_card_again and not handoff else None
-    if plan and plan.hold and plan.hold.at_once:
-        handoff = handoff or Handoff(Trigger.POLICY_LIMIT, plan.hold.rule, plan.hold.detail)
-        actions.propose(
-            conversation,
-            plan,
-            AGENT,
-            Status.SUSPENDED,
-            consent=Consent.REQUEST,
-            rule=plan.hold.rule,
-        )
-    elif plan and Consent.REQUEST in plan.tool.consents(conversation):
-        actions.propose(
-            conversation, plan, customer_of(conversation), Status.CONFIRMED, consent=Consent.REQUEST
-        )
-    elif plan:
-        card = actions.propose(conversation, plan, AGENT)
-    if card:
-        actions.show_card(conversation, card, AGENT, last)
-    elif last.text:
-        add_message(conversation, AGENT, last)
-    for effect in turn.effects:
-        effect(conversation)
-    if handoff:
-        hand_off(conversation, handoff)
+def _think(turn: Turn) -> None:
+    conversation = turn.conversation
+    forget_settled(turn)
+    unread = {"seq__gt": conversation.read_seq, "seq__lte": conversation.heard_seq}
+    messages = MESSAGES.filter(conversation=conversation.id, recipient=Author.AGENT, **unread)
+    # A guest who has just proved who they are may be outside the rollout.
+    task = turn.state.task
+    proved = task and task.step in ("email", "code") and not task.set_aside
+    if (messages or proved) and (unserved := straight_to_staff(conversation, turn.policy)):
+        raise unserved
+    if messages and (commands := read_messages(turn, messages)):
+        apply_commands(turn, commands)
+    advance(turn)

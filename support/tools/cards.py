@@ -1,5 +1,6 @@
 """An action in words: its confirmation card and its receipt, both drawn from its row alone."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
@@ -27,8 +28,10 @@ def counted(quantity: int, label: str) -> str:
 
 
 def names_for(action: Action) -> dict[str, str]:
+    """The write's own arguments too. One that was erased is left blank."""
     quote, receipt = action.quoted, Receipt(**action.receipt or {})
-    return {
+    given = defaultdict(str, {name: str(value) for name, value in action.arguments.items()})
+    return given | {
         "order": receipt.order or quote.order,
         "item": quote.items[0].label if quote.items else "",
         "items": join_items(counted(item.quantity, item.label) for item in quote.items),

@@ -1,0 +1,48 @@
+"""The manual's examples are run as they stand."""
+
+import re
+from pathlib import Path
+from unittest.mock import Mock, patch
+
+import pytest
+
+from support.agent import shortcuts
+from support.models import Action
+from support.tools.declaration import TOOLS
+from support.workflows import WORKFLOWS
+
+PAGE = Path(__file__).parents[2] / "docs/extending.md"
+READ, WRITE, *_ = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)
+
+
+@pytest.fixture(autouse=True)
+def _throwaway(monkeypatch):
+    monkeypatch.setattr(shortcuts, "_standing_in", shortcuts._standing_in.__wrapped__)  # no cache
+    with patch.dict(TOOLS), patch.dict(WORKFLOWS):
+        yield
+
+
+@pytest.fixture
+def warehouse(chat):
+    exec(WRITE, {"tell_the_warehouse": (told := Mock())})
+    assert "Which paper?" in chat.say("Wrap my order")
+    assert chat.say("the gold one") == "Wrap order 1002 in gold paper?"
+    told.assert_not_called()
+    return told
+
+
+def test_a_new_read_tool_and_its_workflow_take_one_file(chat):
+    exec(READ, {})
+    assert "Which order" in chat.say("My loyalty points")
+    assert chat.say("order 1004") == "It earned 80 points."
+
+
+def test_a_new_write_runs_once_it_is_confirmed(chat, warehouse):
+    assert chat.say("yes") == "Order 1002 will be wrapped."
+    warehouse.assert_called_once_with("1002", "gold", str(Action.objects.get(status="done").id))
+
+
+def test_a_new_write_that_fails_goes_to_staff_and_is_not_repeated(chat, warehouse):
+    warehouse.side_effect = ConnectionError
+    assert "specialist" in chat.say("yes")
+    assert (warehouse.call_count, Action.objects.get().status) == (1, "unknown")
