@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
@@ -10,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from audit.admin import ReadOnly
 from audit.edits import Audited
@@ -20,9 +22,20 @@ from config.signin import devices
 from orders.admin import for_each
 
 ROLE_FIELDS = ["groups", "is_active", "is_staff", "is_superuser"]
+ROLE_LABELS = {
+    "agent": _("Agent: works in the inbox, ships orders and receives returns"),
+    "supervisor": _("Supervisor: also edits the policy, articles and settings, and imports"),
+    "compliance": _("Compliance: reads and exports everything, and changes nothing"),
+    "shop": _("Shop: for a program that uses the shop API"),
+}
 
 admin.site.unregister([User, Group])  # groups are the roles, and config.roles owns those
 admin.site.unregister(TOTPDevice)  # its page would show everyone's keys
+
+
+class RoleField(forms.ModelMultipleChoiceField[Group]):
+    def label_from_instance(self, group: Group) -> str:
+        return str(ROLE_LABELS.get(group.name, group.name))
 
 
 @admin.register(User)
@@ -36,6 +49,17 @@ class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
         (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
         (_("Role"), {"fields": [*ROLE_FIELDS]}),
     ]
+    add_fieldsets = [
+        (None, {"fields": ["username", "first_name", "email", "password1", "password2", "groups"]})
+    ]
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return RoleField(
+            Group.objects.order_by("pk"),
+            label=_("Role"),
+            required=False,  # an owner needs none
+            widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        )
 
     @admin.display(description=_("role"))
     def role(self, user: User) -> str:
@@ -74,8 +98,7 @@ class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
 
 @admin.register(Token)
 class TokenAdmin(Audited, ModelAdmin):
-    """Deleting a token revokes it. `counterhand create_token` makes one."""
-
+    list_before_template = "admin/tokens.html"
     list_display = readonly_fields = ["user", "created_at"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

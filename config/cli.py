@@ -2,9 +2,12 @@
 
 import os
 import sys
+from importlib.metadata import version
 from tempfile import TemporaryDirectory
+from textwrap import fill
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from config.folders import data_dir
 
@@ -17,18 +20,40 @@ SERVICES = (
     "SHOPIFY",
     "STRIPE",
 )
+FOR_CONTRIBUTORS = ("makemessages", "tool_reference")
 
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    match sys.argv[1:2]:
-        case ["demo"]:
+    os.umask(0o077)  # the database, uploads and exports hold personal data, in whatever folder
+    match sys.argv[1:]:
+        case [] | ["help" | "--help" | "-h"]:
+            print(_list_commands())
+        case ["version" | "--version"]:
+            print(version("counterhand"))
+        case ["demo", *_]:
             _run_apart("demo", str(data_dir() / "demo"))
-        case ["simulate"]:
+        case ["simulate", *_]:
             with TemporaryDirectory(prefix="counterhand-") as scratch:
                 _run_apart("simulate", scratch)
         case _:
             execute_from_command_line()
+
+
+def _list_commands() -> str:
+    """Django's own list would bury these among sixty others, which still work."""
+    django.setup()
+    ours = sorted(name for name, app in get_commands().items() if app == "config")
+    rows = [
+        fill(
+            f"  {name:18} {load_command_class('config', name).help}",
+            100,
+            subsequent_indent=" " * 21,
+        )
+        for name in ours
+        if name not in FOR_CONTRIBUTORS
+    ]
+    return "\n".join(["Usage: counterhand COMMAND [--help]", "", *rows])
 
 
 def _run_apart(profile: str, folder: str) -> None:

@@ -6,35 +6,34 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 from csp.constants import NONCE, NONE, SELF
 from platformdirs import user_cache_path
 
+from config import environment as env
 from config.folders import data_dir, stored_secret
 from config.navigation import UNFOLD  # noqa: F401
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA_DIR = data_dir()
 CACHE_DIR = user_cache_path("counterhand")
-PROFILE = env.str("COUNTERHAND_PROFILE", "")
+PROFILE = env.text("COUNTERHAND_PROFILE")
 DEMO = PROFILE == "demo"
 
 # Secrets and addresses
 
 DEBUG = False
-SECRET_KEY = env.str("COUNTERHAND_SECRET_KEY", "") or stored_secret("secret-key")
-IDENTITY_SECRET = env.str("COUNTERHAND_IDENTITY_SECRET", "") or stored_secret("identity-secret")
-AUDIT_KEYS = env.list("COUNTERHAND_AUDIT_KEYS", default=[]) or [SECRET_KEY]
-PUBLIC_URL = env.str("COUNTERHAND_URL", "").rstrip("/")
-PRODUCT_URL = "/products/{id}/" if DEMO else env.str("COUNTERHAND_PRODUCT_URL", "")
+SECRET_KEY = env.text("COUNTERHAND_SECRET_KEY") or stored_secret("secret-key")
+IDENTITY_SECRET = env.text("COUNTERHAND_IDENTITY_SECRET") or stored_secret("identity-secret")
+AUDIT_KEYS = env.items("COUNTERHAND_AUDIT_KEYS") or [SECRET_KEY]
+PUBLIC_URL = env.origin("COUNTERHAND_URL")
+PRODUCT_URL = "/products/{id}/" if DEMO else env.text("COUNTERHAND_PRODUCT_URL")
 hostname = urlsplit(PUBLIC_URL).hostname or "localhost"
 ALLOWED_HOSTS = [hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
-TRUSTED_PROXIES = env.list("COUNTERHAND_PROXIES", default=[])
+TRUSTED_PROXIES = env.items("COUNTERHAND_PROXIES")
 # Only a trusted proxy can say that a request came over TLS. Without one, this would loop.
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE and bool(TRUSTED_PROXIES)
 SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
@@ -42,51 +41,49 @@ SECURE_REDIRECT_EXEMPT = [r"^(healthz|livez|metrics)$"]
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
 # HSTS for subdomains, and preloading, would bind hosts that are not this server's to decide for.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-METRICS_TOKEN = env.str("COUNTERHAND_METRICS_TOKEN", "")
+METRICS_TOKEN = env.text("COUNTERHAND_METRICS_TOKEN")
 
 # The agent
 
-ANTHROPIC_API_KEY = env.str("ANTHROPIC_API_KEY", "")
-ANTHROPIC_BASE_URL = env.str("ANTHROPIC_BASE_URL", "") or "https://api.anthropic.com"
-MODEL = env.str("COUNTERHAND_MODEL", "") or "claude-sonnet-5-6"
-FAST_MODEL = env.str("COUNTERHAND_FAST_MODEL", "") or "claude-haiku-5-5"
-MODEL_TIMEOUT = env.float("COUNTERHAND_MODEL_TIMEOUT", 15)
+ANTHROPIC_API_KEY = env.text("ANTHROPIC_API_KEY")
+ANTHROPIC_BASE_URL = env.text("ANTHROPIC_BASE_URL", "https://api.anthropic.com")
+MODEL = env.text("COUNTERHAND_MODEL", "claude-sonnet-5-6")
+FAST_MODEL = env.text("COUNTERHAND_FAST_MODEL", "claude-haiku-5-5")
+MODEL_TIMEOUT = env.seconds("COUNTERHAND_MODEL_TIMEOUT", 15)
 # Dollars for a million tokens, in/out. They are only used to estimate cost.
 MODEL_PRICES = {"claude-sonnet-5-6": "2/10", "claude-haiku-5-5": "0.10/0.50"}
-MODEL_PRICES |= env.dict("COUNTERHAND_MODEL_PRICES", default={})
-ENCODER = env.str("COUNTERHAND_ENCODER", "") or "Xenova/all-MiniLM-L6-v2"
-HOOKS = env.list("COUNTERHAND_HOOKS", default=[])
-MESSAGES_PER_MINUTE = env.int("COUNTERHAND_MESSAGES_PER_MINUTE", 30)
-CONVERSATIONS_PER_MINUTE = env.int("COUNTERHAND_CONVERSATIONS_PER_MINUTE", 60)
-WORKER_THREADS = env.int("COUNTERHAND_WORKER_THREADS", 16)
-MODEL_SEATS = env.int("COUNTERHAND_MODEL_SEATS", 64)
+MODEL_PRICES |= env.prices("COUNTERHAND_MODEL_PRICES")
+ENCODER = env.text("COUNTERHAND_ENCODER", "Xenova/all-MiniLM-L6-v2")
+HOOKS = env.items("COUNTERHAND_HOOKS")
+MESSAGES_PER_MINUTE = env.number("COUNTERHAND_MESSAGES_PER_MINUTE", 30)
+CONVERSATIONS_PER_MINUTE = env.number("COUNTERHAND_CONVERSATIONS_PER_MINUTE", 60)
+WORKER_THREADS = env.number("COUNTERHAND_WORKER_THREADS", 16)
+MODEL_SEATS = env.number("COUNTERHAND_MODEL_SEATS", 64)
 
 # The shop's own systems
 
 MCP_SERVERS: dict[str, tuple[str, str]] = {}  # an area's URL and token
 for area in ("orders", "billing", "crm"):
     for name in ("COUNTERHAND_MCP", f"COUNTERHAND_MCP_{area.upper()}"):
-        if env.str(f"{name}_URL", ""):
-            MCP_SERVERS[area] = (env.str(f"{name}_URL"), env.str(f"{name}_TOKEN", ""))
-MCP_EXTRA_TOOLS = env.list("COUNTERHAND_MCP_EXTRA_TOOLS", default=[])
+        if env.text(f"{name}_URL"):
+            MCP_SERVERS[area] = (env.text(f"{name}_URL"), env.text(f"{name}_TOKEN"))
+MCP_EXTRA_TOOLS = env.items("COUNTERHAND_MCP_EXTRA_TOOLS")
 STORE = "orders.mcp.client.McpStore" if MCP_SERVERS else "orders.builtin.store.BuiltinStore"
-SHOPIFY_SHOP = env.str("SHOPIFY_SHOP", "").strip().lower().removeprefix("https://").rstrip("/")
-SHOPIFY_CLIENT_ID = env.str("SHOPIFY_CLIENT_ID", "").strip()
-SHOPIFY_CLIENT_SECRET = env.str("SHOPIFY_CLIENT_SECRET", "").strip()
-SHOPIFY_ACCESS_TOKEN = env.str("SHOPIFY_ACCESS_TOKEN", "").strip()
-SHOPIFY_URL = env.str("SHOPIFY_BASE_URL", "").rstrip("/")
+SHOPIFY_SHOP = env.text("SHOPIFY_SHOP").lower().removeprefix("https://").rstrip("/")
+SHOPIFY_CLIENT_ID = env.text("SHOPIFY_CLIENT_ID")
+SHOPIFY_CLIENT_SECRET = env.text("SHOPIFY_CLIENT_SECRET")
+SHOPIFY_ACCESS_TOKEN = env.text("SHOPIFY_ACCESS_TOKEN")
+SHOPIFY_URL = env.text("SHOPIFY_BASE_URL").rstrip("/")
 if SHOPIFY_SHOP:
     STORE = "orders.shopify.store.ShopifyStore"
     PRODUCT_URL = PRODUCT_URL or f"https://{SHOPIFY_SHOP}/products/{{id}}"
-STRIPE_KEY = env.str("STRIPE_API_KEY", "")
-STRIPE_WEBHOOK_SECRET = env.str("STRIPE_WEBHOOK_SECRET", "")
-STRIPE_URL = env.str("STRIPE_BASE_URL", "") or "https://api.stripe.com"
+STRIPE_KEY = env.text("STRIPE_API_KEY")
+STRIPE_WEBHOOK_SECRET = env.text("STRIPE_WEBHOOK_SECRET")
+STRIPE_URL = env.text("STRIPE_BASE_URL", "https://api.stripe.com")
 
 # Database, broker and mail
 
-database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
-if env.str("DATABASE_URL", ""):
-    database = env.db_url("DATABASE_URL")
+database = env.database("DATABASE_URL") or {"ENGINE": "sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
 if database["ENGINE"].endswith("sqlite3"):
     database["ENGINE"] = "config.sqlite3"
     # SQLite ignores select_for_update, so every transaction takes the write lock as it begins.
@@ -106,8 +103,8 @@ else:
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "")
-redis_prefix = env.str("COUNTERHAND_REDIS_PREFIX", "") or "counterhand"
+REDIS_URL = env.redis("REDIS_URL")
+redis_prefix = env.text("COUNTERHAND_REDIS_PREFIX", "counterhand")
 layer: dict[str, Any] = {"BACKEND": "config.layer.Layer"}
 if REDIS_URL:
     config = {"hosts": [REDIS_URL], "prefix": redis_prefix}
@@ -147,14 +144,13 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in PERIODIC_JOBS.items()
 }
 
-email_url = env.str("EMAIL_URL", "")
-MAIL_IS_SET_UP = bool(email_url or PROFILE)
-vars().update(env.email_url_config(email_url or "dummymail://"))
+MAIL_IS_SET_UP = bool(env.text("EMAIL_URL") or PROFILE)
+vars().update(env.mail("EMAIL_URL"))
 if DEMO:
     EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
     EMAIL_FILE_PATH = DATA_DIR / "mail"
 EMAIL_TIMEOUT = 8
-DEFAULT_FROM_EMAIL = env.str("COUNTERHAND_FROM_EMAIL", "") or f"support@{hostname}"
+DEFAULT_FROM_EMAIL = env.text("COUNTERHAND_FROM_EMAIL", f"support@{hostname}")
 
 # Django
 
@@ -237,13 +233,14 @@ LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 CORS_URLS_REGEX = r"^/(api/v1/(conversations|widget)/|widget\.js)"
 MEDIA_ROOT = DATA_DIR / "uploads"
+FILE_UPLOAD_PERMISSIONS = 0o600
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True  # served from the installed packages, with no collectstatic step
 
-LANGUAGE_CODE = env.str("COUNTERHAND_LANGUAGE", "") or "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LANGUAGE_CODE = env.choice("COUNTERHAND_LANGUAGE", *dict(LANGUAGES))
 LOCALE_PATHS = [ROOT / "config" / "locale"]
-TIME_ZONE = env.str("COUNTERHAND_TIME_ZONE", "") or "UTC"
+TIME_ZONE = env.time_zone("COUNTERHAND_TIME_ZONE")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
@@ -263,12 +260,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
 }
 
-log_format = env.str("COUNTERHAND_LOG_FORMAT", "") or ("text" if PROFILE else "json")
-log_level = (env.str("COUNTERHAND_LOG_LEVEL", "") or "warning").upper()
-if log_format not in ("json", "text") or log_level not in ("INFO", "WARNING", "ERROR"):
-    raise SystemExit(
-        "COUNTERHAND_LOG_FORMAT is json or text, and COUNTERHAND_LOG_LEVEL is info, warning or error."
-    )
+log_format = env.choice("COUNTERHAND_LOG_FORMAT", "text" if PROFILE else "json", "json", "text")
+log_level = env.choice("COUNTERHAND_LOG_LEVEL", "warning", "info", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
+from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
 from config import views
@@ -11,6 +12,7 @@ from orders.stripe.webhook import stripe_webhook
 from support.slip import return_slip
 
 urlpatterns = [
+    path("favicon.ico", RedirectView.as_view(url="/static/icon.svg")),
     path("healthz", views.health),
     path("livez", views.liveness),
     path("metrics", views.metrics),

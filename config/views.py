@@ -52,8 +52,13 @@ def owner_link() -> str | None:
     return reverse("create-owner", args=[TimestampSigner(salt=SALT).sign("owner")])
 
 
-class CreateOwner(FormView[Any]):
-    form_class = UserCreationForm
+class OwnerForm(UserCreationForm[User]):
+    class Meta(UserCreationForm.Meta):
+        fields = ["username", "email"]  # alerts go to this address
+
+
+class CreateOwner(FormView[OwnerForm]):
+    form_class = OwnerForm
     template_name = "admin/create_owner.html"
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -73,9 +78,9 @@ class CreateOwner(FormView[Any]):
             field.widget.attrs["class"] = " ".join(INPUT_CLASSES)
         return admin.site.each_context(self.request) | context
 
-    def form_valid(self, form: "UserCreationForm[User]") -> HttpResponse:
+    def form_valid(self, form: OwnerForm) -> HttpResponse:
         form.instance.is_staff = form.instance.is_superuser = True
         owner = form.save()
         record("account.created", actor=Actor.staff(owner), summary=f"{owner.username} (owner)")
         login(self.request, owner)
-        return redirect("admin:index")
+        return redirect("admin:support_widgetsettings_changelist")  # it has the checklist

@@ -10,6 +10,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from audit.trail import Actor
 from orders.errors import Refusal
+from orders.models import Shop
 from support.models import Policy
 from support.policy import change_policy
 from support.policy_preview import PREVIEWED, preview_policy
@@ -63,6 +64,14 @@ class PolicyAdmin(ModelAdmin):
         (_("Privacy"), {"fields": ["retention_days"]}),
         (_("Tools"), {"fields": ["disabled_tools"]}),
     ]
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """The defaults suit dollars, so each limit says what it is counted in."""
+        form, currency = super().get_form(request, *args, **kwargs), Shop.load().currency
+        for field in form.base_fields.values():
+            if isinstance(field, forms.DecimalField):
+                field.label = f"{field.label} ({currency})"
+        return form
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         Policy.current()  # a new shop has no row until someone asks

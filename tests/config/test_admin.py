@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib import admin
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core import mail
 from django.test import Client
 from django.urls import reverse
@@ -12,7 +12,7 @@ from django.utils import timezone
 from audit.models import Event
 from config.roles import ensure_account
 from config.views import owner_link
-from orders.models import Return, Variant
+from orders.models import Return, Shop, Variant
 from support.mail import send_queued
 from support.models import Conversation, Policy
 from support.unread import mail_unread
@@ -128,6 +128,32 @@ def test_the_owner_link_works_once(db, client):
     assert client.get(link).status_code == 200
     assert client.get(link.replace("owner", "other")).status_code == 404
     form = {"username": "pat", "password1": "a long one 9", "password2": "a long one 9"}
-    assert client.post(link, form).status_code == 302
+    assert "Set-up: " in client.post(link, form | {"email": "pat@shop.example"}, follow=True).text
+    assert User.objects.get().email == "pat@shop.example"
     assert (User.objects.get().is_superuser, owner_link()) == (True, None)
     assert Client().post(link, form | {"username": "second"}).status_code == 404
+
+
+def test_an_address_that_leads_nowhere_says_what_to_do(db, client):
+    link = owner_link()
+    signed_in("owner")
+    assert "This link works once" in client.get(link).text
+    assert 'href="/admin/"' in client.get("/").text
+    assert "COUNTERHAND_URL" in client.get("/admin/", headers={"Host": "other.example"}).text
+    assert client.get("/favicon.ico", follow=True)["Content-Type"].startswith("image/svg")
+
+
+def test_one_form_adds_a_colleague_who_can_sign_in_and_work(shop):
+    owner, agent = signed_in("owner"), Group.objects.get(name="agent")
+    assert "Agent: works in the inbox" in owner.get(page(User, "add")).text
+    form = {"username": "kim", "password1": "a long one 9", "password2": "a long one 9"}
+    owner.post(page(User, "add"), form | {"groups": agent.pk})
+    kim = Client()
+    kim.post("/admin/login/", {"username": "kim", "password": "a long one 9"})
+    assert kim.get("/admin/inbox/").status_code == 200
+
+
+def test_the_policys_limits_name_the_shops_currency(shop):
+    Shop.objects.update(currency="SEK")
+    shown = signed_in("supervisor").get(page(Policy, "change", 2)).text
+    assert "Refunds on one order (SEK)" in shown
