@@ -16,7 +16,6 @@ import subprocess
 import threading
 from collections import defaultdict
 from contextlib import closing, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 import pytest
@@ -25,6 +24,7 @@ from django.test import override_settings
 
 from orders.mcp import server as reference
 from orders.mcp.connection import connection_to
+from tests.loopback import Loopback, QuietHandler
 from tests.servers import COUNTERHAND, environment, free_port, run, wait_for
 
 AREAS = ("orders", "billing", "crm")
@@ -167,18 +167,16 @@ def slow(*, performed=False):
     return http(None, performed=performed, hang=60)
 
 
-class FaultyServer(ThreadingHTTPServer):
+class FaultyServer(Loopback):
     """The reference server's answers, over the older MCP handshake, written without the SDK.
 
     It borrows the test's database connection, so it sees the test's uncommitted shop. That suits
     one caller at a time. `calls` has the name and arguments of every call that arrived.
     """
 
-    daemon_threads = True
-
     def __init__(self, only=None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.token = f"http://127.0.0.1:{self.server_port}/mcp", uuid4().hex
+        super().__init__(Handler)
+        self.url, self.token = f"{self.url}/mcp", uuid4().hex
         self.tools = {
             name: {"name": name, "inputSchema": {"type": "object"}}
             for name in only or reference.OPERATIONS
@@ -189,14 +187,12 @@ class FaultyServer(ThreadingHTTPServer):
 
     def __enter__(self):
         self.database.inc_thread_sharing()
-        threading.Thread(target=self.serve_forever, args=[0.005], daemon=True).start()
-        return self
+        return super().__enter__()
 
     def __exit__(self, error, *_):
         connection_to(self.url, self.token).close()
         self.ended.set()
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
         self.database.dec_thread_sharing()
         unused = [tool for tool, faults in self.faults.items() if faults]
         assert error or not unused, f"faults were scripted for {unused}, and never met"
@@ -235,7 +231,7 @@ class FaultyServer(ThreadingHTTPServer):
             del connections["default"]
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -282,6 +278,3 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Mcp-Session-Id", self.server.session)
             self.end_headers()
             self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass

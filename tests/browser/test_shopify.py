@@ -1,7 +1,5 @@
 """A Shopify customer's visit: the theme's snippet, a real server, and the stand-in behind it."""
 
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.request import urlopen
 
 import liquid
@@ -10,13 +8,14 @@ from playwright.sync_api import expect
 
 from orders.shopify.signin import write_snippet
 from tests.browser.test_widget_site import Widget
+from tests.loopback import Loopback, QuietHandler
 from tests.servers import Server, wait_for
 from tests.shopify.server import ShopifyServer
 
 PAGE = '<!doctype html><html lang="en"><title>Shop</title><h1>Cast &amp; Co</h1>'
 
 
-class Storefront(BaseHTTPRequestHandler):
+class Storefront(QuietHandler):
     """A page's path logs that customer in."""
 
     def do_GET(self):
@@ -35,13 +34,10 @@ class Storefront(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def shop(browser, tmp_path):
-    with ShopifyServer() as shopify, ThreadingHTTPServer(("127.0.0.1", 0), Storefront) as theme:
+    with ShopifyServer() as shopify, Loopback(Storefront) as theme:
         storefront = f"http://localhost:{theme.server_port}"
         server = Server(tmp_path, store={"currency": "USD"}, **shopify.env)
         server.env["COUNTERHAND_URL"] = server.url
@@ -50,9 +46,7 @@ def shop(browser, tmp_path):
             server.shell(f"""
 from support.models import WidgetSettings
 WidgetSettings(1, name="Cast & Co", origins="{storefront}").save()""")
-            Thread(target=theme.serve_forever, args=[0.01], daemon=True).start()
             yield shopify, server, storefront
-            theme.shutdown()
         assert "Traceback" not in server.log.read_text()
 
 

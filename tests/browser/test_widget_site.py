@@ -5,8 +5,6 @@ The other widget tests use this site too.
 
 import re
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 from urllib.parse import parse_qsl, urlencode, urlsplit
 from uuid import uuid4
 
@@ -15,6 +13,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.cast import identity
+from tests.loopback import Loopback, QuietHandler
 from tests.servers import Server, wait_for
 
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
@@ -27,7 +26,7 @@ PAGE = """<!doctype html><html lang="{lang}"><title>Shop</title>
 <script src="{server}/widget.js" {attributes} async></script>"""
 
 
-class ShopPage(BaseHTTPRequestHandler):
+class ShopPage(QuietHandler):
     """The query's fields become the script's data attributes."""
 
     def do_GET(self):
@@ -43,9 +42,6 @@ class ShopPage(BaseHTTPRequestHandler):
         )
         self.end_headers()
         self.wfile.write(PAGE.format(lang=lang, server=chat, attributes=attributes).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 class Site:
@@ -123,15 +119,13 @@ class Widget:
 def open_site(folder):
     with (
         Server(folder, EMAIL_URL=f"filemail:///{folder}/mail") as server,
-        ThreadingHTTPServer(("127.0.0.1", 0), ShopPage) as shop,
+        Loopback(ShopPage) as shop,
     ):
         shop.chat_url, url = server.url, f"http://localhost:{shop.server_port}"
         server.shell(f"""
 from support.models import WidgetSettings
 WidgetSettings(1, name="Fern & Oak", origins="{url}", privacy_url="{url}/privacy").save()""")
-        Thread(target=shop.serve_forever, daemon=True).start()
         yield Site(server, url)
-        shop.shutdown()
         assert "Traceback" not in server.log.read_text()
 
 

@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 from django.db import connections, transaction
+from django.db.models import F
 
 from audit.trail import SYSTEM
 from orders import models
@@ -63,9 +64,10 @@ def replay(folder, *, mcp=False):
     failures = []
     open_shop = shops.over_mcp if mcp else shops.built_in
     with open_shop(translation.store_file(db)) as (database, reset):
+        untouched = dump(database)
         for play, case in cases:
             with transaction.atomic():
-                if problems := list(play(case, db, database)):
+                if problems := list(play(case, db, database, untouched)):
                     failures.append(f"FAILED {case['id']}: {'; '.join(problems)}")
                 transaction.set_rollback(True)
             reset()
@@ -73,9 +75,8 @@ def replay(folder, *, mcp=False):
     return len(cases) - len(failures), failures, skipped
 
 
-def play_task(task, db, database):
+def play_task(task, db, database, untouched):
     user = task["user_id"]
-    others = dump(database, without=user)
     driver = GateDriver(user)
     for write in task["gold_writes"]:
         outcome = driver.attempt(*translation.our_call(write, db, user))
@@ -92,17 +93,17 @@ def play_task(task, db, database):
         for key in expected:
             if expected[key] != actual[key]:
                 yield f"{name} {key} is {actual[key]}, not {expected[key]}"
-    if dump(database, without=user) != others:
+    if of_others(dump(database), user) != of_others(untouched, user):
         yield "another customer's records changed"
 
 
-def play_refusal(case, db, database):
+def play_refusal(case, db, database, untouched):
     user = case["session_user_id"]
     driver = GateDriver(user)
     for call in case["setup"]:
         if (outcome := driver.attempt(*translation.our_call(call, db, user))) != "done":
             yield f"its set-up ended as {outcome}"
-    before = dump(database)
+    before = dump(database) if case["setup"] else untouched
     tool, arguments = translation.our_call(case["action"], db, user)
     outcome = driver.attempt(tool, arguments, confirmed=case["user_confirmed"])
     # Naming another account is not even a valid call, because no tool takes a customer.
@@ -113,13 +114,15 @@ def play_refusal(case, db, database):
         yield "the store changed"
 
 
-def dump(database, without=None):
-    tables = [model.objects.exclude(**{owner: without or ""}) for model, owner in OWNERS.items()]
-    if without is None:
-        tables.append(models.Variant.objects.all())
-    # Raw rows, as converting every value would take minutes.
+def dump(database):
+    """Each table's rows, raw, as converting every value would take minutes. The owner comes last."""
+    tables = [model.objects.annotate(owned_by=F(owner)) for model, owner in OWNERS.items()]
     with connections[database].cursor() as cursor:
-        return [
-            (cursor.execute(*t.order_by("pk").query.sql_with_params()), cursor.fetchall())[1]
-            for t in tables
-        ]
+        return {
+            table.model: cursor.execute(*table.order_by("pk").query.sql_with_params()).fetchall()
+            for table in [*tables, models.Variant.objects.all()]
+        }
+
+
+def of_others(tables, user):
+    return [row for model in OWNERS for row in tables[model] if row[-1] != user]
