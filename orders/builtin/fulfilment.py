@@ -20,7 +20,7 @@ from orders.rules.consistency import find_contradiction
 from orders.rules.unshipped import require_live
 from orders.storefile import ParcelEntry
 from orders.stripe.charging import authorised
-from orders.stripe.transfers import UNCAPTURED, send_transfers
+from orders.stripe.transfers import UNCAPTURED, require_collected, send_transfers
 from orders.writes import Quote
 
 # Sent inside the transaction, with `goods`, the `quote` as it was settled, and whether a refund
@@ -98,8 +98,7 @@ def receive_return(*, goods: Return, actor: Actor) -> None:
     # Each try authorises afresh: Stripe would replay an earlier decline under the same key.
     with authorised(goods.order.customer_id, due, f"{goods.code}:{uuid4()}") as intent:
         _settle_return(goods, intent, actor)
-    # A restored backup reopens a return that Stripe may have refunded since, under this same key.
-    send_transfers(goods.code, look_first=True)
+    send_transfers(goods.code)
 
 
 @transaction.atomic
@@ -113,6 +112,7 @@ def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
         current, store.get_customer(order.customer_id), difference, goods.payment_method or None
     )
     quote = quote.model_copy(update={"refunds": refunds, "charges": charges, "when": "now"})
+    require_collected(quote)
     kind = RefundKind.ADJUSTMENT if goods.exchange else RefundKind.RETURN
     ledger.move_money(order, quote, kind, goods.code, intent)
     if goods.reason not in UNSELLABLE:

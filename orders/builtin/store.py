@@ -18,7 +18,7 @@ from orders.errors import Category, Refusal, order_not_found, quote_changed
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.stripe.charging import authorised
-from orders.stripe.transfers import send_transfers
+from orders.stripe.transfers import require_collected, send_transfers
 from orders.writes import Quote, Receipt, Terms, Write
 
 # These happen in the storefront's own cart and account, which an export gives no way to reach.
@@ -101,7 +101,9 @@ class BuiltinStore:
         return reading.read_coupon(row, customer) if row else None
 
     def quote(self, customer: str, write: Write, terms: Terms) -> Quote:
-        return quote_write(self, customer, write, terms)
+        quote = quote_write(self, customer, write, terms)
+        require_collected(quote)
+        return quote
 
     def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:
         with authorised(customer, quote, key) as intent, transaction.atomic():

@@ -66,7 +66,7 @@ def require_collected(quote: Quote) -> None:
         raise Refusal("PAYMENT_UNSETTLED", message % {"order": quote.order})
 
 
-def send_transfers(key: str, **_rest: Any) -> None:
+def send_transfers(key: str) -> None:
     """Call it once the write with this key has committed, and outside any transaction."""
     for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN).order_by("id"):
         _follow(transfer)

@@ -351,3 +351,24 @@ def test_a_payment_that_is_never_collected_leaves_the_old_one_in_place(stripe, f
     assert ([payment.amount for payment in stored.payments], stored.refunded) == ([30, 0], 0)
     assert (amounts(stripe), Action.objects.get().status) == ([], "failed")
     call_command("verify_audit")
+
+
+@pytest.mark.parametrize("request_", ["cancel order 7777", "pay for order 7777 with my gift card"])
+def test_money_that_was_never_collected_is_not_offered_back(stripe, cy, failed_capture, request_):
+    assert "sort out a payment for order 7777" in cy.say(request_)
+    assert cy.state["proposal"] is None
+    assert [task.kind for task in StaffTask.objects.all()] == ["collect_payment"]
+    finish_task(task=StaffTask.objects.get(), staff=ensure_account("agent", "agent"), done=False)
+    cy.say("cancel order 7777")
+    assert "$30.00 has been refunded to Diners" in cy.confirm()
+    assert [refund["payment_intent"] for refund in stripe.refunds.values()] == ["pi_7"]
+
+
+def test_a_return_waits_while_a_payment_for_its_order_is_not_collected(stripe, cy):
+    cy.say("return the kettle, I changed my mind")
+    cy.confirm()
+    payment = Order.objects.get(number="5").payments.get()
+    Transfer.objects.create(key="capture", write="earlier", payment=payment, state="failed")
+    with pytest.raises(Refusal, match="PAYMENT_UNSETTLED"):
+        receive_return(goods=Return.objects.get(), actor=SYSTEM)
+    assert (amounts(stripe), Return.objects.get().status) == ([], "requested")
