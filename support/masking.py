@@ -2,9 +2,12 @@
 
 import re
 
-DIGIT_RUN = re.compile(r"(?<![A-Za-z\d])\d+(?:[ .-]\d+)*")
-MASKED_CARD = re.compile(r"(?:•[ .-]?){9,}\d{1,4}")
-SECURITY_CODE = re.compile(r"\b(cvv2?|cvc2?|security code)(\W{0,3}(?:is\s)?)\d{3,4}\b", re.I)
+GAP = r"(?:[^\S\n]|[._–—-]){1,3}"  # a wallet or a web page pastes other spaces and dashes
+DIGIT_RUN = re.compile(rf"(?<![A-Za-z\d])\d+(?:{GAP}\d+)*")
+MASKED_CARD = re.compile(rf"(?:•(?:{GAP})?){{9,}}\d{{1,4}}")
+SECURITY_CODE = re.compile(
+    r"((?<![a-z])(?:cvv2?|cvc2?|security code)|安全码)(\W{0,3}(?:is\s|是)?)\d{3,4}(?!\d)", re.I
+)
 
 
 def mask_cards(text: str) -> str:
@@ -27,7 +30,7 @@ def _mask_run(run: re.Match[str]) -> str:
 
 def _is_card(digits: str) -> bool:
     # No card network starts with 0 or 1, but lists of order numbers often do.
-    if not 13 <= len(digits) <= 19 or digits[0] in "01":
+    if not 13 <= len(digits) <= 19 or int(digits[0]) < 2:
         return False
     luhn = (sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in enumerate(reversed(digits)))
     return sum(luhn) % 10 == 0
