@@ -10,6 +10,7 @@ class ProjectConfig(AppConfig):
     def ready(self) -> None:
         from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
         from config.compliance import shopify  # noqa: F401  (a receiver)
+        from config.operating import removals  # noqa: F401  (receivers)
         from config.roles import sync_roles
         from config.signin import events  # noqa: F401  (receivers)
 

@@ -25,6 +25,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from audit.checkpoints import kept_path
+from config.operating.removals import append_to_log, log_path
 
 MANIFEST = "counterhand.json"
 SECRETS = ("secret-key", "identity-secret")
@@ -37,6 +38,7 @@ class BadBackup(Exception):
 
 def write_backup(path: Path) -> int:
     """Safe beside a running server. Returns the number of rows."""
+    append_to_log()  # so that a restore can tell an empty log from a lost one
     # A draft only its owner can read, so that `path` never holds half a backup.
     with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}-") as draft:
         with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -44,6 +46,7 @@ def write_backup(path: Path) -> int:
             _write_files(archive, [kept_path(), *(settings.DATA_DIR / name for name in SECRETS)])
             with _snapshot():
                 manifest = {"made_at": timezone.now().isoformat(), "tables": _layout()}
+                manifest["removals"] = str(log_path())
                 rows = sum(_write_table(archive, model) for model in _models())
             archive.writestr(MANIFEST, json.dumps(manifest))
             _write_files(archive, sorted(Path(settings.MEDIA_ROOT, "photos").rglob("*")))
@@ -82,12 +85,11 @@ def load_files(archive: ZipFile) -> None:
     """One that it replaces is set aside: an old secret key may still be needed for old seals."""
     for name in archive.namelist():
         if name in (*SECRETS, kept_path().name):
-            if (path := settings.DATA_DIR / name).exists() and path.read_bytes() != archive.read(
-                name
-            ):
+            path, content = settings.DATA_DIR / name, archive.read(name)
+            if path.exists() and path.read_bytes() != content:
                 set_aside(path)
             path.touch(0o600)
-            path.write_bytes(archive.read(name))
+            path.write_bytes(content)
         elif name.startswith("uploads/"):
             archive.extract(name, settings.DATA_DIR)
 

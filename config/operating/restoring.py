@@ -1,17 +1,22 @@
 """A restored shop has forgotten what happened since its backup, and money may have moved meanwhile."""
 
 import zlib
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
+from django.db.models import Max
 from django.utils.translation import gettext as _
+from pydantic import ValidationError
 
 from audit.checkpoints import BadCheckpoint, Checkpoint, kept_path
 from audit.models import Event
 from audit.trail import SYSTEM, record
 from config.operating.backups import BadBackup, load_files, load_rows, read_manifest, set_aside
+from config.operating.removals import Removal, append_to_log, log_path, read_log, repeat_removal
 from support import actions
 from support.conversations import add_message, changing
 from support.models import Action, Mode, Policy, Status
@@ -21,21 +26,28 @@ from support.tools.cards import describe
 NOT_BEGUN = [Status.PROPOSED, Status.CONFIRMED, Status.SUSPENDED, Status.APPROVED]
 
 
-def restore_backup(path: Path) -> int:
-    """Into an empty database, all or nothing. Returns how many requests were made void."""
+@dataclass(frozen=True)
+class Restored:
+    voided: int  # requests
+    repeated: int  # erasures, revocations and closed accounts
+
+
+def restore_backup(path: Path, *, log: Path | None, without_log: bool) -> Restored:
+    """Into an empty database, all or nothing. `log` is where the log of removals has moved to."""
     try:
         with ZipFile(path) as archive, transaction.atomic():
-            made_at = read_manifest(archive)["made_at"]
+            manifest = read_manifest(archive)
             if Event.objects.exists() or User.objects.exists():
                 raise BadBackup(
                     "The database is not empty. Point COUNTERHAND_DATA_DIR or DATABASE_URL at a new one."
                 )
             if damaged := archive.testzip():
                 raise BadBackup(f"It is damaged, at {damaged}.")
+            removals = [] if without_log else _read_removals(log or Path(manifest["removals"]))
             load_rows(archive)
-            voided = hold_back(made_at=made_at)
+            restored = _hold_back(removals, made_at=manifest["made_at"])
             load_files(archive)
-            return voided
+            return restored
     except (BadZipFile, zlib.error) as error:
         raise BadBackup(f"It is damaged, or not a backup: {error}.") from error
     except DatabaseError as error:
@@ -43,10 +55,32 @@ def restore_backup(path: Path) -> int:
 
 
 @transaction.atomic
-def hold_back(*, made_at: str | None = None) -> int:
+def restore_loaded(*, log: Path | None, without_log: bool) -> Restored:
+    """After another tool's restore, which leaves the data folder and any log in it as they were."""
+    wanted = not without_log and (log or log_path().exists())
+    return _hold_back(_read_removals(log or log_path()) if wanted else [], made_at=None)
+
+
+def _read_removals(log: Path) -> list[Removal]:
+    try:
+        return read_log(log)
+    except (OSError, ValidationError) as error:
+        raise BadBackup(
+            f"{log} cannot be read. It lists who was erased or shut out since the backup. "
+            "Give its place with --removals FILE. If it is lost, add --without-removals, and "
+            "repeat those erasures and revocations yourself."
+        ) from error
+
+
+def _hold_back(removals: list[Removal], *, made_at: str | None) -> Restored:
     """Stops all that may already have happened. A write that had begun is only ever looked up."""
+    last = Event.objects.aggregate(last=Max("at"))["last"]
+    known_until = datetime.fromisoformat(made_at) if made_at else last
+    later = [each for each in removals if not known_until or each.at > known_until]
     lost = _lost_checkpoint()
     record("backup.restored", actor=SYSTEM, made_at=made_at, lost_checkpoint=lost)
+    for removal in later:
+        repeat_removal(removal)
     if Policy.current().mode != Mode.OFF:
         change_policy(actor=SYSTEM, mode=Mode.READ_ONLY)
     waiting = list(Action.objects.filter(status__in=NOT_BEGUN))
@@ -60,7 +94,10 @@ def hold_back(*, made_at: str | None = None) -> int:
             add_message(conversation, SYSTEM, text % {"action": describe(action)}, private=True)
     if lost:
         set_aside(kept_path())
-    return len(waiting)
+    # An older backup may yet be restored, when the folder that these came from has gone.
+    kept = log_path().read_text() if log_path().exists() else ""
+    append_to_log(*(each for each in removals if each.model_dump_json() not in kept))
+    return Restored(voided=len(waiting), repeated=len(later))
 
 
 def _lost_checkpoint() -> Checkpoint | None:

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
+from audit.models import Event
 from config.management.base import MigratingCommand
 from config.operating.backups import write_backup
 
@@ -24,6 +25,8 @@ class Command(MigratingCommand):
             rows = write_backup(file)
         except OSError as error:
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from error
+        if not Event.objects.exists():  # a scheduled job easily lacks the server's environment
+            self.stderr.write("This shop is empty. Is COUNTERHAND_DATA_DIR or DATABASE_URL unset?")
         self.stdout.write(
             f"Wrote {rows:,} rows from {connection.settings_dict['NAME']} to {file}.\n"
             "It holds personal data and secrets: keep it safe."

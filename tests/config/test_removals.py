@@ -1,0 +1,69 @@
+"""A restore does not bring back whoever was erased or shut out since its backup."""
+
+import io
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.cache import caches
+from django.core.management import CommandError, call_command
+
+from config.compliance.erasure import continue_erasures
+from config.importing import load_store
+from config.models import Token
+from config.roles import ensure_account
+from config.tokens import create_token
+from orders.models import Customer
+from orders.storefile import StoreFile
+from tests.conftest import drop_triggers
+
+ZOE, NEWCOMER = ({"id": name, "email": f"{name}@example.com"} for name in ("zoe", "newcomer"))
+
+
+def run(*arguments):
+    call_command(*arguments, stdout=(said := io.StringIO()))
+    return said.getvalue()
+
+
+@pytest.fixture
+def backup(transactional_db, settings, tmp_path, monkeypatch):
+    """Of a shop that then erased two people and shut one out. The data folder is now a new one."""
+    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    caches["pulse"].clear()
+
+    def move_to(name):
+        settings.DATA_DIR, settings.MEDIA_ROOT = tmp_path / name, tmp_path / name / "uploads"
+        settings.DATA_DIR.mkdir()
+
+    move_to("old")
+    load_store(StoreFile(customers=[ZOE, {"id": "ada", "email": "ada@example.com"}]))
+    create_token(sam := ensure_account("sam", "agent"))
+    run("backup", tmp_path / "shop.zip")
+    load_store(StoreFile(customers=[NEWCOMER]))
+    run("erase_customer", "zoe")
+    run("erase_customer", "newcomer")
+    Token.objects.get().delete()
+    sam.is_active = False
+    sam.save()
+    drop_triggers()
+    run("flush", "--no-input")
+    move_to("new")
+    yield tmp_path / "shop.zip"
+    drop_triggers()  # for the flush that follows
+
+
+def test_a_restore_repeats_the_erasures_and_revocations_made_since(backup):
+    assert "repeated: 4" in run("restore", backup)
+    continue_erasures()
+    load_store(StoreFile(customers=[ZOE, NEWCOMER]))
+    assert [*Customer.objects.exclude(email="").values_list("pk", flat=True)] == ["ada"]
+    assert (Token.objects.count(), User.objects.get().is_active) == (0, False)
+
+
+def test_a_restore_stops_when_it_cannot_know_who_was_erased_since(backup, tmp_path):
+    (tmp_path / "old").rename(tmp_path / "moved")
+    with pytest.raises(CommandError, match="--without-removals"):
+        run("restore", backup)
+    assert not Customer.objects.exists()
+    assert "repeated: 4" in run(
+        "restore", backup, f"--removals={tmp_path}/moved/uploads/removals.jsonl"
+    )
