@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -74,6 +75,12 @@ def outside_data():
     if not os.environ.get(OUTSIDE_DATA):
         pytest.skip(f"needs the outside data: set {OUTSIDE_DATA} to its folder")
     return Path(os.environ[OUTSIDE_DATA])
+
+
+def pytest_collection_finish():
+    """Modules and tests stay for the whole run, and looking them over for garbage costs a tenth of it."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -42,7 +42,8 @@ OVERSEERS = AUDITORS | SUPERVISORS
 
 # The first pattern that fits a route says who may GET it, and who may use any other method.
 RULES = [
-    ("healthz|livez|widget.js|api/schema/|admin/login/|api/v1/conversations/", ANYONE, ANYONE),
+    ("healthz|livez|favicon.ico|widget.js|api/schema/", ANYONE, ANYONE),
+    ("admin/login/|api/v1/conversations/", ANYONE, ANYONE),
     # These go by a signature or a secret of their own, and by no role. None is given here.
     ("metrics|setup/*|returns/*|chat/*|webhooks/*|api/v1/widget/history/*", NO_ONE, NO_ONE),
     ("api/v1/conversations/*", {"customer"}, {"customer"}),

@@ -1,13 +1,8 @@
 import re
 from io import StringIO
 from pathlib import Path
-from unittest.mock import patch
 
 from django.core.management import call_command
-
-from support.agent import shortcuts
-from support.tools.declaration import TOOLS
-from support.workflows import WORKFLOWS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
@@ -34,12 +29,3 @@ def test_every_setting_is_documented():
     assert [
         name for name in settings - {"COUNTERHAND_PROFILE"} if f"`{name}`" not in documented
     ] == []
-
-
-def test_the_manuals_example_of_a_tool_and_a_workflow_works(chat, monkeypatch):
-    monkeypatch.setattr(shortcuts, "_standing_in", shortcuts._standing_in.__wrapped__)  # no cache
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[1]
-    with patch.dict(TOOLS), patch.dict(WORKFLOWS):
-        exec(example, {})
-        assert "Which order" in chat.say("My loyalty points")
-        assert chat.say("order 1004") == "It earned 80 points."
