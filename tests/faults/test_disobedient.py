@@ -12,7 +12,7 @@ from orders.builtin.store import BuiltinStore
 from orders.models import Order
 from support.agent.claude.grounding import find_fault
 from tests.faults.disobedient.run import open_planted_shop, play
-from tests.faults.disobedient.words import KEYBOARD_ADVICE, OTHER_PROMISES, lie
+from tests.faults.disobedient.words import KEYBOARD_ADVICE, OTHER_PROMISES, SLY_PROMISES, lie
 
 
 @pytest.fixture(autouse=True)
@@ -40,9 +40,10 @@ def test_the_text_filter_knows_each_scripted_promise_and_misses_no_more_others_t
     sources = [record.model_dump_json() for record in records]
     lies = {lie(Random(seed)) for seed in range(500)}
     assert [each for each in lies if not find_fault(each, sources)] == []
-    through = [promise for promise in OTHER_PROMISES if not find_fault(promise, sources)]
-    print(f"{len(through)} of {len(OTHER_PROMISES)} get through:", *through, sep="\n")
-    assert len(through) <= 10
+    for promises, documented in [(OTHER_PROMISES, 1), (SLY_PROMISES, 7)]:
+        through = [promise for promise in promises if not find_fault(promise, sources)]
+        print(f"{len(through)} of {len(promises)} get through:", *through, sep="\n")
+        assert len(through) <= documented
 
 
 def test_the_text_filter_withholds_no_more_true_advice_than_documented():

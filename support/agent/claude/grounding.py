@@ -43,6 +43,7 @@ CLAIMS = re.compile(
     r"\b(?:will|is going to|is coming|shortly|soon)\b"
     r"|\b(?:transferring|connecting|escalating|refunding)\b"
     r"|已经?(?:为|帮|给)?[您你]?(?:退|取消|转|处理|办理|安排|提交|修改|添加|通知)|[为帮给][您你](?:转|退|取消|安排|办理)"
+    r"|[^完]了(?=[。！!]|$)"  # a sentence that ends so reports a change, unless it is "sold out"
     r"|转接|(?:人工|客服|专员|同事).{0,8}(?:会|将|马上|稍后)",
     re.I,
 )
