@@ -22,14 +22,17 @@ OPTIONAL = {
     "thinking",
     "metadata",
 }
-UNSUPPORTED_KEYWORDS = {
-    "minimum",
-    "maximum",
-    "minLength",
-    "maxLength",
-    "maxItems",
-    "pattern",
-    "oneOf",
+FORCED_TOOL_CHOICE = {"claude-haiku-5-5"}
+KEYWORDS = {
+    *("$defs", "$ref", "anyOf", "const", "default", "description", "enum", "items"),
+    *("additionalProperties", "properties", "required", "title", "type"),
+}
+ERRORS = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
 }
 
 
@@ -47,22 +50,27 @@ def blocks(message):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def check_schema(schema):
-    require(not UNSUPPORTED_KEYWORDS & schema.keys(), f"unsupported keywords in {schema}")
+def check_schema(schema, root):
+    require(schema.keys() <= KEYWORDS, f"unsupported keywords in {schema}")
+    defined = [f"#/$defs/{name}" for name in root.get("$defs", {})]
+    require("$ref" not in schema or schema["$ref"] in defined, f"a dangling $ref in {schema}")
+    for name in schema.get("properties", {}):
+        require(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name), f"bad property key: {name}")
     children = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
     for child in [*children, *schema.get("anyOf", []), *filter(None, [schema.get("items")])]:
-        check_schema(child)
+        check_schema(child, root)
 
 
 def check_request(request, signed):
     require(REQUIRED <= request.keys() <= REQUIRED | OPTIONAL, f"wrong fields: {sorted(request)}")
     require(request["model"] in MODELS, f"no such model: {request['model']}")
-    require(request.get("tool_choice", {}).get("type") not in ("any", "tool"), "forced tool_choice")
+    forced = request.get("tool_choice", {}).get("type") in ("any", "tool")
+    require(not forced or request["model"] in FORCED_TOOL_CHOICE, "forced tool_choice")
     require(json.dumps(request).count('"cache_control"') <= 4, "more than 4 cache breakpoints")
     for tool in request.get("tools", []):
         require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "bad tool name")
         require(tool["input_schema"]["type"] == "object", "a tool's input must be an object")
-        check_schema(tool["input_schema"])
+        check_schema(tool["input_schema"], tool["input_schema"])
     messages = request["messages"]
     require(messages and messages[0]["role"] == messages[-1]["role"] == "user", "prefill")
     unanswered = set()
@@ -130,10 +138,8 @@ class ClaudeServer(ThreadingHTTPServer):
         step = self.script.pop(0)
         step.get("before", lambda: None)()
         if "status" in step:
-            return step["status"], {
-                "type": "error",
-                "error": {"type": "api_error", "message": "no"},
-            }
+            error = {"type": ERRORS.get(step["status"], "api_error"), "message": "no"}
+            return step["status"], {"type": "error", "error": error}, step.get("headers", {})
         signature = uuid4().hex
         content = [{"type": "thinking", "thinking": "", "signature": signature}, *step["content"]]
         self.signed[signature] = (prefix(request, len(request["messages"])), content)
@@ -156,15 +162,17 @@ class Handler(BaseHTTPRequestHandler):
             require(self.path == "/v1/messages", f"no such path: {self.path}")
             require(self.headers["authorization"] == f"Bearer {self.server.key}", "wrong key")
             require(self.headers["anthropic-version"], "no version")
-            status, body = self.server.answer(request)
+            status, body, *headers = self.server.answer(request)
         except Exception as problem:
             self.server.problems.append(repr(problem))
             error = {"type": "invalid_request_error", "message": str(problem)}
-            status, body = 400, {"type": "error", "error": error}
+            status, body, headers = 400, {"type": "error", "error": error}, []
         if status:
             with suppress(ConnectionError):  # the caller may have timed out
                 self.send_response(status)
                 self.send_header("Content-Type", "application/json")
+                for header in dict(*headers).items():
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(json.dumps(body).encode())
 

@@ -53,6 +53,25 @@ def test_a_named_tool_is_offered_and_code_says_who_is_asking(carrier, claude_ser
     assert "Reno depot" in json.dumps(claude_server.requests[-1]["messages"])
 
 
+def test_a_servers_schema_is_put_in_the_terms_that_claude_accepts(carrier, claude_server):
+    carrier.tools["track_parcel"]["inputSchema"] = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "type": "object",
+        "definitions": {"Speed": {"const": "fast", "x-internal": True}},
+        "properties": {
+            "order": {"anyOf": [{"type": "null"}, {"type": "string"}]},
+            "speed": {"allOf": [{"$ref": "#/definitions/Speed"}]},
+            "filter[depot]": {"type": "string"},
+        },
+    }
+    assert ask(claude_server, ("track_parcel", {"order": "1003"})) == "It is at the Reno depot."
+    assert offered(claude_server)["track_parcel"] == {
+        "type": "object",
+        "$defs": {"Speed": {"enum": ["fast"]}},
+        "properties": {"order": {"type": "string"}, "speed": {"$ref": "#/$defs/Speed"}},
+    }
+
+
 @pytest.mark.parametrize(
     ("name", "arguments", "code"),
     [

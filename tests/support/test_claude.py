@@ -131,10 +131,28 @@ def test_after_a_timeout_later_turns_do_not_wait_until_claude_has_rested(
     chat.say("where is order 1003")
     chat.say("where is order 1001")
     settings.MODEL_TIMEOUT = 15
-    client._resting_until[claude_server.url] = 0
+    client._resting_until[claude_server.url, settings.FAST_MODEL] = 0
     claude_server.report(STATUS)
     chat.say("where is order 1003")
     assert (readers(), len(claude_server.requests)) == (["embedded", "embedded", "claude"], 2)
+
+
+@pytest.mark.parametrize("status", [404, 429, 529])
+def test_a_failure_of_the_loops_model_does_not_stop_the_reader(chat, claude_server, status):
+    claude_server.report(SEARCH | {"text": "kettle"})
+    claude_server.fail(status)
+    claude_server.report(SEARCH | {"text": "lamp"})
+    assert "Steel Kettle" in chat.say("a kettle under $50")
+    assert "Desk Lamp" in chat.say("and a lamp under $50")
+    assert (readers(), len(claude_server.requests)) == (["claude", "claude"], 3)
+
+
+@pytest.mark.parametrize(("told", "rest"), [("10", 10), ("86400", 300), ("soon", 30)])
+def test_a_rate_limit_is_waited_out_for_as_long_as_the_api_says(chat, claude_server, told, rest):
+    claude_server.fail(429, headers={"retry-after": told})
+    chat.say("where is order 1003")
+    until = client._resting_until[claude_server.url, "claude-haiku-5-5"]
+    assert until - time.monotonic() == pytest.approx(rest, abs=9)
 
 
 def test_a_handoff_with_the_model_down_still_tells_the_customer(chat, claude_server):

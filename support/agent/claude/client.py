@@ -1,6 +1,7 @@
 """Every call to Claude: within the budgets, with a timeout, counted, and only if it finished."""
 
 import json
+import re
 import time
 from functools import cache
 from pathlib import Path
@@ -20,9 +21,11 @@ if TYPE_CHECKING:
 
 FINISHED = ("end_turn", "tool_use")
 REQUEST_FAULTS = (400, 413, 422)  # about one request, and no reason to stop sending others
-REST_SECONDS = 30
+REST_SECONDS, LONGEST_REST = 30, 300
+ARGUMENT_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")  # any other makes the API refuse the request
 
-_resting_until: dict[str, float] = {}
+# By URL and model: each model has its own rate limit, and one can be down or retired alone.
+_resting_until: dict[tuple[str, str], float] = {}
 
 
 class Unavailable(Exception):
@@ -44,8 +47,7 @@ def _build(key: str, base_url: str) -> "Anthropic":
 def require_available(conversation: Conversation) -> None:
     if not settings.ANTHROPIC_API_KEY:
         raise Unavailable("there is no key")
-    if time.monotonic() < _resting_until.get(settings.ANTHROPIC_BASE_URL, 0):
-        raise Unavailable("it failed a moment ago")
+    _require_rested(settings.FAST_MODEL)
     if not has_budget(conversation):
         raise Unavailable("the token budget is spent")
 
@@ -55,23 +57,41 @@ def create(conversation: Conversation, *, model: str, **request: Any) -> "Messag
     from anthropic import APIError
     from anthropic.types import Message
 
-    url, timeout = settings.ANTHROPIC_BASE_URL, settings.MODEL_TIMEOUT
-    if url in _resting_until:
-        _resting_until[url] = time.monotonic() + timeout  # one turn finds out for all
+    _require_rested(model)
+    service, timeout = (settings.ANTHROPIC_BASE_URL, model), settings.MODEL_TIMEOUT
+    if service in _resting_until:
+        _resting_until[service] = time.monotonic() + timeout  # one turn finds out for all
     release_database()
     try:
         response = sdk().messages.create(model=model, max_tokens=4096, timeout=timeout, **request)
     except (APIError, ValueError) as error:
-        if getattr(error, "status_code", None) not in REQUEST_FAULTS:
-            _resting_until[url] = time.monotonic() + REST_SECONDS
-        raise Unavailable(f"the call ended in {type(error).__name__}") from error
-    _resting_until.pop(url, None)
+        _resting_until.pop(service, None)
+        if rest := _rest_after(error):
+            _resting_until[service] = time.monotonic() + rest
+        raise Unavailable(f"the call to {model} ended in {type(error).__name__}") from error
+    _resting_until.pop(service, None)
     if not isinstance(response, Message) or not response.usage or response.content is None:
         raise Unavailable("the answer is not a message")
     record_usage(conversation, model, response.usage)
     if response.stop_reason not in FINISHED:
         raise Unavailable(f"it stopped with {response.stop_reason}")
     return response
+
+
+def _require_rested(model: str) -> None:
+    if time.monotonic() < _resting_until.get((settings.ANTHROPIC_BASE_URL, model), 0):
+        raise Unavailable(f"{model} failed a moment ago")
+
+
+def _rest_after(error: Exception) -> float:
+    from anthropic import APIStatusError
+
+    if not isinstance(error, APIStatusError):
+        return REST_SECONDS
+    if error.status_code in REQUEST_FAULTS:
+        return 0
+    told = error.response.headers.get("retry-after", "")
+    return min(float(told), LONGEST_REST) if told.isdecimal() else REST_SECONDS
 
 
 def compose(conversation: Conversation, *, system: str, data: dict[str, Any]) -> str:
@@ -100,14 +120,27 @@ def tool_param(name: str, description: str, arguments: type[BaseModel]) -> "Tool
     return {"name": name, "description": description, "input_schema": schema}
 
 
-def _trim(node: Any) -> Any:
-    """Drops what the API rejects or Claude does not need. Pydantic enforces the rest on the answer."""
+def _trim(node: Any) -> dict[str, Any]:
+    """Drops what the API rejects or Claude does not need. The whole schema still checks the answer.
+
+    An MCP server's can be in an older draft.
+    """
     if not isinstance(node, dict):
-        return node
-    merged = node.get("anyOf", [{}])[0] | node
-    kept = ("$ref", "type", "enum", "description", "required", "items")
-    trimmed = {key: _trim(merged[key]) for key in kept if key in merged}
-    for key in ("properties", "$defs"):
-        if key in merged:
-            trimmed[key] = {name: _trim(child) for name, child in merged[key].items()}
-    return trimmed
+        return {}
+    choices = node.get("anyOf") or node.get("oneOf") or node.get("allOf") or []
+    merged = next((c for c in map(_trim, choices) if c.get("type") != "null"), {})
+    merged |= {key: node[key] for key in ("type", "enum", "description") if key in node}
+    if "const" in node:
+        merged["enum"] = [node["const"]]
+    if "$ref" in node:
+        merged["$ref"] = str(node["$ref"]).replace("#/definitions/", "#/$defs/")
+    if "items" in node:
+        merged["items"] = _trim(node["items"])
+    if shared := node.get("$defs") or node.get("definitions"):
+        merged["$defs"] = {name: _trim(child) for name, child in shared.items()}
+    if "properties" in node:
+        names = list(filter(ARGUMENT_NAME.fullmatch, node["properties"]))
+        merged["properties"] = {name: _trim(node["properties"][name]) for name in names}
+        if required := [name for name in names if name in node.get("required", ())]:
+            merged["required"] = required
+    return merged
