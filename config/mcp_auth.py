@@ -17,8 +17,7 @@ def require_shop_token(app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await app(scope, receive, send)
-        header = Headers(scope=scope).get("authorization", "")
-        admitted = await in_thread(lambda: _admit(header))
+        admitted = await in_thread(lambda: _admit(Headers(scope=scope)))
         if isinstance(admitted, JSONResponse):
             return await admitted(scope, receive, send)
         return await app({**scope, "user": admitted}, receive, send)
@@ -26,9 +25,11 @@ def require_shop_token(app: ASGIApp) -> ASGIApp:
     return guarded
 
 
-def _admit(header: str) -> str | JSONResponse:
+def _admit(headers: Headers) -> str | JSONResponse:
     """The account's name, or the answer that turns it away."""
-    scheme, _, token = header.partition(" ")
+    if "origin" in headers:  # MCP demands this check, against DNS rebinding
+        return JSONResponse({"detail": "This server takes no requests from web pages."}, 403)
+    scheme, _, token = headers.get("authorization", "").partition(" ")
     try:
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send a shop token as `Authorization: Bearer TOKEN`.")

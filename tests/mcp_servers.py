@@ -208,6 +208,11 @@ class FaultyServer(Loopback):
     def called(self, tool):
         return [arguments for name, arguments in self.calls if name == tool]
 
+    def list_tools(self, cursor):
+        """In two pages, with the cursor that is easiest to take for the end."""
+        first, *rest = self.tools.values()
+        return {"tools": [first], "nextCursor": ""} if cursor is None else {"tools": rest}
+
     def call(self, name, arguments):
         def perform():
             if name in self.answers:
@@ -261,7 +266,7 @@ class Handler(QuietHandler):
         if self.headers["Mcp-Session-Id"] != server.session:
             raise Raw(404)
         if method == "tools/list":
-            return {"tools": list(server.tools.values())}
+            return server.list_tools(request.get("params", {}).get("cursor"))
         if method == "tools/call":
             return server.call(request["params"]["name"], request["params"]["arguments"])
         raise Raw(202)

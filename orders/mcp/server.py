@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from anyio import to_thread
 from django.db import connection
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import ValidationError
@@ -39,10 +39,13 @@ def build_app() -> ASGIApp:
     ) -> types.CallToolResult:
         assert context.request is not None
         account = context.request.user
+        if call.name not in OPERATIONS:
+            raise MCPError(types.INVALID_PARAMS, "There is no such tool.")
         content = await in_thread(lambda: answer(call.name, call.arguments or {}, account))
         return types.CallToolResult(
             content=[types.TextContent(text=json.dumps(content))],
-            structured_content=content,
+            # It has to fit the output schema, which an error does not.
+            structured_content=None if "error" in content else content,
             is_error="error" in content,
         )
 
@@ -57,7 +60,7 @@ def build_app() -> ASGIApp:
         streamable_http_path=PATH,
         json_response=True,
         stateless_http=True,
-        # A rebinding page has no token, and checking Host would refuse a reverse proxy.
+        # Checking Host would refuse a reverse proxy. What wraps this checks Origin.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
 
@@ -79,10 +82,8 @@ def list_tools() -> dict[str, types.Tool]:
 
 
 def answer(name: str, arguments: dict[str, Any], account: str) -> dict[str, Any]:
-    """A call's structured content."""
+    """A call's result or its error, as JSON."""
     try:
-        if name not in OPERATIONS:
-            raise Refusal("UNKNOWN_TOOL", "There is no such tool.", Category.VALIDATION)
         return _run(OPERATIONS[name], arguments, account)
     except Refusal as refusal:
         return {"error": refusal.as_data()}

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from ipaddress import ip_address
 
 import httpx2
 from mcp import Client, ClientSession, MCPError, types
@@ -12,7 +13,7 @@ from pydantic import ValidationError
 from orders.errors import Refusal
 from orders.faults import anomaly, capped, unavailable
 
-MAX_PAGES = 20
+MAX_PAGES = 100
 # Shorter than servers keep an idle connection: a write sent as one closes has an unknown outcome.
 IDLE_SECONDS = 2
 UNREADABLE = (types.PARSE_ERROR, types.INVALID_REQUEST)
@@ -24,6 +25,8 @@ class TokenRefused(httpx2.RequestError):
 
 @asynccontextmanager
 async def open_session(url: str, token: str) -> AsyncIterator[ClientSession]:
+    if httpx2.URL(url).scheme == "http" and not _is_private(httpx2.URL(url).host):
+        raise ValueError("its URL needs https://, because its host is not on a private network.")
     async with httpx2.AsyncClient(
         headers={"Authorization": f"Bearer {token}"} if token else {},
         timeout=httpx2.Timeout(60),  # a backstop: each call has its own deadline
@@ -41,10 +44,12 @@ async def list_tools(session: ClientSession) -> dict[str, types.Tool]:
     cursor = None
     for _page in range(MAX_PAGES):
         page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
+        fresh = any(tool.name not in tools for tool in page.tools)
         tools |= {tool.name: tool for tool in page.tools}
-        if not (cursor := page.next_cursor):
-            break
-    return tools
+        # An empty cursor is a cursor, though older servers end with one.
+        if (cursor := page.next_cursor) is None or (cursor == "" and not fresh):
+            return tools
+    raise ValueError(f"it lists its tools on more than {MAX_PAGES} pages.")
 
 
 def as_refusal(error: Exception) -> Refusal:
@@ -61,6 +66,14 @@ def as_refusal(error: Exception) -> Refusal:
     ):
         return anomaly("schema", "The shop's server sent something that is not an MCP answer.")
     return unavailable(capped(str(error) or type(error).__name__))
+
+
+def _is_private(host: str) -> bool:
+    """Over plain HTTP, anyone on the way could read the token and the customers' data."""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".internal", ".local", ".localhost", ".svc"))
 
 
 async def _require_admitted(response: httpx2.Response) -> None:

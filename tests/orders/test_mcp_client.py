@@ -96,6 +96,41 @@ def test_supports_never_calls_out_and_an_outage_is_not_a_missing_feature(server)
     assert get_store().get_customer("c1").id == "c1"
 
 
+def test_an_empty_cursor_leads_to_the_next_page_of_tools(server):
+    assert server_for("orders").list_tools(10).keys() == contract.OPERATIONS.keys()
+
+
+def test_a_server_that_ends_its_list_with_an_empty_cursor_is_understood(server):
+    server.list_tools = lambda cursor: {"tools": list(server.tools.values()), "nextCursor": ""}
+    assert get_store().get_customer("c1").id == "c1"
+
+
+def test_a_list_of_tools_that_never_ends_is_not_taken_for_the_whole(server, monkeypatch):
+    monkeypatch.setattr("orders.mcp.transport.MAX_PAGES", 3)
+    server.list_tools = lambda cursor: {"tools": [], "nextCursor": "more"}
+    assert "more than 3 pages" in refusal_of("get_customer", "c1").message
+
+
+@pytest.mark.parametrize(
+    ("url", "opened"),
+    [
+        ("http://shop.example/mcp", False),
+        ("http://1.2.3.4/mcp", False),
+        ("https://shop.example/mcp", True),
+        ("http://orders:8001/mcp", True),
+        ("http://10.0.0.5/mcp", True),
+    ],
+)
+def test_a_token_crosses_the_internet_only_encrypted(server, settings, monkeypatch, url, opened):
+    def never_connect(**_options):
+        raise OSError("a connection was about to be opened")
+
+    monkeypatch.setattr("httpx2.AsyncClient", never_connect)
+    settings.MCP_SERVERS = {"crm": (url, "token")}
+    message = refusal_of("get_customer", "c1").message
+    assert ("about to be opened" if opened else "needs https://") in message
+
+
 def test_a_server_that_forgot_the_session_is_connected_to_again(server):
     driver = GateDriver("c1")
     server.session = "after-a-restart"

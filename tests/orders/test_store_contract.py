@@ -216,6 +216,14 @@ class TestTheServerProcess:
         response = httpx2.post(remote.url, json=request, headers={"Authorization": header})
         assert (response.status_code, list(response.json())) == (status, ["detail"])
 
+    def test_a_web_page_does_not_get_in_even_with_a_token(self, remote):
+        headers = {"Authorization": f"Bearer {remote.token}", "Origin": "https://page.example"}
+        assert httpx2.post(remote.url, json={}, headers=headers).status_code == 403
+
+    def test_an_unknown_tool_is_an_error_of_the_protocol(self, remote):
+        refusal = refusal_of(server_for("orders").call, "delete_account", {}, 10)
+        assert "no such tool" in refusal.message
+
     def test_a_revoked_token_stops_working_at_once_and_is_a_transient_fault(self, remote):
         store = get_store()
         store.get_customer("c1")
@@ -239,7 +247,8 @@ class TestTheServerProcess:
             customer="c1", write=CANCEL, terms=TERMS, quote=quote, key="a"
         )
         reply = server_for("orders").call("cancel_order", good.model_dump(mode="json") | change, 10)
-        assert (reply.is_error, reply.structured_content["error"]["code"]) == (True, code)
+        assert (reply.is_error, reply.structured_content) == (True, None)
+        assert json.loads(reply.content[0].text)["error"]["code"] == code
         assert stored_order("1002").status == "paid"
 
     def test_its_trail_says_which_account_asked_for_a_write(self, remote):
