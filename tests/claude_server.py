@@ -6,10 +6,10 @@ answer that nobody asked for, both fail the test. It says nothing about how Clau
 
 import json
 import re
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
+
+from tests.loopback import Loopback, QuietHandler
 
 MODELS = {"claude-sonnet-5-6", "claude-haiku-5-5"}
 REQUIRED = {"model", "max_tokens", "messages"}
@@ -92,22 +92,15 @@ def prefix(request, length):
     return [request.get("system"), request.get("tools"), request["messages"][:length]]
 
 
-class ClaudeServer(ThreadingHTTPServer):
+class ClaudeServer(Loopback):
     key = "test-key"
-    daemon_threads = True
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.script, self.requests, self.problems, self.signed = [], [], [], {}
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
     def __exit__(self, error, *_):
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
         if error is None:
             assert not self.problems, self.problems
             assert self.script == [], "some answers were never asked for"
@@ -155,7 +148,7 @@ class ClaudeServer(ThreadingHTTPServer):
         }
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         try:
@@ -175,6 +168,3 @@ class Handler(BaseHTTPRequestHandler):
                     self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass

@@ -5,16 +5,17 @@ import hmac
 import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 from uuid import uuid4
+
+from tests.loopback import Loopback, QuietHandler
 
 
 def error(status, kind, message="", code=None):
     return status, {"error": {"type": kind, "message": message, "code": code}}
 
 
-class StripeServer(ThreadingHTTPServer):
+class StripeServer(Loopback):
     """Each entry of `faults` spoils one POST:
 
     "refuse" answers 400, "drop" hangs up before acting, "lose" after acting, and "500" acts and
@@ -23,22 +24,12 @@ class StripeServer(ThreadingHTTPServer):
     """
 
     key, secret = "sk_test_key", "whsec_test"
-    daemon_threads = True
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.intents, self.refunds, self.answers, self.faults = {}, {}, {}, []
         self.refund_status = "succeeded"
         self.lock = threading.Lock()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def paid(self, id, amount, status="succeeded"):
         self.intents[id] = {
@@ -139,7 +130,7 @@ class StripeServer(ThreadingHTTPServer):
         return 200, self.refunds[id]
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.answer(lambda: self.server.get(url.path.split("/")[2:], dict(parse_qsl(url.query))))
@@ -156,6 +147,3 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps(answer[1]).encode())
-
-    def log_message(self, *_):
-        pass

@@ -1,34 +1,27 @@
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 
 from config.models import Delivery, Webhook
 from config.webhooks import MAX_TRIES, send_due
+from tests.loopback import Loopback, QuietHandler
 from tests.servers import free_port
 
 
-class Receiver(BaseHTTPRequestHandler):
+class Receiver(QuietHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.got.append((body, dict(self.headers)))
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
         self.end_headers()
 
-    def log_message(self, *_):
-        pass
-
 
 @pytest.fixture
 def receiver(shop):
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+    with Loopback(Receiver) as server:
         server.got, server.statuses = [], []
-        server.webhook = Webhook.objects.create(url=f"http://127.0.0.1:{server.server_port}/hook")
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        server.webhook = Webhook.objects.create(url=f"{server.url}/hook")
         yield server
-        server.shutdown()
 
 
 def when_due():

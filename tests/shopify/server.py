@@ -10,7 +10,6 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 from uuid import uuid4
 
@@ -19,6 +18,7 @@ from django.test import override_settings
 
 from orders.shopify.connection import API_VERSION
 from tests.cast import store_data
+from tests.loopback import Loopback, QuietHandler
 from tests.shopify import schema
 from tests.shopify.shop import Shop
 
@@ -45,28 +45,19 @@ def throttled(seconds):
     return errors("THROTTLED", "Throttled") | {"extensions": {"cost": cost}}
 
 
-class ShopifyServer(ThreadingHTTPServer):
+class ShopifyServer(Loopback):
     """`script` spoils an operation's next answers. A fault is an answer, None to hang up, or a
     function that is given the means to run the operation and returns either.
     """
 
     client_id, secret = "app-id", "shpss_app-secret"
-    daemon_threads = True
 
     def __init__(self):
         schema.require_schema()
         schema.schema()  # now, and not against the deadline of the first call
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.lock = f"http://127.0.0.1:{self.server_port}", threading.RLock()
+        super().__init__(Handler)
+        self.lock = threading.RLock()
         self.reset()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def reset(self):
         self.shop, self.installed, self.tokens, self.token_seconds = (
@@ -191,7 +182,7 @@ def _page(nodes, first, after=None, reverse=False, **_):
     }
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(QuietHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         answer = Raw(404)
@@ -208,9 +199,6 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(*header)
             self.end_headers()
             self.wfile.write(answer.text.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 @contextmanager
