@@ -90,3 +90,5 @@ def _compose(
         log.warning("Claude wrote no %s: %s", prompt, error)
         message = _("Claude gave no answer. Try again in a moment.")
         raise Refusal("CLAUDE_UNAVAILABLE", message, Category.TRANSIENT) from error
+    finally:  # even an answer that is no use may have cost money
+        note("claude.consulted", conversation, AGENT, summary=prompt)

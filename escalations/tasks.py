@@ -3,12 +3,18 @@ from functools import partial
 from celery import shared_task
 
 from escalations import assist, sweeper
+from escalations.quality import days
 from support.agent.seats import seats
 
 
 @shared_task(name="escalations.sweep")
 def sweep() -> None:
     sweeper.sweep()
+
+
+@shared_task(name="escalations.store_days")
+def store_days() -> None:
+    days.store_days()
 
 
 @shared_task(name="escalations.write_briefs")

@@ -1,4 +1,5 @@
 from escalations.models.cases import Escalation, Note, Outcome, Priority, StaffTask
+from escalations.models.days import CountedDays
 from escalations.models.hours import Hours
 from escalations.models.quality import BadCase, Cause, Review
 from escalations.models.team import Presence, SavedReply, Viewer
@@ -6,6 +7,7 @@ from escalations.models.team import Presence, SavedReply, Viewer
 __all__ = [
     "BadCase",
     "Cause",
+    "CountedDays",
     "Escalation",
     "Hours",
     "Note",

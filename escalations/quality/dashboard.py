@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from statistics import fmean
 
@@ -11,6 +11,7 @@ from django_stubs_ext import StrOrPromise
 from escalations.models import BadCase
 from escalations.pages.wording import rule_label
 from escalations.quality import figures
+from escalations.quality.days import Day, read_days
 from escalations.quality.figures import Alarms, Ending, Tally, Waits
 from escalations.quality.periods import Period
 from escalations.quality.shares import Share
@@ -73,19 +74,24 @@ class Dashboard:
     period: Period
 
     @cached_property
+    def days(self) -> dict[date, Day]:
+        return read_days(self.period)
+
+    @cached_property
     def tally(self) -> Tally:
-        return figures.tally_conversations(self.period)
+        return figures.tally_conversations(self.period, self.days)
 
     @cached_property
     def waits(self) -> Waits:
-        return figures.measure_waits(self.period)
+        return figures.measure_waits(self.days.values())
 
     @cached_property
     def unanswered(self) -> tuple[int, list[tuple[str, int]]]:
         return figures.count_unanswered(self.period, QUESTIONS)
 
     def alarms(self) -> list[tuple[str, Alarms]]:
-        return [(rule_label(a.trigger, a.rule), a) for a in figures.count_alarms(self.period)]
+        alarms = figures.count_alarms(self.days.values())
+        return [(rule_label(each.trigger, each.rule), each) for each in alarms]
 
     def open_bad_cases(self) -> int:
         return BadCase.objects.filter(fixed=False).count()

@@ -1,25 +1,24 @@
-"""The dashboard's figures. The database counts, and no query reads a message or an audit event."""
+"""The dashboard's figures, from each day's counts."""
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
-from math import ceil
+from itertools import accumulate
 
 from django.db import models
-from django.db.models import Case, Count, F, Max, OuterRef, Q, QuerySet, Subquery, Sum, When
+from django.db.models import Count, Max
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
-from escalations.models import Escalation
 from escalations.models.cases import STRAIGHT_TO_STAFF
+from escalations.quality.days import Day
 from escalations.quality.periods import Period
 from escalations.quality.shares import Share
-from escalations.quality.verdicts import is_over
-from support.handoff import Trigger
-from support.models import Conversation, Standing
+from support.models import Standing
 from support.models.help import UnansweredQuestion
-from support.models.widget import Rating
 
 GOOD_SCORES, BAD_SCORES = (4, 5), (1, 2)
 
@@ -85,42 +84,23 @@ class Waits:
     unanswered: int
 
 
-def tally_conversations(period: Period) -> Tally:
-    here = {"conversation": OuterRef("pk")}
-    # Cutting a time down to its day would call Python for each row, on SQLite.
-    columns = [When(started_at__gte=at, then=n) for n, at in enumerate(period.starts)]
-    groups = (
-        Conversation.objects.filter(started_at__gte=period.since)
-        .values(
-            "standing",
-            column=Case(*reversed(columns)),
-            over=Case(When(is_over(), then=True), default=False),
-            missed=F("review__missed"),
-            trigger=Subquery(
-                Escalation.objects.filter(**here).order_by("id").values("trigger")[:1]
-            ),
-            score=Subquery(
-                Rating.objects.filter(**here).order_by("-resolution").values("score")[:1]
-            ),
-        )
-        .annotate(count=Count("*"), microdollars=Sum("usage__microdollars", default=0))
-    )
+def tally_conversations(period: Period, days: Mapping[date, Day]) -> Tally:
     tally = Tally([Counter() for _start in period.starts])
-    for group in groups:
-        trigger, score, count = group["trigger"], group["score"], group["count"]
-        tally.dollars += Decimal(group["microdollars"]) / 10**6
-        if score:
-            (tally.scores_with_staff if trigger else tally.scores_alone)[score] += count
-        if group["missed"] is not None:
-            tally.verdicts[group["missed"]] += count
-        if trigger in STRAIGHT_TO_STAFF:
-            tally.straight_to_staff += count
-        elif trigger:
-            tally.triggers[trigger] += count
-            tally.columns[group["column"]][Ending.HANDED_OFF] += count
-        elif group["standing"]:
-            ending = _ending(group["standing"], score, group["missed"], group["over"])
-            tally.columns[group["column"]][ending] += count
+    for day, counted in days.items():
+        column = tally.columns[period.column_of(day)]
+        for standing, over, missed, trigger, score, number, microdollars in counted.conversations:
+            tally.dollars += Decimal(microdollars) / 10**6
+            if score:
+                (tally.scores_with_staff if trigger else tally.scores_alone)[score] += number
+            if missed is not None:
+                tally.verdicts[missed] += number
+            if trigger in STRAIGHT_TO_STAFF:
+                tally.straight_to_staff += number
+            elif trigger:
+                tally.triggers[trigger] += number
+                column[Ending.HANDED_OFF] += number
+            elif standing:
+                column[_ending(standing, score, missed, over)] += number
     return tally
 
 
@@ -134,47 +114,41 @@ def _ending(standing: str, score: int | None, missed: bool | None, over: bool) -
     return Ending.ASSUMED if standing == Standing.ANSWERED else Ending.UNRESOLVED
 
 
-def count_alarms(period: Period) -> list[Alarms]:
+def count_alarms(days: Iterable[Day]) -> list[Alarms]:
     """The rules with the most false alarms come first."""
-    rules = (
-        _escalations(period)
-        .exclude(trigger__in=STRAIGHT_TO_STAFF)
-        .values_list("trigger", "rule")
-        .annotate(raised=Count("*"), false=Count("id", Q(needed=False)), marked=Count("needed"))
-        .order_by("-false", "-raised", "trigger", "rule")
-    )
-    return [
-        Alarms(trigger, rule, raised, Share(false, marked))
-        for trigger, rule, raised, false, marked in rules
+    marks = defaultdict[tuple[str, str], Counter[bool | None]](Counter)
+    for cases in (cases for day in days for cases in day.cases):
+        if cases.trigger not in STRAIGHT_TO_STAFF:
+            marks[cases.trigger, cases.rule][cases.needed] += cases.number
+    alarms = [
+        Alarms(trigger, rule, needed.total(), Share(needed[False], needed[False] + needed[True]))
+        for (trigger, rule), needed in sorted(marks.items())
     ]
+    return sorted(alarms, key=lambda each: (-each.false.count, -each.raised))
 
 
-def measure_waits(period: Period) -> Waits:
+def measure_waits(days: Iterable[Day]) -> Waits:
     """The clock starts at the handoff, so the agent's quick answers flatter nothing."""
-    cases = _escalations(period)
-    counts = cases.aggregate(
-        all=Count("*"), answered=Count("first_wait"), in_time=Count("id", Q(on_time=True))
-    )
-    answered = counts["answered"]
-    waits = cases.exclude(first_wait=None).order_by("first_wait")
+    waits, on_time = Counter[int](), Counter[bool | None]()
+    for day in days:
+        waits.update(day.waits)
+        for cases in day.cases:
+            on_time[cases.on_time] += cases.number
+    answered, seconds = waits.total(), sorted(waits)
+    within = list(accumulate(waits[each] for each in seconds))
 
     def quantile(share: float) -> timedelta | None:
-        rank = max(ceil(share * answered) - 1, 0)
-        return next(iter(waits.values_list("first_wait", flat=True)[rank : rank + 1]), None)
+        return timedelta(seconds=seconds[bisect_left(within, share * answered)]) if waits else None
 
-    on_time = Share(counts["in_time"], answered)
-    return Waits(quantile(0.5), quantile(0.9), on_time, counts["all"] - answered)
+    unanswered = on_time.total() - answered
+    return Waits(quantile(0.5), quantile(0.9), Share(on_time[True], answered), unanswered)
 
 
 def count_unanswered(period: Period, most: int) -> tuple[int, list[tuple[str, int]]]:
-    """How many there were, and the most frequent with their counts."""
+    """How many there were, and the most frequent. Their words are personal, so no count is stored."""
     asked = UnansweredQuestion.objects.filter(asked_at__gte=period.since)
     alike = asked.values(words=Lower("text")).annotate(
         example=Max("text"), times=Count("*"), last=Max("id")
     )
     top = alike.order_by("-times", "-last")[:most]
     return asked.count(), [(group["example"], group["times"]) for group in top]
-
-
-def _escalations(period: Period) -> QuerySet[Escalation]:
-    return Escalation.objects.filter(opened_at__gte=period.since).exclude(trigger=Trigger.TAKEOVER)

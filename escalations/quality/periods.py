@@ -1,7 +1,7 @@
 """The stretches of time that the dashboard can show, in the shop's own days."""
 
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
 from django.utils import timezone
@@ -9,6 +9,10 @@ from django.utils.translation import gettext_lazy as _
 
 LABELS = {7: _("7 days"), 30: _("30 days"), 91: _("13 weeks")}
 USUAL = 30
+
+
+def start_of(day: date) -> datetime:
+    return datetime.combine(day, time(), timezone.get_current_timezone())
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,17 @@ class Period:
         return self.days > USUAL
 
     @cached_property
+    def dates(self) -> list[date]:
+        today = timezone.localdate()
+        return [today - timedelta(days=ago) for ago in reversed(range(self.days))]
+
+    @cached_property
     def starts(self) -> list[datetime]:
         """Where each of a chart's columns begins."""
-        first = timezone.localdate() - timedelta(days=self.days - 1)
-        days = (first + timedelta(days=n) for n in range(0, self.days, 7 if self.weekly else 1))
-        return [datetime.combine(day, time(), timezone.get_current_timezone()) for day in days]
+        return [start_of(day) for day in self.dates[:: 7 if self.weekly else 1]]
+
+    def column_of(self, day: date) -> int:
+        return (day - self.dates[0]).days // (7 if self.weekly else 1)
 
     @property
     def since(self) -> datetime:

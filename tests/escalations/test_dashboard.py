@@ -17,15 +17,20 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from scipy.stats import binomtest
 
+from audit.sealing import seal_events
 from audit.trail import SYSTEM
+from config.compliance.erasure import empty_conversation
 from config.demo.history import time_at
+from escalations.models import CountedDays
 from escalations.quality.shares import Share
+from escalations.tasks import store_days
 from escalations.templatetags.figures import percent
 from support import sweeper
 from support.handoff import Trigger
 from support.models import ConversationUsage
 from support.policy import change_policy
 from tests.cast import Chat
+from tests.claude_server import ClaudeServer
 from tests.escalations.desk import handed_off, panels_of, waiting
 
 SHIPPING, UNKNOWN = "how long does shipping take?", "Do you price match?"
@@ -117,6 +122,15 @@ def a_month_and_more(staff):
     return visits
 
 
+def store_counts():
+    seal_events()
+    store_days()
+
+
+def figures_for(staff, days=7):
+    return panels_of(staff.browser.get("/admin/dashboard/", {"days": days}))
+
+
 def share(count, of):
     return f"{(Decimal(100 * count) / of).quantize(Decimal('0.1'), 'ROUND_HALF_UP')}%"
 
@@ -166,6 +180,8 @@ def test_every_figure_equals_a_count_that_the_test_kept_for_itself(supervisor, s
     with time_at(noon):
         visits = a_month_and_more(supervisor)
         pages = {n: supervisor.browser.get("/admin/dashboard/", {"days": n}) for n in (7, 30, 91)}
+        store_counts()
+        assert figures_for(supervisor, 91) == panels_of(pages[91])
     for days, page in pages.items():
         shown, within = panels_of(page), [visit for visit in visits if visit.days_ago < days]
         for panel, words in expected_of(within):
@@ -212,18 +228,91 @@ def test_a_new_shop_claims_no_figure_whatever_period_is_asked_for(supervisor, da
     assert [text for text in shown.values() if "%" in text] == []
 
 
-def test_the_queries_neither_grow_with_the_traffic_nor_read_messages_or_the_trail(supervisor):
-    def queries():
-        for _ in range(3):
-            supervisor.do(waiting(), "resolve", needed=False)
-            Chat(None).say(UNKNOWN)
-        with CaptureQueriesContext(connection) as captured:
-            supervisor.browser.get("/admin/dashboard/")
-        return [query["sql"] for query in captured]
+def test_stored_counts_follow_every_later_change_to_an_earlier_day(supervisor, settings):
+    def days_ago(days):
+        return time_at(timezone.now().replace(hour=12) - timedelta(days=days))
 
-    first, second = queries(), queries()
-    assert len(first) == len(second)
-    assert [sql for sql in second if re.search("support_message|audit_event", sql)] == []
+    def ask_claude():
+        with ClaudeServer() as claude:
+            settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL = claude.key, claude.url
+            claude.text("Gladly.")
+            supervisor.within(alone, "suggestion")
+            settings.ANTHROPIC_API_KEY = ""
+
+    with days_ago(6):
+        alone, late = Chat(None), Chat(None)
+        for chat in (alone, late):
+            chat.say(SHIPPING)
+    with days_ago(4):
+        sweeper.sweep()
+        late.post("person")  # so its case belongs to another day than it does
+    changes = {
+        "rated": lambda: alone.post("rating", score=5),
+        "cost money": ask_claude,
+        "reviewed": lambda: supervisor.browser.post(
+            f"/admin/review/{alone.id}/", {"missed": "yes"}
+        ),
+        "reopened": lambda: alone.say("I want a person"),
+        "answered": lambda: supervisor.within(late, "messages", text="Hello"),
+        "marked": lambda: supervisor.do(late, "assess", needed=False),
+    }
+    for name, change in changes.items():
+        store_counts()
+        before = figures_for(supervisor)
+        change()
+        seal_events()
+        shown = figures_for(supervisor)
+        CountedDays.objects.all().delete()
+        assert before != shown == figures_for(supervisor), name
+
+
+def test_stored_counts_are_not_used_in_another_time_zone(supervisor, settings):
+    noon = timezone.now().replace(hour=12) - timedelta(days=1)
+    with time_at(noon.replace(hour=23) - timedelta(days=7)):
+        waiting()
+    with time_at(noon):
+        store_counts()
+        assert "1 of 1" not in figures_for(supervisor)["handed-off"]
+        settings.TIME_ZONE = "Asia/Shanghai"  # where it began the next morning
+        assert "1 of 1" in figures_for(supervisor)["handed-off"]
+
+
+def test_stored_counts_notice_that_a_conversation_has_fallen_silent(supervisor, chat):
+    chat.say(SHIPPING)
+    store_counts()
+    assert "Under way, or nothing asked 1" in figures_for(supervisor)["resolution"]
+    with time_at(timezone.now() + timedelta(hours=2)):
+        assert "Resolved, assumed 1" in figures_for(supervisor)["resolution"]
+
+
+def test_an_erased_question_leaves_the_page_and_was_never_in_the_stored_counts(supervisor, chat):
+    with time_at(timezone.now() - timedelta(days=2)):
+        chat.say(UNKNOWN)
+    store_counts()
+    assert UNKNOWN in figures_for(supervisor)["unanswered"]
+    assert "price" not in CountedDays.objects.get().days
+    empty_conversation(UUID(chat.id), SYSTEM, "erasure")
+    shown = figures_for(supervisor)
+    assert (UNKNOWN in shown["unanswered"], "Not resolved 1" in shown["resolution"]) == (
+        False,
+        True,
+    )
+
+
+def test_only_a_day_that_has_changed_is_counted_again_and_no_message_is_read(supervisor):
+    def days_counted():
+        with CaptureQueriesContext(connection) as captured:
+            figures_for(supervisor)
+        assert [query for query in captured if "support_message" in query["sql"]] == []
+        return sum("support_rating" in query["sql"] for query in captured)
+
+    with time_at(timezone.now() - timedelta(days=3)):
+        chat = waiting()
+    assert days_counted() == 4
+    store_counts()
+    assert days_counted() == 0
+    supervisor.do(chat, "assess", needed=False)
+    assert days_counted() == 1
 
 
 @pytest.mark.parametrize(("count", "of"), [(0, 1), (0, 400), (1, 21), (7, 9), (50, 50)])
