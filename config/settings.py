@@ -96,7 +96,8 @@ else:
     pool = {"min_size": 2, "max_size": WORKER_THREADS + 4, "timeout": 10}
     database["OPTIONS"] = {
         "pool": pool,
-        "options": "-c lock_timeout=20s",
+        # On a large table, compiling a search takes twenty times as long as running it.
+        "options": "-c lock_timeout=20s -c jit=off",
         **database.get("OPTIONS", {}),
     }
     database["CONN_HEALTH_CHECKS"] = True
@@ -136,6 +137,7 @@ PERIODIC_JOBS = {
     "support.send_mail": 2,
     "support.mail_unread": 20,
     "escalations.sweep": 5,
+    "escalations.store_days": 300,
     "uploads.work": 5,
     "compliance.erase": 30,
 }

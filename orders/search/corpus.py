@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cache, lru_cache
 from heapq import nlargest
 from typing import Any, Generic, TypeVar
@@ -20,6 +20,7 @@ E = TypeVar("E", bound=Indexed)
 CANDIDATES = 50
 SMALL = 1000  # up to this many entries are kept in memory, and every vector is compared
 ON_THE_SPOT = 200  # and up to this many of those may have to be embedded first
+REMEMBERED = 600  # seconds, for counts that only say how rare a word is
 
 
 class Table(Generic[E]):
@@ -27,10 +28,16 @@ class Table(Generic[E]):
         self.entries, self.model = entries, entries.model
         version = fulltext.sum_stamps(self.model, SMALL + 1)
         self.copy: Listed[E] | None = _copy(self.model, version) if version[0] <= SMALL else None
-        self.size = self.copy.size if self.copy else _size(self.model, int(time.time() // 60))
+        self.edition = (version, time.time() // REMEMBERED)
+        self.size = self.copy.size if self.copy else _size(self.model, self.edition)
 
     def count(self, terms: Collection[str]) -> dict[str, int]:
-        return self.copy.count(terms) if self.copy else fulltext.count_entries(self.model, terms)
+        if self.copy:
+            return self.copy.count(terms)
+        known = _common_terms(self.model, self.edition)
+        counts = fulltext.count_entries(self.model, [term for term in terms if term not in known])
+        known |= {term: count for term, count in counts.items() if count > fulltext.RANKED}
+        return counts | {term: known[term] for term in terms if term in known}
 
     def candidates(self, text: str, weights: Mapping[str, float], matches: int) -> list[E]:
         """`matches` is the sum of the terms' counts."""
@@ -83,6 +90,11 @@ def _copy(model: type[Indexed], version: tuple[int, int]) -> Listed[Any]:
 
 
 @lru_cache(maxsize=4)
-def _size(model: type[Indexed], minute: int) -> int:
-    """It only says how rare a word is, so it may be a little old."""
+def _size(model: type[Indexed], edition: Hashable) -> int:
     return model._default_manager.all()[: 4 * fulltext.COMMON].count()
+
+
+@lru_cache(maxsize=4)
+def _common_terms(model: type[Indexed], edition: Hashable) -> dict[str, int]:
+    """Filled as they are searched for. They are few, and PostgreSQL reads a row for each match."""
+    return {}

@@ -54,7 +54,7 @@ def install_indexes(*, using: str = "default", **_: Any) -> None:
 
 def sum_stamps(model: type[Indexed], limit: int) -> tuple[int, int]:
     """How many entries there are, up to the limit, and a sum that changes with any of them."""
-    some = f"SELECT stamp FROM {model._meta.db_table} LIMIT {limit}"
+    some = f"SELECT stamp FROM {model._meta.db_table} ORDER BY id LIMIT {limit}"
     count, total = _fetch(f"SELECT count(*), sum(stamp) FROM ({some}) AS entry", [])[0]
     return count, total
 

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from unittest.mock import Mock
 
 import pytest
 from django.db import connection, transaction
@@ -193,6 +194,19 @@ def test_with_too_many_matches_to_rank_the_best_are_still_found(db, monkeypatch)
     assert find("steel travel mug")[0] == "both"
     assert find("a kettle for my sister", 5) == ["cheap"]
     assert find("mug') | !& \"", 5) == ["both"]
+
+
+def test_a_common_word_is_counted_once_and_a_rare_one_afresh(db, monkeypatch):
+    for module, name in [(corpus, "SMALL"), (fulltext, "RANKED")]:
+        monkeypatch.setattr(module, name, 5)
+    monkeypatch.setattr(corpus, "REMEMBERED", 10**12)
+    stock(*(f"a{n} Steel Kettle" for n in range(8)))
+    assert "new" not in find("zither kettle")
+    stock("new Zither Kettle")
+    counted = Mock(wraps=fulltext.count_entries)
+    monkeypatch.setattr(fulltext, "count_entries", counted)
+    assert find("zither kettle")[0] == "new"
+    assert counted.call_args.args[1] == ["zither"]
 
 
 def test_a_small_catalogue_is_searched_afresh_when_its_ids_come_round_again(db):
