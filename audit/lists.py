@@ -32,10 +32,20 @@ class LongList(ModelAdmin):
         return pages
 
     def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> Any:
-        keys = [_is(key, typed.strip()) for key in self.search_keys] if typed.strip() else []
+        if not typed.strip():
+            return rows, False
+        keys = [_is(key, typed.strip()) for key in self.search_keys]
         if held := [key for key in keys if rows.filter(key).exists()]:
             return rows.filter(reduce(or_, held)), False
-        return super().get_search_results(request, rows, typed)
+        found = self.scan(request, rows, typed)
+        # Otherwise the count and the page would each scan the table.
+        few = list(found.order_by().values_list("pk", flat=True)[: COUNTED + 1])
+        return rows.filter(pk__in=few) if len(few) <= COUNTED else found, False
+
+    def scan(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> QuerySet[Any]:
+        """For `search_fields`, none of which may lead to several rows."""
+        found: QuerySet[Any] = super().get_search_results(request, rows, typed)[0]
+        return found
 
 
 def _is(key: str | Lower, typed: str) -> Q:

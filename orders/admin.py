@@ -75,7 +75,7 @@ class OrderAdmin(ReadOnly, LongList):
     list_select_related = ["customer"]
     ordering = ["-placed_at"]
     search_keys = ["number", Lower("customer__email")]
-    search_fields = ["=number", "=customer__email", "customer__name"]
+    search_fields = ["customer__name"]
     actions = ["ship", "deliver"]
     readonly_fields = ["ships_to"]
     fields = [
@@ -91,6 +91,13 @@ class OrderAdmin(ReadOnly, LongList):
         rows_of(models.Refund, "amount", "kind", "to", "pending", "at"),
     ]
     ships_to = staticmethod(address_line)
+
+    def scan(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> QuerySet[Any]:
+        """Not a join, for which SQLite would look up the customer of every order."""
+        customers = models.Customer.objects.all()
+        for word in typed.replace('"', " ").split():
+            customers = customers.filter(name__icontains=word)
+        return rows.filter(customer__in=customers)
 
     @display(  # type: ignore[untyped-decorator]
         description=_("status"),
@@ -134,7 +141,7 @@ class ReturnAdmin(ReadOnly, LongList):
     list_filter = ["status", "exchange"]
     ordering = ["-created_at"]
     search_keys = ["code", "order"]
-    search_fields = ["=code", "=order__number"]
+    search_fields = ["code__exact", "order__number__exact"]
     search_help_text = _("Scan a slip's barcode, or type an order number")
     fields = list_display
     actions = ["receive", "cancel"]
@@ -166,14 +173,15 @@ class RefundAdmin(ReadOnly, LongList):
     list_filter = ["pending", "kind"]
     ordering = ["-id"]
     search_keys = ["order"]
-    search_fields = ["=order__number"]
+    search_fields = ["order__number__exact"]
 
 
 @admin.register(models.Customer)
 class CustomerAdmin(ReadOnly, LongList):
     list_display = ["id", "name", "email", "tier", "guest"]
+    ordering = ["id"]
     search_keys = ["id", Lower("email")]
-    search_fields = ["=id", "email", "name"]
+    search_fields = ["email", "name"]
     readonly_fields = ["lives_at"]
     fields = [("id", "name", "tier"), ("email", "phone", "lives_at")]
     inlines = [

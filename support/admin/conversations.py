@@ -32,7 +32,7 @@ class ConversationAdmin(ReadOnly, LongList):
     list_select_related = ["context", "usage"]
     ordering = ["-active_at"]
     search_keys = ["context__customer"]
-    search_fields = ["=context__customer", "context__name"]
+    search_fields = ["context__name"]
     actions = ["restore"]
     inlines = [
         rows_of(Message, "at", "author", "text"),
@@ -76,7 +76,7 @@ class ActionAdmin(ReadOnly, LongList):
     list_filter = ["status", "tool"]
     ordering = ["-created_at"]
     search_keys = ["order", "customer"]
-    search_fields = ["=order", "=customer"]
+    search_fields = ["order__exact", "customer__exact"]
     fields = [*list_display, "conversation", "amount", "rule", "policy", "waived"]
 
     @admin.display(description=_("action"))

@@ -4,6 +4,7 @@ from audit import lists
 from audit.trail import SYSTEM, record
 from escalations.pages import queues
 from orders.admin import OrderAdmin
+from orders.models import Customer
 from tests.cast import Chat
 
 ORDERS = "/admin/orders/order/"
@@ -28,6 +29,18 @@ def test_a_long_list_is_not_counted_and_every_row_can_still_be_reached(
 @pytest.mark.parametrize(("typed", "found"), [("2001", 1), ("BEN@example.com", 5), ("Ito", 5)])
 def test_a_search_finds_by_key_or_else_by_name(shop, admin_client, typed, found):
     assert len(numbers(admin_client.get(ORDERS, {"q": typed}))) == found
+
+
+@pytest.mark.parametrize("counted", [2, 2000])
+@pytest.mark.parametrize("typed", ["小明", "王", "ming 王", '"Ming"'])
+def test_part_of_a_name_finds_every_order_however_many_there_are(
+    shop, admin_client, monkeypatch, counted, typed
+):
+    monkeypatch.setattr(lists, "COUNTED", counted)
+    Customer.objects.filter(pk="c2").update(name="王小明 (Xiaoming)")
+    assert sorted(numbers(admin_client.get(ORDERS, {"q": typed}))) == [
+        f"200{n}" for n in range(1, 6)
+    ]
 
 
 def test_the_trails_filters_learn_of_new_events(shop, admin_client):
