@@ -20,8 +20,8 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.core.management.color import no_style
-from django.db import connection
-from django.db.models import Model
+from django.db import connection, connections
+from django.db.models import BooleanField, CharField, IntegerField, Model, TextField
 from django.utils import timezone
 
 from audit.checkpoints import kept_path
@@ -75,7 +75,7 @@ def load_rows(archive: ZipFile) -> None:
         for model in _models():
             rows = _read_table(archive, model)
             while batch := list(islice(rows, BATCH)):
-                model._base_manager.bulk_create(batch)
+                cursor.executemany(_insertion(model), batch)
         for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
             cursor.execute(statement)
     connection.check_constraints()
@@ -134,11 +134,12 @@ def _write_files(archive: ZipFile, paths: list[Path]) -> None:
 
 
 def _write_table(archive: ZipFile, model: type[Model]) -> int:
-    rows, count = model._base_manager.order_by("pk").values_list(*_columns(model)), 0
+    rows = model._base_manager.order_by("pk").values_list(*_columns(model)).iterator(BATCH)
+    encode, count = json.JSONEncoder(default=_as_text).encode, 0
     with archive.open(f"tables/{model._meta.db_table}.jsonl", "w", force_zip64=True) as member:
-        for row in rows.iterator(BATCH):
-            member.write(json.dumps(row, default=_as_text).encode() + b"\n")
-            count += 1
+        while lines := [f"{encode(row)}\n" for row in islice(rows, BATCH)]:
+            member.write("".join(lines).encode())
+            count += len(lines)
     return count
 
 
@@ -147,9 +148,24 @@ def _as_text(value: object) -> str:
     return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def _read_table(archive: ZipFile, model: type[Model]) -> Iterator[Model]:
-    fields = model._meta.concrete_fields
+def _insertion(model: type[Model]) -> str:
+    """Not `bulk_create`, which spends most of its time compiling each value into SQL."""
+    quote = connection.ops.quote_name
+    columns = [quote(str(field.column)) for field in model._meta.concrete_fields]
+    blanks = ", ".join(["%s"] * len(columns))
+    return f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) VALUES ({blanks})"
+
+
+def _read_table(archive: ZipFile, model: type[Model]) -> Iterator[list[Any]]:
+    """Each row's values, as the database takes them."""
+    database = connections[connection.alias]
+    converted = [
+        (place, field)
+        for place, field in enumerate(model._meta.concrete_fields)
+        if not isinstance(field, CharField | TextField | IntegerField | BooleanField)
+    ]
     with TextIOWrapper(archive.open(f"tables/{model._meta.db_table}.jsonl"), "ascii") as lines:
-        for line in lines:
-            values = zip(fields, json.loads(line), strict=True)
-            yield model(*(field.to_python(value) for field, value in values))
+        for row in map(json.loads, lines):
+            for place, field in converted:
+                row[place] = field.get_db_prep_save(field.to_python(row[place]), database)
+            yield row
