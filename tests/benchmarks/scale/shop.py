@@ -1,6 +1,7 @@
 """One size of shop, in a process of its own: MESSAGES PRODUCTS. Each line of input asks for a tour."""
 
 import json
+import logging
 import os
 import sys
 
@@ -18,6 +19,8 @@ from config.runtime import migrate  # noqa: E402
 from orders.models import Line, Product  # noqa: E402
 from support.models import Message  # noqa: E402
 from tests.benchmarks.scale import copying, seed  # noqa: E402
+from tests.benchmarks.scale.admin_tour import AdminTour  # noqa: E402
+from tests.benchmarks.scale.stopwatch import Stopwatch  # noqa: E402
 from tests.benchmarks.scale.tour import Tour  # noqa: E402
 
 COUNTED = {"messages": Message, "audit events": Event, "order lines": Line, "products": Product}
@@ -38,12 +41,23 @@ def answer(value):
     print(json.dumps(value), flush=True)
 
 
+def give_tours(counts):
+    watch = Stopwatch()
+    pages = AdminTour(watch)
+    parts = Tour(watch, pages.owner).parts + pages.parts
+    session = pages.owner.cookies[settings.SESSION_COOKIE_NAME].value
+    answer({"counts": counts, "session": session})
+    for _line in sys.stdin:
+        for part in parts:
+            with watch.part(part.__name__):
+                part()
+        answer({"times": watch.times, "routes": [*watch.routes], "failures": [*watch.failures]})
+
+
 settings.ALLOWED_HOSTS.append("testserver")
 settings.METRICS_TOKEN = "m"
+settings.MAIL_IS_SET_UP = True
+settings.EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+logging.disable(logging.ERROR)  # some refusals are asked for
 if __name__ == "__main__":
-    counts = build(*map(int, sys.argv[1:]))
-    tour = Tour()
-    tour.take()  # a warm-up
-    answer({"counts": counts, "missed": tour.missed_routes()})
-    for _line in sys.stdin:
-        answer(tour.take())
+    give_tours(build(*map(int, sys.argv[1:])))

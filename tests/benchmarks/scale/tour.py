@@ -1,57 +1,45 @@
-"""One visit to every page and endpoint, by new customers. Each request must succeed."""
+"""One visit to every endpoint, periodic job and page of the inbox, by new customers."""
 
+import base64
+import hmac
 import io
-import re
+import json
 import time
+from unittest.mock import patch
 from uuid import uuid4
 
-from django.contrib import admin
-from django.contrib.auth.models import User
-from django.test import Client
-from django.urls import get_resolver, reverse
+from django.conf import settings
+from django.test import Client, override_settings
 from PIL import Image
 
+from config.celery import app
+from escalations.models import StaffTask
 from escalations.pages.queues import QUEUES
 from orders.builtin.search import rank_products
+from orders.builtin.store import BuiltinStore
+from orders.models import Return
 from orders.search import vectors
+from orders.slips import slip_url
+from support.conversations import with_context
+from support.widget.resume import resume_link
 from tests.benchmarks.scale.seed import Shopper
 from tests.cast import Chat, api_for, identity
+from tests.claude_server import ClaudeServer
 from tests.escalations.desk import Staff, case_of
 
 SEARCHES = ["mug", "a quiet mechanical keyboard for coding", "wirless hedphones", "cat food"]
-LOOK_FOR = {
-    "order": "11001",
-    "refund": "11002",
-    "return": "41003",
-    "product": "MUG-BLUE",
-    "customer": "shopper1@example.com",
-}
-BY_WORDS = {"order": "Nobody", "customer": "Nobody", "product": "kettle", "conversation": "Nobody"}
+SECRET = "a webhook's secret"
 
 
 class Tour:
-    def __init__(self):
+    def __init__(self, watch, owner):
+        self.time, self.owner = watch.time, owner
         self.staff, self.shop = Staff("supervisor"), api_for("shop")
-        self.owner = Staff("supervisor", "boss").browser
-        User.objects.filter(username="boss").update(is_superuser=True)
-        self.routes = set()
         for _ in range(20):  # a queue is as long as staff let it get, however old the shop is
             Shopper().post("person")
-
-    def take(self):
-        self.times = {}
-        for part in (self.turns, self.chat_api, self.inbox, self.shop_api, self.admin_pages):
-            part()
-        return self.times
-
-    def time(self, label, function, /, *arguments, **options):
-        started = time.perf_counter()
-        result = function(*arguments, **options)
-        self.times[label] = (time.perf_counter() - started) * 1000
-        if hasattr(result, "status_code"):
-            assert result.status_code < 400, (label, result.status_code, result.content[:300])
-            self.routes.add(result.resolver_match.route)
-        return result
+        app.loader.import_default_modules()
+        self.parts = [self.turns, self.chat_api, self.links, self.inbox, self.decisions]
+        self.parts += [self.claude_for_staff, self.shop_api, self.webhooks, self.jobs]
 
     def turns(self):
         vectors._embed_query.cache_clear()
@@ -99,12 +87,23 @@ class Tour:
         self.time(
             "api: /metrics", self.owner.get, "/metrics", headers={"Authorization": "Bearer m"}
         )
-        for path in ("/widget.js", "/livez", "/api/schema/"):
+        for path in ("/widget.js", "/livez", "/favicon.ico", "/api/schema/"):
             self.time(f"api: {path}", self.owner.get, path)
 
+    def links(self):
+        chat, visitor = Shopper(), Client()
+        chat.say("Thanks")
+        signed_in = ({"identity": identity(chat.name)}, "application/json")
+        self.time("api: history", visitor.post, "/api/v1/widget/history/", *signed_in)
+        self.time("api: reopen", visitor.post, f"/api/v1/widget/history/{chat.id}/", *signed_in)
+        self.time("api: ask for a code", chat.post, "code")
+        self.time("link: resume a chat", visitor.get, resume_link(with_context().get(pk=chat.id)))
+        self.time(
+            "link: return slip", visitor.get, slip_url(Return.objects.get(order="41003").code)
+        )
+
     def inbox(self):
-        staff, chat = self.staff, Shopper()
-        chat.say(f"The throw in order {chat.delivered} arrived torn. I want a refund.")
+        staff, chat = self.staff, _over_the_limit()
         case = f"/api/v1/escalations/{case_of(chat).id}/"
         self.time("inbox: page", self.owner.get, "/admin/inbox/")
         for queue in QUEUES:
@@ -137,6 +136,36 @@ class Tour:
         chat.work()
         self.time("staff api: resolve", staff.do, chat, "resolve")
 
+    def decisions(self):
+        staff, chat = self.staff, _over_the_limit()
+        self.time("staff api: reject", staff.do, chat, "reject")
+        staff.do(chat, "resolve")
+        task = StaffTask.objects.create(conversation_id=chat.id, kind="find_parcel", key=chat.id)
+        self.time("staff api: finish a task", staff.api.post, f"/api/v1/tasks/{task.pk}/finish/")
+        chat = _over_the_limit()
+        staff.do(chat, "approve")
+        with patch.object(BuiltinStore, "perform", side_effect=TimeoutError):
+            chat.work()
+        self.time("staff api: settle", staff.do, chat, "settle", happened=False)
+        staff.do(chat, "resolve")
+
+    def claude_for_staff(self):
+        """The stand-in answers at once."""
+        chat = Shopper()
+        chat.say("Thanks")
+        commands = {
+            "suggest a reply": "suggestion",
+            "translate a draft": "translation",
+            "translate a message": f"messages/{chat.seen}/translation",
+        }
+        with (
+            ClaudeServer() as claude,
+            override_settings(ANTHROPIC_API_KEY=claude.key, ANTHROPIC_BASE_URL=claude.url),
+        ):
+            for label, command in commands.items():
+                claude.text("Gern.")
+                self.time(f"staff api: {label}", self.staff.within, chat, command, text="Gladly.")
+
     def shop_api(self):
         chat = Shopper()
         product = {"title": f"Jug {chat.name}", "variants": [{"sku": chat.name, "price": "9.00"}]}
@@ -151,34 +180,39 @@ class Tour:
             )
         self.time("shop api: get order", self.shop.get, f"/api/v1/store/orders/{chat.paid}/")
 
-    def admin_pages(self):
-        for days in (7, 30):
-            self.time(
-                f"dashboard: {days} days", self.owner.get, "/admin/dashboard/", {"days": days}
-            )
-        for path in ("review/", "privacy/", "jsi18n/", "password_change/", "search/?s=order"):
-            self.time(f"admin: {path}", self.owner.get, f"/admin/{path}")
-        self.time("admin: login/", Client().get, "/admin/login/")
-        for model, pages in admin.site._registry.items():
-            name = model._meta.model_name
-            path = reverse(f"admin:{model._meta.app_label}_{name}_changelist")
-            listed = self.time(f"admin list: {name}", self.owner.get, path, follow=True)
-            if pages.search_fields:
-                words = {"q": LOOK_FOR.get(name, "shopper1")}
-                self.time(f"admin search: {name}", self.owner.get, path, words)
-            if name in BY_WORDS:
-                self.time(
-                    f"admin search by name: {name}", self.owner.get, path, {"q": BY_WORDS[name]}
-                )
-            if link := re.search(rf'href="({path}[^/"]+/change/)', listed.text):
-                self.time(f"admin row: {name}", self.owner.get, link[1])
+    def webhooks(self):
+        """Stripe's is about a refund that Counterhand did not make, so Stripe is never called."""
+        refund = {"object": "refund", "id": "re_1", "metadata": {"counterhand_key": "unknown"}}
+        body = json.dumps({"object": "event", "type": "refund.updated", "data": {"object": refund}})
+        now = int(time.time())
+        signed = {"Stripe-Signature": f"t={now},v1={_sign(f'{now}.{body}').hex()}"}
+        with override_settings(STRIPE_KEY="sk_test_none", STRIPE_WEBHOOK_SECRET=SECRET):
+            self._post_webhook("stripe", body, signed)
+        body = json.dumps({"id": 1})
+        signed = {"X-Shopify-Hmac-Sha256": base64.b64encode(_sign(body)).decode()}
+        with override_settings(SHOPIFY_SHOP="shop.invalid", SHOPIFY_CLIENT_SECRET=SECRET):
+            self._post_webhook("shopify", body, signed | {"X-Shopify-Topic": "products/update"})
+            query = {"logged_in_customer_id": 1, "shop": "shop.invalid", "timestamp": now}
+            query["signature"] = _sign("".join(f"{k}={v}" for k, v in query.items())).hex()
+            self.time("shopify: sign in", self.owner.get, "/webhooks/shopify/sign-in/", query)
 
-    def missed_routes(self):
-        """Apart from the admin's own forms."""
-        routes = set(_routes(get_resolver().url_patterns)) - self.routes
-        return sorted(
-            route for route in routes if not re.match(r"admin/\w+/\w+/.|admin/.*\(", route)
-        )
+    def _post_webhook(self, sender, body, headers):
+        request = (f"/webhooks/{sender}/", body, "application/json")
+        self.time(f"webhook: {sender}", self.owner.post, *request, headers=headers)
+
+    def jobs(self):
+        for name in settings.PERIODIC_JOBS:
+            self.time(f"job: {name}", app.tasks[name])
+
+
+def _over_the_limit():
+    chat = Shopper()
+    chat.say(f"The throw in order {chat.delivered} arrived torn. I want a refund.")
+    return chat
+
+
+def _sign(text):
+    return hmac.digest(SECRET.encode(), text.encode(), "sha256")
 
 
 def _message(chat, text):
@@ -191,9 +225,3 @@ def _photo():
     file.name = "photo.jpg"
     file.seek(0)
     return file
-
-
-def _routes(patterns, prefix=""):
-    for each in patterns:
-        route = f"{prefix}{each.pattern}"
-        yield from _routes(each.url_patterns, route) if hasattr(each, "url_patterns") else [route]
