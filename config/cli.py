@@ -1,5 +1,6 @@
 """The `counterhand` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -37,7 +38,16 @@ def main() -> None:
             with TemporaryDirectory(prefix="counterhand-") as scratch:
                 _run_apart("simulate", scratch)
         case _:
-            execute_from_command_line()
+            _execute()
+
+
+def _execute() -> None:
+    # What is loaded stays. Looking it over for garbage would be a third of a short command.
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
+    execute_from_command_line()
 
 
 def _list_commands() -> str:
@@ -61,4 +71,4 @@ def _run_apart(profile: str, folder: str) -> None:
     for name in [name for name in os.environ if name.startswith(SERVICES)]:
         del os.environ[name]
     os.environ.update(COUNTERHAND_PROFILE=profile, COUNTERHAND_DATA_DIR=folder)
-    execute_from_command_line()
+    _execute()

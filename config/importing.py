@@ -11,6 +11,8 @@ from tempfile import TemporaryFile
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
 from audit.trail import SYSTEM, Actor, record
@@ -21,14 +23,26 @@ from orders.exports.export import Export
 from orders.exports.report import Progress, Report
 from orders.importing import BadImport, import_store, pause_writes
 from orders.storefile import StoreFile
-from support.models import Article
+from support.models import Article, Policy
 from support.models.help import index_articles
+from support.policy_talk import contradicts_policy
 
 MAX_BYTES = 500 * 1024**2
 MARKDOWN = (".md", ".markdown")
 TABLES = (".csv", ".tsv", ".txt")
 PACKED = (".xlsx", ".xls", ".ods", ".numbers", ".zip", ".gz")
-PARTS = ("products", "customers", "orders", "coupons", "articles")
+PARTS = [
+    gettext_noop("products"),
+    gettext_noop("customers"),
+    gettext_noop("orders"),
+    gettext_noop("coupons"),
+    gettext_noop("articles"),
+]
+STORE_FILE = gettext_noop("A store file")
+CONTRADICTS = gettext_noop(
+    "paragraphs that the agent will not quote, because the policy sets the return window "
+    "and the refund limits"
+)
 
 
 @dataclass(frozen=True)
@@ -39,8 +53,14 @@ class CheckedFile:
     beyond_customers: bool  # it may change stock or the shop, which store writes also lock
 
 
+def _unheard(stage: str, done: float) -> None:
+    pass
+
+
 @transaction.atomic
-def save_files(files: Sequence[CheckedFile], *, actor: Actor, progress: Progress) -> None:
+def save_files(
+    files: Sequence[CheckedFile], *, actor: Actor, progress: Progress = _unheard
+) -> None:
     if any(file.beyond_customers for file in files):
         pause_writes()
     for file in files:
@@ -58,16 +78,20 @@ class BadFile(BadImport):
 
 
 @contextmanager
-def check_files(paths: Sequence[Path], progress: Progress) -> Iterator[list[CheckedFile]]:
+def check_files(
+    paths: Sequence[Path], progress: Progress = _unheard
+) -> Iterator[list[CheckedFile]]:
     """Reads them all and writes nothing, so that the database is locked only for saving."""
     checked, slugs = [], dict[str, Path]()
     with ExitStack() as scratch:
         for path in paths:
             with _blaming(path):
                 if path.is_dir() or path.suffix.lower() in MARKDOWN:
-                    checked.append(_whole(path, "Help articles", _read_articles(path, slugs)))
+                    checked.append(
+                        _whole(path, gettext_noop("Help articles"), _read_articles(path, slugs))
+                    )
                 elif path.suffix.lower() in PACKED:
-                    raise BadImport('Unpack it, or save it as "CSV UTF-8", first.')
+                    raise BadImport(_('Unpack it, or save it as "CSV UTF-8", first.'))
                 elif path.suffix.lower() in TABLES:
                     spool = scratch.enter_context(TemporaryFile())
                     export = Export(_within_limit(path), _age(path), spool, progress)
@@ -75,7 +99,7 @@ def check_files(paths: Sequence[Path], progress: Progress) -> Iterator[list[Chec
                         CheckedFile(path, export.report, export.save, export.beyond_customers)
                     )
                 else:
-                    checked.append(_whole(path, "A store file", read_store_file(path)))
+                    checked.append(_whole(path, STORE_FILE, read_store_file(path)))
         yield checked
 
 
@@ -88,12 +112,17 @@ def _blaming(path: Path) -> Iterator[None]:
     except BadImport as error:
         raise BadFile(path, str(error)) from error
     except OSError as error:
-        raise BadFile(path, f"It cannot be read: {error.strerror}.") from error
+        raise BadFile(path, _("It cannot be read: %s.") % error.strerror) from error
 
 
 def _whole(path: Path, kind: str, file: StoreFile) -> CheckedFile:
     report = Report(kind)
     report.counts.update({part: len(found) for part in PARTS if (found := getattr(file, part))})
+    policy = Policy.current()
+    for entry in file.articles:
+        for text in Article(body=entry.body).paragraphs:
+            if contradicts_policy(entry.title, text, policy):
+                report.note(CONTRADICTS, f"“{text[:80]}”")
     return CheckedFile(path, report, lambda _progress: _save_store(file), file.beyond_customers)
 
 
@@ -107,7 +136,8 @@ def _read_articles(given: Path, slugs: dict[str, Path]) -> StoreFile:
         with _blaming(path):
             articles.append(article := read_article(path.stem, _read(path)))
             if not (first := slugs.setdefault(article.slug, path)).samefile(path):
-                raise BadImport(f"Its slug, {article.slug!r}, is also that of {first}.")
+                message = _("Its slug, %(slug)s, is also that of %(path)s.")
+                raise BadImport(message % {"slug": repr(article.slug), "path": first})
     return StoreFile(articles=articles)
 
 
@@ -121,49 +151,42 @@ def _markdown_files(given: Path) -> list[Path]:
         and not any(part.startswith(".") for part in path.relative_to(given).parts)
     ]
     if not found:
-        raise BadImport("The folder holds no .md files.")
+        raise BadImport(_("The folder holds no .md files."))
     return found
 
 
 def _within_limit(path: Path) -> Path:
     if path.stat().st_size > MAX_BYTES:
-        raise BadImport("It is larger than the limit of 500 MB.")
+        raise BadImport(_("It is larger than the limit of 500 MB."))
     return path
 
 
 def _read(path: Path) -> str:
-    try:
-        with _within_limit(path).open("rb") as file:
-            return "".join(read_text(file))
-    except OSError as error:
-        raise BadImport(f"It cannot be read: {error.strerror}.") from error
+    with _within_limit(path).open("rb") as file:
+        return "".join(read_text(file))
 
 
 def read_store_file(path: Path) -> StoreFile:
     try:
         data = json.loads(_read(path), parse_float=Decimal)
         if not isinstance(data, dict):
-            raise BadImport("A store file holds one JSON object, with products, orders and so on.")
+            raise BadImport(
+                _("A store file holds one JSON object, with products, orders and so on.")
+            )
         return StoreFile.model_validate(data)
     except ValidationError as error:
         problems = list_problems(error)
-        more = [f"and {len(problems) - 10} more"] if problems[10:] else []
+        more = [_("and %s more") % (len(problems) - 10)] if problems[10:] else []
         raise BadImport(
-            "\n  ".join(["It is not a valid store file:", *problems[:10], *more])
+            "\n  ".join([_("It is not a valid store file:"), *problems[:10], *more])
         ) from error
     except (ValueError, RecursionError) as error:
-        raise BadImport(f"It is not valid JSON: {error}.") from error
+        raise BadImport(_("It is not valid JSON: %s.") % error) from error
 
 
-@transaction.atomic
-def load_store(file: StoreFile) -> str:
-    """Returns what the file held, in words."""
-    if file.beyond_customers:
-        pause_writes()
-    _save_store(file)
-    summary = ", ".join(f"{part}: {len(getattr(file, part))}" for part in PARTS)
-    record("store.imported", actor=SYSTEM, summary=summary)
-    return summary
+def load_store(file: StoreFile) -> None:
+    """For a store that the program has made, such as the demo's."""
+    save_files([_whole(Path("store"), STORE_FILE, file)], actor=SYSTEM)
 
 
 def _save_store(file: StoreFile) -> None:

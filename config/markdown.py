@@ -6,6 +6,7 @@ from html import unescape
 import yaml
 from django.utils.html import strip_tags
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 from frontmatter.default_handlers import YAMLHandler
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -20,21 +21,24 @@ LISTS = ("bullet_list", "ordered_list")
 
 def read_article(name: str, content: str) -> ArticleEntry:
     if "\x00" in content:
-        raise BadImport("It holds a NUL character, which cannot be stored. Save it as UTF-8.")
-    title, text = _split_front_matter("\n".join(content.splitlines()).strip())
+        raise BadImport(_("It holds a NUL character, which cannot be stored. Save it as UTF-8."))
+    lines = content.replace("\xa0", " ").splitlines()  # pasted from a page, "# " has one too
+    title, text = _split_front_matter("\n".join(lines).strip())
     blocks = list(Node(MarkdownIt().enable("table").parse(text)).children)
     heading = next((block for block in blocks if block.type == "heading"), None)
     if heading and title in ("", _text(heading)):
         title = _text(heading)
         blocks.remove(heading)
     if not title:
-        raise BadImport("It has no title. Begin it with a heading, such as '# Shipping'.")
+        raise BadImport(_("It has no title. Begin it with a heading, such as '# Shipping'."))
     if not (body := "".join(_paragraphs(blocks)).strip()):
-        raise BadImport("It has a title, but no text.")
+        raise BadImport(_("It has a title, but no text."))
     try:
         return ArticleEntry(slug=slugify(name, allow_unicode=True), title=title, body=body)
     except ValidationError as error:
-        raise BadImport(f"It is not a valid article: {'; '.join(list_problems(error))}") from error
+        raise BadImport(
+            _("It is not a valid article: %s") % "; ".join(list_problems(error))
+        ) from error
 
 
 def _split_front_matter(text: str) -> tuple[str, str]:
@@ -46,13 +50,14 @@ def _split_front_matter(text: str) -> tuple[str, str]:
         header, text = handler.split(text)
         # Every value stays a string: to YAML's usual loader, the title "No" is false.
         fields = yaml.load(header, yaml.BaseLoader) or {}
-        return {name.lower(): value for name, value in fields.items()}.get(
-            "title", ""
-        ).strip(), text
+        fields = {name.lower(): value for name, value in fields.items()}
+        return fields.get("title", "").strip(), text
     except (yaml.YAMLError, ValueError, AttributeError) as error:
         raise BadImport(
-            "Its front matter must be 'name: value' lines between two lines of '---'. "
-            "Put quotes round a title that has a colon."
+            _(
+                "Its front matter must be 'name: value' lines between two lines of '---'. "
+                "Put quotes round a title that has a colon."
+            )
         ) from error
 
 

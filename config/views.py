@@ -54,7 +54,7 @@ def owner_link() -> str | None:
 
 class OwnerForm(UserCreationForm[User]):
     class Meta(UserCreationForm.Meta):
-        fields = ["username", "email"]  # alerts go to this address
+        fields = ("username", "email")  # alerts go to this address
 
 
 class CreateOwner(FormView[OwnerForm]):

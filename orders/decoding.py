@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
+from django.utils.translation import gettext as _
 from webencodings import iter_decode
 
 from orders.importing import BadImport
@@ -20,7 +21,8 @@ def read_text(file: BinaryIO) -> Iterator[str]:
         before = error.object[: error.start].decode(error.encoding)
         line += before.count("\n")
         words = before.rpartition("\n")[2][-30:]
-        raise BadImport(
-            f"Line {line} is not UTF-8 text{f', after {words!r}' if words else ''}. "
+        message = _(
+            "Line %(line)s is not UTF-8 text, after %(words)s. "
             'Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
-        ) from error
+        )
+        raise BadImport(message % {"line": line, "words": repr(words)}) from error

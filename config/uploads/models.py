@@ -23,6 +23,7 @@ class Upload(models.Model):
     state = models.CharField(_("status"), max_length=10, choices=State, default=State.CHECKING)
     staff = models.CharField(_("by"), max_length=150)  # who uploaded it, then who imported it
     created_at = models.DateTimeField(_("uploaded"), default=timezone.now)
+    language = models.CharField(max_length=10, default="en")  # the sender's, for the report
     attempts = models.PositiveSmallIntegerField(default=0)
     kind = models.CharField(_("kind"), max_length=200, blank=True)
     findings = models.JSONField(default=list)  # the report's lines, or else the problems

@@ -9,6 +9,7 @@ from celery import current_app
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.utils.translation import get_language
 
 from audit.trail import Actor, record
 from config.uploads.models import Upload
@@ -20,7 +21,7 @@ def receive_upload(
     *, file: "UploadedFile[bytes]", written_at: datetime | None, actor: Actor
 ) -> Upload:
     """`written_at` is the file's date on the sender's computer, and becomes an export's age."""
-    upload = Upload(staff=actor.id)
+    upload = Upload(staff=actor.id, language=get_language() or "en")
     upload.name = FileSystemStorage(upload.path).save(file.name, file, max_length=100)
     if written_at:
         os.utime(upload.path, (written_at.timestamp(),) * 2)

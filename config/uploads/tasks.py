@@ -7,7 +7,8 @@ from functools import partial
 
 from celery import shared_task
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
 from audit.models import ActorKind
@@ -19,7 +20,6 @@ from config.uploads.steps import State, close, discard_upload, move
 
 MAX_ATTEMPTS = 3
 KEPT = timedelta(days=1)
-GAVE_UP = "It was interrupted three times. The server's log may say why."
 
 
 @shared_task(name="uploads.work")
@@ -28,7 +28,8 @@ def work() -> None:
     # The system frees this lock when its holder dies, so an import needs no lease to renew.
     with suppress(Timeout), FileLock(Upload.root() / "worker.lock", timeout=0):
         while upload := Upload.objects.filter(state__in=[State.CHECKING, State.IMPORTING]).last():
-            _attempt(upload)
+            with translation.override(upload.language):
+                _attempt(upload)
         _tidy()
 
 
@@ -37,7 +38,9 @@ def _attempt(upload: Upload) -> None:
     move(upload, upload.state, upload.state, attempts=upload.attempts + 1)
     try:
         if upload.attempts >= MAX_ATTEMPTS:
-            raise BadFile(upload.path, GAVE_UP)
+            raise BadFile(
+                upload.path, _("It was interrupted three times. The server's log may say why.")
+            )
         _advance(upload)
     except BadFile as error:
         problems = [line.strip() for line in error.cause.splitlines()]
@@ -51,12 +54,15 @@ def _advance(upload: Upload) -> None:
     with check_files([upload.path], progress) as [file], transaction.atomic():
         report = file.report
         if upload.state == State.CHECKING:
-            preview = {"headers": report.columns, "rows": report.first}
-            found = {"kind": report.kind, "findings": report.lines(), "preview": preview}
+            preview = {
+                "headers": list(report.first[0]) if report.first else [],
+                "rows": [list(entry.values()) for entry in report.first],
+            }
+            found = {"kind": _(report.kind), "findings": report.lines(), "preview": preview}
             move(upload, State.CHECKING, State.READY, **found)
         else:
             save_files([file], actor=Actor(ActorKind.STAFF, upload.staff), progress=progress)
-            found = {"kind": report.kind, "findings": report.lines()}
+            found = {"kind": _(report.kind), "findings": report.lines()}
             transaction.set_rollback(not close(upload, State.IMPORTING, State.DONE, **found))
 
 

@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import lru_cache
 
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from html_text import extract_text
 from pydantic import Field
 
@@ -23,7 +25,7 @@ STOCK = "Variant Inventory Qty|Inventory quantity"
 OVERSELL = "Variant Inventory Policy|Continue selling when out of stock"
 OPTIONS = [(f"Option{n} Name", f"Option{n} Value") for n in (1, 2, 3)]
 LAYOUT = Layout(
-    title="Shopify's product export",
+    title=gettext_noop("Shopify's product export"),
     key=HANDLE,
     required=["Title", PRICE],
     texts=[
@@ -51,9 +53,9 @@ def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> Export
         if row.cells.keys() & {SKU, PRICE, OPTIONS[0][1]}:
             variants.append(_read_variant(row, head, on_sale, report))
         else:
-            report.leave_out("holding only an image", f"row {row.number}")
+            report.leave_out(gettext_noop("holding only an image"), row.number)
     if not variants:
-        raise head.fault(PRICE, "is not allowed here")
+        raise head.fault(PRICE, _("is not allowed here"))
     specs = {"brand": head.words("Vendor"), "tags": head.text("Tags")}
     entry = ProductEntry(
         id=handle,
@@ -64,9 +66,9 @@ def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> Export
         specs={name: value for name, value in specs.items() if value},
         variants=variants,
     )
-    report.counts.update({"products": 1, "variants": len(variants)})
+    report.counts.update({gettext_noop("products"): 1, gettext_noop("variants"): len(variants)})
     if not on_sale:
-        report.note("draft, archived or unpublished, so never offered", handle)
+        report.note(gettext_noop("draft, archived or unpublished, so never offered"), handle)
     digest = hashlib.sha256(f"{on_sale}{entry.model_dump_json()}".encode()).hexdigest()
     return ExportedProduct(**dict(entry), as_of=as_of, digest=digest, on_sale=on_sale)
 
@@ -74,11 +76,11 @@ def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> Export
 def describe_product(product: ExportedProduct) -> dict[str, str]:
     first = product.variants[0]
     return {
-        "Product": product.title,
-        "Variants": str(len(product.variants)),
-        "First SKU": first.sku,
-        "Price": str(first.price),
-        "Stock": "not tracked" if first.stock is None else str(first.stock),
+        _("Product"): product.title,
+        _("Variants"): str(len(product.variants)),
+        _("First SKU"): first.sku,
+        _("Price"): str(first.price),
+        _("Stock"): _("not tracked") if first.stock is None else str(first.stock),
     }
 
 
@@ -97,10 +99,12 @@ def _read_variant(row: Row, head: Row, on_sale: bool, report: Report) -> Variant
     name = " - ".join(filter(None, [head.words("Title"), " / ".join(options.values())]))
     sku = row.code(SKU) or make_up_sku(name[:200].strip())
     if not row.sheet.take(sku):
-        report.note("variants that repeat a SKU, and got one of their own", f"row {row.number}")
+        report.note(
+            gettext_noop("variants that repeat a SKU, and got one of their own"), row.number
+        )
         sku = make_up_sku(f"{name} ({head.code(HANDLE)})")
         if not row.sheet.take(sku):
-            raise row.fault(OPTIONS[0][1], f"repeats a variant of {head.code(HANDLE)}")
+            raise row.fault(OPTIONS[0][1], _("repeats a variant of %s") % head.code(HANDLE))
     stock = row.whole(STOCK)
     oversells = row.choice(OVERSELL, FLAGS | {"continue": True, "deny": False, "": False})
     if stock is None or oversells or not row.text(TRACKER):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
 from orders.exports.products import make_up_sku
@@ -12,12 +14,13 @@ from orders.exports.sheet import Layout, Row, head_of
 from orders.money import ZERO
 from orders.records import OrderStatus
 from orders.storefile import AddressEntry, ExportedOrder, LineEntry, ParcelEntry, PaymentEntry
+from orders.wording import LABELS
 
 QUANTITY, PRICE, TITLE = "Lineitem quantity", "Lineitem price", "Lineitem name"
 SKU, SENT = "Lineitem sku", "Lineitem fulfillment status"
 ADDRESS = ["Name", "Street", "Address1", "Address2", "City", "Zip", "Province", "Country"]
 LAYOUT = Layout(
-    title="Shopify's order export",
+    title=gettext_noop("Shopify's order export"),
     key="Name",
     required=[
         *["Financial Status", "Fulfillment Status", "Created at", "Total"],
@@ -52,7 +55,7 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
     bought = [(row, line) for row in rows if (line := _read_line(row, report))]
     if not bought:
         return None
-    lines = [line for _, line in bought]
+    lines = [line for _row, line in bought]
     placed_at = head.moment("Created at", required=True)
     status, shipped_at, parcels = OrderStatus.PAID, None, []
     if head.choice("Fulfillment Status", SHIPPED):
@@ -83,27 +86,31 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
         )
     except ValidationError as error:
         column = COLUMN_OF_FIELD.get(str(error.errors()[0]["loc"][0]), "Total")
-        raise head.fault(column, f"is not a valid {column.lower()}") from error
+        raise head.fault(column, _("is not a valid %s") % column.lower()) from error
     if rule := order.contradiction():
-        cause = f"cannot be right for order {order.number}: {rule.replace('_', ' ')}"
-        raise head.fault(COLUMN_OF_RULE.get(rule, "Created at"), cause)
-    report.counts["orders"] += 1
+        cause = _("cannot be right for order %(order)s: %(rule)s")
+        facts = {"order": order.number, "rule": rule.replace("_", " ")}
+        raise head.fault(COLUMN_OF_RULE.get(rule, "Created at"), cause % facts)
+    report.counts[gettext_noop("orders")] += 1
     if not order.email:
-        report.note("orders without an e-mail address, which no customer can see", order.number)
+        report.note(
+            gettext_noop("orders without an e-mail address, which no customer can see"),
+            order.number,
+        )
     if paid < head.money("Total"):
-        report.note("orders not paid in full", order.number)
+        report.note(gettext_noop("orders not paid in full"), order.number)
     return order
 
 
 def describe_order(order: ExportedOrder) -> dict[str, str]:
     paid = sum((payment.amount for payment in order.payments), ZERO)
     return {
-        "Order": order.number,
-        "Placed": f"{order.placed_at:%Y-%m-%d %H:%M}",
-        "E-mail": order.email,
-        "Status": "not shipped" if order.status is OrderStatus.PAID else order.status.value,
-        "First item": f"{order.lines[0].quantity} × {order.titles[0]}",
-        "Paid": f"{paid} {order.currency or ''}".strip(),
+        _("Order"): order.number,
+        _("Placed"): f"{order.placed_at:%Y-%m-%d %H:%M}",
+        _("E-mail"): order.email,
+        _("Status"): str(LABELS[order.status]),
+        _("First item"): f"{order.lines[0].quantity} × {order.titles[0]}",
+        _("Paid"): f"{paid} {order.currency or ''}".strip(),
     }
 
 
@@ -111,14 +118,18 @@ def _read_line(row: Row, report: Report) -> LineEntry | None:
     quantity = row.whole(QUANTITY, required=True) or 0
     price = row.money(PRICE, required=True, signed=True)
     if quantity <= 0 or price < 0:
-        why = "with a quantity of zero or less" if quantity <= 0 else "with a negative price"
-        report.leave_out(why, f"row {row.number}")
+        why = (
+            gettext_noop("with a quantity of zero or less")
+            if quantity <= 0
+            else gettext_noop("with a negative price")
+        )
+        report.leave_out(why, row.number)
         return None
     sku = row.code(SKU) or make_up_sku(row.words(TITLE, required=True))
     try:
         return LineEntry(sku=sku, quantity=quantity, unit_price=price)
     except ValidationError as error:
-        raise row.fault(QUANTITY, "is too large") from error
+        raise row.fault(QUANTITY, _("is too large")) from error
 
 
 def _read_paid(head: Row) -> Decimal:

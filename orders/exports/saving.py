@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.utils.translation import gettext_noop
+
 from orders import models
 from orders.exports.products import ExportedProduct, make_up_sku
 from orders.exports.report import Report
@@ -21,12 +23,14 @@ def save_listings(entries: Sequence[ExportedProduct], report: Report) -> None:
     for entry in entries:
         row = known.get(entry.id)
         if row and row.as_of and row.as_of > entry.as_of:
-            report.leave_out("known from a newer export", entry.id, len(entry.variants))
+            report.leave_out(
+                gettext_noop("known from a newer export"), entry.id, len(entry.variants)
+            )
         else:
             (same if row and row.digest == entry.digest else changed).append(entry)
     if same:
         models.Product.objects.filter(pk__in=[e.id for e in same]).update(as_of=same[0].as_of)
-        report.counts["products unchanged since the last export"] += len(same)
+        report.counts[gettext_noop("products unchanged since the last export")] += len(same)
     save_products(changed, PRODUCT_FIELDS)
     IndexedProduct.objects.filter(source__in=[e.id for e in changed if not e.on_sale]).delete()
     skus = [variant.sku for entry in changed for variant in entry.variants]
@@ -44,21 +48,16 @@ def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Repor
     copies = []
     for entry in entries:
         if entry.number.lstrip("#") in owned:
-            report.leave_out("of orders that this store owns", entry.number, len(entry.lines))
+            report.leave_out(
+                gettext_noop("of orders that this store owns"), entry.number, len(entry.lines)
+            )
         else:
             copies.append(entry)
     skus = {line.sku for entry in copies for line in entry.lines}
     known = models.Variant.objects.filter(pk__in=skus).values_list("pk", flat=True)
     _add_stand_ins(copies, skus.difference(known), as_of, report)
     for older in OrderBatch(copies, models.Shop.load().currency).save():
-        report.leave_out("known from a newer export", older.number, len(older.lines))
-
-
-def adopt_currency(currency: str) -> None:
-    """A shop that has no money of its own yet sells in the currency of its first orders."""
-    own_products = models.Product.objects.filter(as_of=None)
-    if not models.Order.objects.exists() and not own_products.exists():
-        models.Shop.objects.filter(pk=models.Shop.load().pk).update(currency=currency)
+        report.leave_out(gettext_noop("known from a newer export"), older.number, len(older.lines))
 
 
 def _add_stand_ins(
@@ -73,7 +72,9 @@ def _add_stand_ins(
     }
     products, variants = [], []
     for sku, (title, price) in sold.items():
-        report.note("SKUs not in the catalogue, kept as stand-ins that are not for sale", sku)
+        report.note(
+            gettext_noop("SKUs not in the catalogue, kept as stand-ins that are not for sale"), sku
+        )
         products.append(models.Product(id=_stand_in_id(sku), title=title, as_of=as_of))
         variants.append(models.Variant(sku=sku, product=products[-1], price=price, stock=0))
     models.Product.objects.bulk_create(products, ignore_conflicts=True)

@@ -13,6 +13,8 @@ from operator import itemgetter
 from typing import IO, TypeVar
 from unicodedata import normalize
 
+from django.utils.translation import gettext as _
+
 from orders.exports.spelling import MANGLED, MANGLED_ADVICE, Spelling
 from orders.importing import BadImport
 from orders.money import ZERO
@@ -21,7 +23,6 @@ T = TypeVar("T")
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows
-SAVE_AS = 'Save it as "CSV UTF-8"'
 # How a cell is kept from being read as a number or a formula: '01234, ="01234", '=SUM.
 GUARDED = re.compile(r"""'(.*)|="(.*)\"""", re.DOTALL)
 csv.field_size_limit(16 * 1024**2)  # a product's body may hold an image
@@ -71,8 +72,8 @@ class Sheet:
     def groups(self) -> Iterator[list["Row"]]:
         """The rows that share a key, which sorting in a spreadsheet may have parted."""
         rows = self.scratch.execute("SELECT * FROM rows ORDER BY key, number")
-        for _, group in groupby(rows, itemgetter(0)):
-            yield [Row(self, number, marshal.loads(cells)) for _, number, cells in group]
+        for _key, group in groupby(rows, itemgetter(0)):
+            yield [Row(self, number, marshal.loads(cells)) for _key, number, cells in group]
 
     def take(self, name: str) -> bool:
         """True the first time for each name."""
@@ -81,7 +82,8 @@ class Sheet:
     def fault(self, number: int, column: str, cause: str) -> BadImport:
         index = self.columns.get(column)
         name = column.split("|")[0] if index is None else self.header[index].strip()
-        return BadImport(f'Row {number}, column "{name}": {cause}.')
+        message = _('Row %(row)s, column "%(column)s": %(cause)s.')
+        return BadImport(message % {"row": number, "column": name, "cause": cause})
 
     def _find_header(self, layouts: Sequence[Layout]) -> None:
         self.text.seek(0)
@@ -96,17 +98,21 @@ class Sheet:
         best = max(candidates, key=lambda candidate: len(candidate[0]), default=None)
         if best is None or len(best[0]) < 3:
             raise BadImport(
-                "It has the header of neither Shopify's product export nor its order export. "
-                f"If it is one of them in another format: {SAVE_AS}."
+                _(
+                    "It has the header of neither Shopify's product export nor its order export. "
+                    'If it is one of them in another format, save it as "CSV UTF-8".'
+                )
             )
         found, self.layout, self.delimiter, self.header_row, self.header = best
         self.columns = {name: indexes[0] for name, indexes in found.items()}
         for name in (self.layout.key, *self.layout.required):
             if name not in found:
-                raise self.fault(self.header_row, name, f"{self.layout.title} needs this column")
+                raise self.fault(
+                    self.header_row, name, _("%s needs this column") % _(self.layout.title)
+                )
         for name, indexes in found.items():
             if len(indexes) > 1:
-                raise self.fault(self.header_row, name, "there are two columns of this name")
+                raise self.fault(self.header_row, name, _("there are two columns of this name"))
 
     def _keyed(self, progress: Callable[[int], None]) -> Iterator[tuple[str, int, bytes]]:
         read = 0
@@ -120,7 +126,7 @@ class Sheet:
             }
             if "\x00" in "".join(cells.values()):
                 name = next(name for name in cells if "\x00" in cells[name])
-                raise self.fault(number, name, "a NUL character cannot be stored")
+                raise self.fault(number, name, _("a NUL character cannot be stored"))
             row = Row(self, number, cells)
             for name in self.layout.numbers:
                 if name in cells:
@@ -131,7 +137,7 @@ class Sheet:
             self.rows += 1
             if self.rows % 1000 == 0:
                 progress(read)
-            yield row.code(self.layout.key, required=True).lower(), number, marshal.dumps(cells)
+            yield row.code(self.layout.key).lower(), number, marshal.dumps(cells)
 
     def _below_header(self) -> Iterator[tuple[int, list[str]]]:
         """Rows are numbered as a spreadsheet shows them."""
@@ -143,20 +149,25 @@ class Sheet:
         try:
             for number, values in enumerate(rows, self.header_row + 1):
                 if "".join(values[width:]).strip():
+                    message = _(
+                        "Row %(row)s has %(cells)s cells, and the header has %(width)s. "
+                        "A value that holds %(mark)s needs quotes round it."
+                    )
+                    sizes = {"cells": len(values), "width": width}
                     raise BadImport(
-                        f"Row {number} has {len(values)} cells, and the header has {width}. "
-                        f"A value that holds {self.delimiter!r} needs quotes round it."
+                        message % {"row": number, "mark": repr(self.delimiter), **sizes}
                     )
                 if values != self.header and any(map(str.strip, values)):
                     short += [number] if len(values) < width and not short else []
                     yield number, values
         except csv.Error as error:
-            raise BadImport(
-                f"Row {number + 1} has a quote out of place, or the file is cut short: {error}."
-            ) from error
+            message = _(
+                "Row %(row)s has a quote out of place, or the file is cut short: %(cause)s."
+            )
+            raise BadImport(message % {"row": number + 1, "cause": error}) from error
         # Some programs leave off every row's empty last cells, but a download stops in one row.
         if short == [number] and number > self.header_row + 1 and not last.endswith(("\n", "\r")):
-            raise BadImport(f"The file is cut short in row {number}. Download it again.")
+            raise BadImport(_("The file is cut short in row %s. Download it again.") % number)
 
 
 @dataclass(slots=True)
@@ -169,7 +180,7 @@ class Row:
 
     def fault(self, column: str, cause: str) -> BadImport:
         value = self.cells.get(column, "")
-        shown = repr(value[:60]) if value else "a blank"
+        shown = repr(value[:60]) if value else _("a blank")
         return self.sheet.fault(self.number, column, f"{shown} {cause}")
 
     def text(self, column: str, *, required: bool = False) -> str:
@@ -177,7 +188,7 @@ class Row:
         if value[:1] in ("'", "=") and (guarded := GUARDED.fullmatch(value)):
             value = (guarded[1] or guarded[2] or "").strip()
         if required and not value:
-            raise self.fault(column, "is not allowed here")
+            raise self.fault(column, _("is not allowed here"))
         return value
 
     def words(self, column: str, *, required: bool = False) -> str:
@@ -187,24 +198,24 @@ class Row:
             value = raw
         return " ".join(value.split())[:200].strip()
 
-    def code(self, column: str, *, required: bool = False) -> str:
-        value = self.text(column, required=required)
+    def code(self, column: str) -> str:
+        value = self.text(column)
         if "+" in value and MANGLED.fullmatch(value):
-            raise self.fault(column, MANGLED_ADVICE)
+            raise self.fault(column, _(MANGLED_ADVICE))
         if len(value) > 200:
-            raise self.fault(column, "is longer than 200 characters")
+            raise self.fault(column, _("is longer than 200 characters"))
         return value
 
     def choice(self, column: str, meanings: Mapping[str, T]) -> T:
         value = re.sub(r"[\s-]+", "_", self.text(column).lower())
         if value not in meanings:
-            raise self.fault(column, f"is none of: {', '.join(filter(None, meanings))}")
+            raise self.fault(column, _("is none of: %s") % ", ".join(filter(None, meanings)))
         return meanings[value]
 
     def money(self, column: str, *, required: bool = False, signed: bool = False) -> Decimal:
         amount = self._parse(column, self.sheet.spelling.money, required) or ZERO
         if amount < 0 and not signed:
-            raise self.fault(column, "is negative")
+            raise self.fault(column, _("is negative"))
         return amount
 
     def whole(self, column: str, *, required: bool = False) -> int | None:
@@ -229,7 +240,8 @@ def head_of(rows: Sequence[Row], column: str) -> Row:
         repeated = row.cells == heads[0].cells and row.number > heads[0].number + 1
         if repeated or row.cells[column] != heads[0].cells[column]:
             key = row.text(row.sheet.layout.key)
-            raise row.fault(column, f"begins {key} again, which began in row {heads[0].number}")
+            cause = _("begins %(key)s again, which began in row %(row)s")
+            raise row.fault(column, cause % {"key": key, "row": heads[0].number})
     return heads[0]
 
 

@@ -8,11 +8,15 @@ from functools import lru_cache
 
 from dateutil import parser, tz
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from orders.money import ZERO
 
 MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
-MANGLED_ADVICE = "was shortened by a spreadsheet. Export again, and open the column as text"
+MANGLED_ADVICE = gettext_noop(
+    "was shortened by a spreadsheet. Export again, and open the column as text"
+)
 SCIENTIFIC = re.compile(r"-?\d([.,])(\d{1,20})E([+-]\d\d?)", re.IGNORECASE)
 WIDE = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 DECORATION = re.compile(r"^([A-Z]{3}\s|[A-Z]{0,2}[$€£¥₹])|([$€£¥₹]|\s[A-Z]{3})$")
@@ -42,42 +46,44 @@ class Spelling:
     def number(self, text: str) -> Decimal:
         readings = _readings(text)
         if not readings:
-            raise ValueError(MANGLED_ADVICE if MANGLED.fullmatch(text) else "is not a number")
+            raise ValueError(_(MANGLED_ADVICE) if MANGLED.fullmatch(text) else _("is not a number"))
         if len(values := set(readings.values())) == 1:
             return values.pop()
         if len(self.decimal_marks) != 1:
-            raise ValueError(
-                f"could be {min(values)} or {max(values)}, and the file does not settle which. "
+            cause = _(
+                "could be %(low)s or %(high)s, and the file does not settle which. "
                 "Write it without a thousands separator"
             )
+            raise ValueError(cause % {"low": min(values), "high": max(values)})
         return readings[min(self.decimal_marks)]
 
     def money(self, text: str) -> Decimal:
         amount = self.number(text)
         if abs(amount) >= 10**10:
-            raise ValueError("is too large")
+            raise ValueError(_("is too large"))
         # A spreadsheet holds 14.55 as 14.550000000000001, and sometimes writes that.
         if abs(amount - (rounded := amount.quantize(ZERO))) > Decimal("1e-6"):
-            raise ValueError("has more than two decimal places")
+            raise ValueError(_("has more than two decimal places"))
         return rounded
 
     def whole(self, text: str) -> int:
         if (number := self.number(text)) != int(number):
-            raise ValueError("is not a whole number")
+            raise ValueError(_("is not a whole number"))
         return int(number)
 
     def moment(self, text: str) -> datetime:
         """One without an offset is in the shop's time zone."""
         orders = _date_orders(text)
         if len(orders) == 2 and len(orders := self.day_first) != 1:
-            raise ValueError(
+            cause = _(
                 "could have the day or the month first, and the file does not settle which. "
                 "Write dates as 2025-12-31"
             )
+            raise ValueError(cause)
         try:
             at = _parse_date(text, day_first=True in orders)
         except (ValueError, OverflowError) as error:
-            raise ValueError("is not a date such as 2025-12-31 09:55:16 -0400") from error
+            raise ValueError(_("is not a date such as 2025-12-31 09:55:16 -0400")) from error
         return at if at.tzinfo else timezone.make_aware(at, timezone.get_default_timezone())
 
 

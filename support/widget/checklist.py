@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
 from audit.models import Event
+from orders.exports.currency import currency_is_settled
 from orders.models import Product, Shop
 from support.models import Article, Mode, Policy, WidgetSettings
 
@@ -45,13 +46,20 @@ def _hours() -> Step:
 
 
 def _currency() -> Step:
-    imported = Product.objects.exists()
+    # A remote store's products come with their currency, and its orders are not kept here.
+    remote = bool(settings.SHOPIFY_SHOP or settings.MCP_SERVERS)
+    imported = Product.objects.exists() if remote else currency_is_settled()
     if imported:
         detail = _("Prices and the policy's limits are in %(currency)s.")
     else:
-        detail = _("It is %(currency)s until you import your store, which sets it.")
+        detail = _("It is %(currency)s until you import your orders, which set it.")
     detail %= {"currency": Shop.load().currency}
-    return Step(_("Currency"), imported, detail, "/admin/orders/shop/")
+    return Step(
+        _("Currency"),
+        imported,
+        detail,
+        "/admin/support/policy/" if imported else "/admin/uploads/upload/add/",
+    )
 
 
 def _origins() -> Step:

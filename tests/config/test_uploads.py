@@ -5,7 +5,7 @@ import pytest
 from asgiref.sync import async_to_sync
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
-from django.utils import timezone
+from django.utils import timezone, translation
 
 from audit.models import Event
 from config.bodies import limit_bodies
@@ -143,3 +143,12 @@ def test_an_upload_whose_file_no_backup_held_fails_and_does_not_wait_for_ever(wo
     Upload.objects.create(name="orders.csv", state="importing")
     work()
     assert Upload.objects.get().state == "failed"
+
+
+def test_the_report_is_in_the_language_of_who_sent_the_file(work):
+    sue = signed_in("supervisor")
+    sue.defaults["HTTP_ACCEPT_LANGUAGE"] = "zh-hans"
+    with translation.override("en"):  # a request leaves its language behind
+        page = upload(sue, order())
+    work()
+    assert "订单: 1" in signed_in("supervisor").get(page).text

@@ -14,7 +14,8 @@ from orders import models
 from orders.builtin.fulfilment import mark_paid_out
 from orders.builtin.reading import read_orders
 from orders.port import get_store
-from tests.cast import stored_order
+from support.models import Article
+from tests.cast import Chat, stored_order
 from tests.gate_driver import GateDriver
 
 PLACED = (timezone.now() - timedelta(days=3)).strftime("%Y-%m-%d 09:55:16 -0400")
@@ -299,7 +300,8 @@ def test_a_byte_order_mark_names_the_encoding(load, encoding):
         (order(Email="ada"), "Row 2, column \"Email\": 'ada' is not a valid"),
         (order(Currency="EURO"), 'Row 2, column "Currency"'),
         (order() + order(), "Row 4, .* begins #5001 again, which began in row 2"),
-        (order() + order(Name=""), 'Row 4, column "Name": a blank'),
+        (order() + order(Name=""), 'Row 4, column "Name": a blank .* row of totals'),
+        ([*order(Total="x"), {"Total": "9"}], "(?s)Row 4, .* totals.*Row 2, .* not a number"),
         (table(order()).encode("cp1252"), "Line 2 is not UTF-8 text, after .*1 Rue d'"),
         (order(Shipping_City="A\x00"), 'Row 2, column "Shipping City": a NUL'),
         (table(order()).replace("Lineitem price", "Cost"), 'Row 1, column "Lineitem price"'),
@@ -317,3 +319,32 @@ def test_a_bad_file_gets_the_row_the_column_and_the_cause(load, content, problem
     with pytest.raises(CommandError, match=problem):
         load(content)
     assert (models.Order.objects.count(), models.Product.objects.count()) == (0, 0)
+
+
+def test_a_first_export_in_several_currencies_gives_the_shop_its_commonest(load):
+    load(
+        order(Currency="EUR") + order(Name="#2", Currency="SEK") + order(Name="#3", Currency="SEK")
+    )
+    assert models.Shop.load().currency == "SEK"
+
+
+def test_the_report_names_the_currency_that_prices_end_up_in(load, tmp_path):
+    (orders := tmp_path / "orders.csv").write_text(table(order(Currency="SEK")))
+    assert "in USD, until an order export names" in load(LEGACY + PRODUCTS)
+    assert "prices are taken to be in SEK\n" in load(LEGACY + PRODUCTS, orders, "--dry-run")
+
+
+def test_a_shop_that_is_only_an_export_claims_no_change_to_a_cart_on_its_storefront(load):
+    load(LEGACY + PRODUCTS)
+    load(order())
+    reply = Chat(imported().customer).say("add the fig candle to my cart")
+    assert ("Added" in reply, models.CartItem.objects.count()) == (False, 0)
+
+
+def test_an_article_pasted_from_a_page_keeps_its_title_and_is_held_against_the_policy(
+    load, tmp_path
+):
+    text = "#\xa0Returns\n\nYou can return anything within 60 days.\n\n## Packing\n\nUse the box."
+    (article := tmp_path / "returns.md").write_text(text, encoding="utf-8")
+    assert "refund limits: 1 (“You can return anything within 60 days.”)" in load(order(), article)
+    assert Article.objects.get().title == "Returns"

@@ -5,9 +5,10 @@ from typing import Any
 
 from django.core.management import CommandError
 from django.db import OperationalError, transaction
+from django.utils.translation import gettext
 
 from audit.trail import SYSTEM
-from config.importing import check_files, save_files
+from config.importing import CheckedFile, check_files, save_files
 from config.management.base import MigratingCommand
 from orders.importing import BadImport
 
@@ -27,13 +28,16 @@ class Command(MigratingCommand):
         try:
             with check_files(files, self.show_progress) as checked, transaction.atomic():
                 save_files(checked, actor=SYSTEM, progress=self.show_progress)
+                reports = [self.describe(file) for file in checked]
                 transaction.set_rollback(dry_run)
         except (BadImport, OperationalError) as error:
             raise CommandError(f"{error}\nNothing was imported.") from error
-        for file in checked:
-            heading = f"{file.path.name or file.path}: {file.report.kind}"
-            self.stdout.write("\n  ".join([heading, *file.report.lines()]))
+        self.stdout.write("\n".join(reports))
         self.stdout.write("This was a dry run: nothing was changed." if dry_run else "Imported.")
+
+    def describe(self, file: CheckedFile) -> str:
+        heading = f"{file.path.name or file.path}: {gettext(file.report.kind)}"
+        return "\n  ".join([heading, *file.report.lines()])
 
     def show_progress(self, stage: str, done: float) -> None:
         if stage != self.shown[0] or time.monotonic() > self.shown[1] + 2:

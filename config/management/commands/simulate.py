@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from audit.trail import SYSTEM
 from config import runtime
-from config.importing import load_store, read_store_file
+from config.importing import check_files, save_files
 from config.management.base import MigratingCommand
 from config.simulation import Script, find_mismatches, play
 from orders.errors import Refusal, list_problems
@@ -32,9 +32,10 @@ class Command(MigratingCommand):
             )
         scripts = read_scripts(file)
         try:
-            load_store(read_store_file(store))
+            with check_files([store]) as files:
+                save_files(files, actor=SYSTEM)
         except BadImport as error:
-            raise CommandError(f"{store}: {error}") from error
+            raise CommandError(str(error)) from error
         change_policy(actor=SYSTEM, mode=Mode.FULL)
         runtime.load_readers()
         settings.MESSAGES_PER_MINUTE = 10**6  # a script types faster than any customer
