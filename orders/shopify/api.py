@@ -2,18 +2,19 @@
 
 import json
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
+from django.utils.translation import gettext as _
 from pydantic import AliasPath, BaseModel, Field
 from pydantic_core import to_jsonable_python
 
 from orders.deadlines import DEFAULT_SECONDS, seconds_left, within
-from orders.errors import Refusal
+from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped, false_empty
 from orders.shopify.connection import Response, failure, post_graphql
 from orders.shopify.documents import document
-from orders.shopify.shapes import Shape
+from orders.shopify.shapes import Problem, Shape
 
 S = TypeVar("S", bound=Shape)
 
@@ -59,25 +60,48 @@ def ask_tolerating(
         "operationName": operation,
         "variables": to_jsonable_python(variables),
     }
-    while isinstance(answer := _open(post_graphql(request)), float):
-        # A throttled request was not run, so even a mutation can be sent again.
-        if answer >= seconds_left():
-            raise failure("SHOPIFY_THROTTLED", "Shopify's rate limit for the app is used up.")
-        time.sleep(max(answer, LEAST_WAIT))
+    answer = _post_when_allowed(request)
     fatal = [e for e in answer.errors if not (answer.data and set(e.path) & set(optional))]
     if fatal:
-        raise _refusal_for(operation, fatal)
+        raise _fault_for(operation, fatal)
     if not answer.data:
         raise false_empty(operation)
     # Strictly, or `"quantity": true` would be read as something.
     return shape.model_validate_json(json.dumps(answer.data), strict=True), bool(answer.errors)
 
 
-def _open(response: Response) -> Envelope | float:
-    """A number is the seconds to wait for the rate limit."""
-    if response.status == 429:
-        told = response.retry_after.replace(".", "", 1).isdecimal()
-        return float(response.retry_after) if told else 1.0
+def refusal_for(mutation: str, problems: Sequence[Problem]) -> Refusal:
+    """For a mutation's `userErrors`. Shopify's words are kept for staff, and never shown to a customer."""
+    said = capped("; ".join(problem.message for problem in problems))
+    codes = {problem.code or "" for problem in problems}
+    if "INTERNAL_ERROR" in codes:
+        return failure("STORE_UNAVAILABLE", f"Shopify failed: {said}", changed_nothing=False)
+    if any("PERMISSION" in code for code in codes):
+        return failure("SHOPIFY_ACCESS_DENIED", f"Shopify denied the app access: {said}")
+    if mutation == "Redirect":
+        message = _("The shop's system didn't accept that address. Please check it.")
+        return Refusal("ADDRESS_REFUSED", message, Category.VALIDATION, remote=said)
+    return Refusal("SHOPIFY_REFUSED", _("The shop's system didn't allow that."), remote=said)
+
+
+def _post_when_allowed(request: dict[str, Any]) -> Envelope:
+    """A throttled request was not run, so even a mutation can be sent again."""
+    while True:
+        response = post_graphql(request)
+        if response.status == 429:
+            told = response.retry_after.replace(".", "", 1).isdecimal()
+            wait = float(response.retry_after) if told else 1.0
+        else:
+            answer = _open(response)
+            if answer.data or all(error.code != "THROTTLED" for error in answer.errors):
+                return answer
+            wait = max(answer.cost.requested - answer.cost.available, 1) / answer.cost.rate
+        if wait >= seconds_left():
+            raise failure("SHOPIFY_THROTTLED", "Shopify's rate limit for the app is used up.")
+        time.sleep(max(wait, LEAST_WAIT))
+
+
+def _open(response: Response) -> Envelope:
     if response.status in REFUSED_AT_THE_DOOR:
         code, why = REFUSED_AT_THE_DOOR[response.status]
         raise failure(code, f"Shopify answered HTTP {response.status}: {why}.")
@@ -86,13 +110,10 @@ def _open(response: Response) -> Envelope | float:
         raise failure("STORE_UNAVAILABLE", message, changed_nothing=False)
     if not isinstance(response.body, dict):
         raise anomaly("schema", "Shopify's answer is not a JSON object.")
-    answer = Envelope.model_validate(response.body)
-    if not answer.data and any(error.code == "THROTTLED" for error in answer.errors):
-        return max(answer.cost.requested - answer.cost.available, 1) / answer.cost.rate
-    return answer
+    return Envelope.model_validate(response.body)
 
 
-def _refusal_for(operation: str, errors: list[Error]) -> Refusal:
+def _fault_for(operation: str, errors: list[Error]) -> Refusal:
     said = capped("; ".join(dict.fromkeys(error.message for error in errors)), 400)
     codes = {error.code for error in errors}
     if codes == {"ACCESS_DENIED"}:

@@ -17,7 +17,7 @@ from orders.errors import Refusal
 from orders.importing import save_products
 from orders.records import Product
 from orders.search.models import IndexedProduct
-from orders.shopify import goods, shapes
+from orders.shopify import products, shapes
 from orders.shopify.api import ask
 from orders.shopify.connection import failure
 from orders.shopify.installation import subscribe
@@ -32,7 +32,7 @@ SECONDS, SECONDS_FOR_A_STEP = 25, 20
 BATCH = 15
 
 
-class ProductPage(goods.Priced):
+class ProductPage(products.Priced):
     products: shapes.Page[shapes.Product]
 
 
@@ -41,15 +41,15 @@ def search_products(query: str, max_price: Decimal | None, limit: int) -> list[P
     ids = dict(ShopifyProduct.objects.filter(handle__in=ranked).values_list("handle", "id"))
     if not ids and last_pass() is None:
         raise failure("CATALOGUE_NOT_SYNCED", "Shopify's catalogue has not been copied yet.")
-    return goods.get_products([ids[handle] for handle in ranked if handle in ids])
+    return products.get_products([ids[handle] for handle in ranked if handle in ids])
 
 
 def products_with(skus: Iterable[str]) -> list[Product]:
     wanted = set(skus)
     owners = models.Variant.objects.filter(sku__in=wanted).values("product")
     ids = ShopifyProduct.objects.filter(handle__in=owners).values_list("id", flat=True)
-    products = goods.get_products(list(ids))
-    return [product for product in products if wanted & {v.sku for v in product.variants}]
+    found = products.get_products(list(ids))
+    return [product for product in found if wanted & {v.sku for v in product.variants}]
 
 
 def last_pass() -> datetime | None:
@@ -89,7 +89,7 @@ def _copy_changed() -> bool:
     rows = list(ShopifyProduct.objects.exclude(changed_at=None).order_by("changed_at")[:BATCH])
     if not rows:
         return False
-    answer = goods.fetch_products([row.id for row in rows])
+    answer = products.fetch_products([row.id for row in rows])
     found = {int(product.short_id): product for product in answer.products if product}
     _save({row.id: found.get(row.id) for row in rows}, answer.currency)
     for row in rows:  # one that changed again meanwhile stays due
@@ -120,9 +120,9 @@ def _copy_page(sync: ShopifySync) -> bool:
 
 def _save(found: Mapping[int, shapes.Product | None], currency: str) -> None:
     listed = {
-        id: goods.read_product(product, currency)
+        id: products.read_product(product, currency)
         for id, product in found.items()
-        if product and goods.is_listed(product) and product.variants.nodes
+        if product and products.is_listed(product) and product.variants.nodes
     }
     handles = [product.id[:200] for product in listed.values()]
     now = timezone.now()
@@ -147,9 +147,9 @@ def _save(found: Mapping[int, shapes.Product | None], currency: str) -> None:
         )
 
 
-def _skus_of_others(products: Collection[Product]) -> set[str]:
-    rows = models.Variant.objects.filter(sku__in=[v.sku for p in products for v in p.variants])
-    return set(rows.exclude(product__in=[p.id for p in products]).values_list("sku", flat=True))
+def _skus_of_others(listed: Collection[Product]) -> set[str]:
+    rows = models.Variant.objects.filter(sku__in=[v.sku for p in listed for v in p.variants])
+    return set(rows.exclude(product__in=[p.id for p in listed]).values_list("sku", flat=True))
 
 
 def _as_entry(id: int, product: Product, taken: set[str]) -> ProductEntry:

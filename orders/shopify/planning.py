@@ -18,9 +18,9 @@ from orders.rules.consistency import require_sound
 from orders.rules.delivered import is_whole_order, require_refundable
 from orders.shopify import addresses, shapes
 from orders.shopify.api import ask
-from orders.shopify.outcomes import mark_for, metafield_for
 from orders.shopify.pricing import Price, ask_price, line_inputs
 from orders.shopify.purchases import Purchase, get_purchase
+from orders.shopify.traces import mark_for, metafield_for
 from orders.wording import LABELS
 from orders.writes import Exchange, Movement, Quote, Terms, Write
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from orders.records import Line
 from orders.shopify import shapes
-from orders.shopify.goods import is_returnable, read_options
+from orders.shopify.products import is_returnable, read_options
 
 NEXT_PORTION = 1000  # line 2 is followed by 1002, so that splitting one renumbers no other
 CALLED_OFF = ("CANCELED", "DECLINED")

@@ -8,10 +8,10 @@ from orders.deadlines import seconds_left, within
 from orders.errors import Refusal, list_problems, quote_changed
 from orders.faults import anomaly, false_empty
 from orders.port import Store
-from orders.shopify.api import ask
+from orders.shopify.api import ask, refusal_for
 from orders.shopify.connection import failure
 from orders.shopify.models import ShopifyWrite
-from orders.shopify.outcomes import observe, refusal_for
+from orders.shopify.outcomes import observe
 from orders.shopify.planning import Plan, plan_write
 from orders.shopify.shapes import Mutated
 from orders.writes import Quote, Receipt, Terms, Write
@@ -62,19 +62,15 @@ def _send(plan: Plan, variables: dict[str, object], key: str) -> None:
         return
     try:
         result = ask(plan.mutation, Mutated, **variables).result
+        if result is None:
+            raise false_empty(plan.mutation)
+        # Shopify can object to what it has done.
+        if result.problems and not (result.made and _observe_sent(row)):
+            raise refusal_for(plan.mutation, result.problems)
     except Refusal as refusal:
         if refusal.changed_nothing:
             row.delete()
         raise
-    if result is None:
-        raise false_empty(plan.mutation)
-    if result.problems:
-        if result.made and _observe_sent(row):  # Shopify can object to what it has done
-            return
-        refused = refusal_for(plan.mutation, result.problems)
-        if refused.changed_nothing:
-            row.delete()
-        raise refused
     if result.made and plan.mutation == "Cancel":
         ShopifyWrite.objects.filter(key=key).update(job=result.made.id)
 

@@ -11,7 +11,7 @@ from orders.diagnosis import Finding
 from orders.errors import unsupported
 from orders.faults import partial_data
 from orders.records import Cart, Coupon, Customer, Order, Product
-from orders.shopify import catalogue, checkup, goods, outcomes, purchases
+from orders.shopify import catalogue, checkup, outcomes, products, purchases
 from orders.shopify.planning import plan_write
 from orders.shopify.sending import perform_write
 from orders.writes import Quote, Receipt, Terms, Write
@@ -65,7 +65,7 @@ class ShopifyStore:
         return purchase.order
 
     def get_product(self, product: str) -> Product:
-        return goods.get_product(product)
+        return products.get_product(product)
 
     def products_with(self, skus: Iterable[str]) -> list[Product]:
         return catalogue.products_with(skus)

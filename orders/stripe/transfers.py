@@ -115,7 +115,7 @@ def _look_up_capture(transfer: Transfer) -> Outcome | None:
 
 
 def _look_up_refund(transfer: Transfer) -> Outcome | None:
-    theirs = list(sdk().v1.refunds.list({**_source(transfer), "limit": 100}).auto_paging_iter())
+    theirs = list(sdk().v1.refunds.list(_source(transfer) | {"limit": 100}).auto_paging_iter())
     for refund in theirs:
         if _key_of(refund) == transfer.key:
             return _outcome_of(refund)
