@@ -18,8 +18,9 @@ install: .venv/installed
 run: install
 	$(BIN)/counterhand demo $(ARGS)
 
+# Three processes keep two cores busy, because tests also wait for timers. Files go in random order.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: install
 	$(BIN)/ruff check .

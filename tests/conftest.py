@@ -1,16 +1,21 @@
 import gc
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
 import pytest
+from django.conf import settings
+from django.core.cache import caches
 from django.db import connection
+from django.utils import translation
 
 from audit.checkpoints import kept_path
 from audit.trail import SYSTEM
 from audit.triggers import FORBIDDEN
 from config.importing import load_store
 from orders.storefile import StoreFile
+from support.agent.claude import client as claude
 from support.policy import change_policy
 from tests.cast import Chat, store_data
 from tests.claude_server import ClaudeServer
@@ -32,6 +37,18 @@ def drop_triggers():
         for table, verb in [*FORBIDDEN, ("audit_event", "TRUNCATE")]:
             on_table = f"ON {table}" if connection.vendor == "postgresql" else ""
             cursor.execute(f"DROP TRIGGER IF EXISTS {table}_no_{verb} {on_table}")
+
+
+@pytest.fixture(autouse=True)
+def _nothing_left_behind():
+    """What a rollback does not undo. A request, for one, leaves its language active."""
+    uploads = settings.MEDIA_ROOT
+    yield
+    translation.deactivate()
+    claude._resting_until.clear()  # by address, and a later stand-in may get the same port
+    shutil.rmtree(uploads, ignore_errors=True)
+    for cache in caches.all():
+        cache.clear()
 
 
 @pytest.fixture
@@ -75,6 +92,11 @@ def outside_data():
     if not os.environ.get(OUTSIDE_DATA):
         pytest.skip(f"needs the outside data: set {OUTSIDE_DATA} to its folder")
     return Path(os.environ[OUTSIDE_DATA])
+
+
+def pytest_collection_modifyitems(items):
+    """Files of real processes are the long ones. Left to the end, they would leave a core idle."""
+    items.sort(key=lambda item: "django_db_setup" in item.fixturenames)
 
 
 def pytest_collection_finish():

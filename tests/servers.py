@@ -73,13 +73,14 @@ def seed(folder, store, env):
     code = f"""
 from django.contrib.auth.models import User
 from django.core.management import call_command
+from django.db.models import F
 from config.roles import ensure_account
 call_command("import_data", {str(path)!r})
 call_command("set_mode", "full")
 for name in ["agent", "agent2", "supervisor", "compliance"]:
     ensure_account(name, name.rstrip("2"))
 owner = User.objects.create_superuser("owner", password={PASSWORD!r})
-User.objects.update(password=owner.password)
+User.objects.update(password=owner.password, first_name=F("username"))
 """
     run("shell", "--command", code, env=env)
 

@@ -56,7 +56,7 @@ RULES = [
     ("admin/privacy/erase/", SUPERVISORS, SUPERVISORS),
     ("admin/review/<*", OVERSEERS, SUPERVISORS),
     ("admin/privacy/*|admin/dashboard/|admin/review/", OVERSEERS, OVERSEERS),
-    ("admin/replay/*", AUDITORS, AUDITORS),
+    ("admin/replay/*|admin/audit/event/verify/", AUDITORS, AUDITORS),
     ("admin/audit/event/export/*|admin/audit/event/checkpoint/", AUDITORS, AUDITORS),
     ("admin/escalations/badcase/*/export/", SUPERVISORS, SUPERVISORS),
     ("admin/auth/user/<id>/password/", OWNER, OWNER),

@@ -11,6 +11,12 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 
+@pytest.fixture(autouse=True)
+def _nothing_goes_wrong_in_the_background(server):
+    yield
+    assert "Traceback" not in server.log.read_text()
+
+
 @contextmanager
 def listen(chat, after=0, token=None):
     with connect(chat.socket_url) as socket:
@@ -158,7 +164,3 @@ with transaction.atomic():
 
 def test_serve_has_no_demo_pages(server):
     assert [httpx2.get(server.url + path).status_code for path in ("/", "/mailbox/")] == [404, 404]
-
-
-def test_nothing_went_wrong_in_the_background(server):
-    assert "Traceback" not in server.log.read_text()

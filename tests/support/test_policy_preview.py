@@ -156,7 +156,7 @@ def test_the_page_shows_the_money_keeps_what_was_typed_and_saves_nothing(staff):
     page = staff.browser.post(url, form | {"_preview": ""})
     shown = panels_of(page)["preview"]
     assert "$80.00 1 × Held for approval → Done without staff" in shown
-    assert "not covered by the preview: “A support agent may approve up to”" in shown
+    assert "not covered by the preview: “A support agent may approve up to (USD)”" in shown
     assert 'name="refund_per_order" value="90"' in page.text
     assert Policy.current().id == 2
     assert Event.objects.filter(name="policy.changed").count() == 1
