@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import count, repeat
 from typing import TypeVar
 from uuid import uuid4
@@ -40,8 +41,9 @@ NEXT_STATUSES = {
     OrderStatus.CANCELLED: {OrderStatus.CANCELLED},
 }
 PROGRESS = ["status", "promised_at", "shipped_at", "delivered_at"]
-DETAILS = ["placed_at", "address", "as_of"]
+DETAILS = ["placed_at", "as_of"]
 SUMS = ["shipping", "tax", "discount"]
+PARCEL = ["carrier", "lines", "shipped_at", "promised_at", "delivered_at"]
 # Django takes ten times as long over a model as the database does over its row.
 INSERT_LINE = (
     "INSERT INTO orders_line (order_id, position, variant_id, quantity, unit_price, title, claimed) "
@@ -123,20 +125,38 @@ def _save_customers(entries: Sequence[CustomerEntry]) -> None:
     fields = ["email", "tier", "name", "phone", "address"]
     _upsert(models.Customer, [row for row in rows if row.pk not in keep], fields)
     _upsert(models.Customer, [row for row in rows if row.pk in keep], fields[:2])
-    methods = []
+    _save_methods([e for e in entries if "payment_methods" in e.model_fields_set], erased)
+
+
+def _save_methods(entries: Sequence[CustomerEntry], erased: set[str]) -> None:
+    """Each entry lists all of its customer's methods."""
+    theirs = models.PaymentMethod.objects.filter(customer__in=[entry.id for entry in entries])
+    known = {(row.customer_id, row.reference): row for row in theirs}
+    rows = []
     for entry in entries:
         _require_unique(f"payment method of {entry.id}", (m.id for m in entry.payment_methods))
-        methods += [
-            models.PaymentMethod(
-                customer_id=entry.id, reference=method.id, **method.model_dump(exclude={"id"})
+        for method in entry.payment_methods:
+            row = models.PaymentMethod(
+                customer_id=entry.id,
+                reference=method.id,
+                imported_balance=method.balance,
+                **method.model_dump(exclude={"id"}),
             )
-            for method in entry.payment_methods
-        ]
-    for method in methods:
-        if method.customer_id in erased:
-            method.label, method.stripe_customer = ERASED, ""
-    # The balance is not among the updated fields: an old file must not refill a gift card.
-    _upsert(models.PaymentMethod, methods, ["label", "stripe_customer"], ["customer", "reference"])
+            if stored := known.pop((entry.id, method.id), None):
+                row.balance = _balance_after(stored, method.balance)
+            if entry.id in erased:
+                row.label, row.stripe_customer = ERASED, ""
+            rows.append(row)
+    fields = ["label", "stripe_customer", "balance", "imported_balance", "removed"]
+    _upsert(models.PaymentMethod, rows, fields, ["customer", "reference"])
+    theirs.filter(pk__in=[row.pk for row in known.values()]).update(removed=True)
+
+
+def _balance_after(stored: models.PaymentMethod, given: Decimal | None) -> Decimal | None:
+    """It follows the shop's down and never up. The same figure again must not undo a credit here."""
+    if stored.balance is None or given is None or given == stored.imported_balance:
+        return stored.balance
+    return min(stored.balance, given)
 
 
 def _refuse_contradiction(number: str, rule: str | None) -> None:
@@ -224,7 +244,7 @@ class OrderBatch:
             currency=currency or self.currency,
             status=OrderStatus.PAID,
         )
-        given = entry.model_dump(include={*PROGRESS, *DETAILS, *SUMS})
+        given = entry.model_dump(include={*PROGRESS, *DETAILS, *SUMS, "address"})
         # Another system may cancel an order that has shipped.
         cancelled_there = entry.as_of and entry.status == OrderStatus.CANCELLED
         if cancelled_there or entry.status in NEXT_STATUSES[OrderStatus(order.status)]:
@@ -233,6 +253,8 @@ class OrderBatch:
         if not order.changed_here:
             for field in DETAILS if entry.number in self.keep_lines else DETAILS + SUMS:
                 setattr(order, field, given[field])
+            if not order.redirected_here:
+                order.address = given["address"]
         order.flagged |= entry.flagged
         return order
 
@@ -267,8 +289,21 @@ class OrderBatch:
         told = {entry.number: parcels for entry in entries if (parcels := list(_parcels(entry)))}
         # An untracked parcel of an export only says which lines went first.
         partial = Q(order__in=[entry.number for entry in entries if entry.as_of], tracking="")
-        models.Parcel.objects.filter(Q(order__in=told) | partial, replacement=False).delete()
-        models.Parcel.objects.bulk_create(parcel for parcels in told.values() for parcel in parcels)
+        stored = list(models.Parcel.objects.filter(Q(order__in=told) | partial))
+        tracked = {(old.order_id, old.tracking): old for old in stored if old.tracking}
+        added, updated = [], []
+        for parcel in (parcel for parcels in told.values() for parcel in parcels):
+            if (old := tracked.pop((parcel.order_id, parcel.tracking), None)) is None:
+                added.append(parcel)
+            elif not old.replacement:
+                for field in PARCEL:
+                    setattr(old, field, getattr(parcel, field) or getattr(old, field))
+                updated.append(old)
+        kept = {old.pk for old in updated}
+        gone = [o.pk for o in stored if not (o.pk in kept or o.replacement or o.recorded_here)]
+        models.Parcel.objects.filter(pk__in=gone).delete()
+        _upsert(models.Parcel, updated, PARCEL)
+        models.Parcel.objects.bulk_create(added)
 
     def _raise_paid(self, entries: Sequence[OrderEntry]) -> None:
         """The other system has taken more money for an order whose payments must stay."""
@@ -320,13 +355,13 @@ def _parcels(entry: OrderEntry) -> Iterator[models.Parcel]:
     parcels = entry.parcels
     if not parcels and (entry.tracking or entry.carrier):
         parcels = [ParcelEntry(**entry.model_dump(include=set(Tracked.model_fields)))]
-    for parcel in parcels:
+    for parcel in (each for each in parcels if not each.replacement):
         if stray := set(parcel.skus) - {line.sku for line in entry.lines}:
             raise BadImport(
                 f"A parcel of order {entry.number} holds {min(stray)}, but no line does."
             )
         lines = [n for n, line in enumerate(entry.lines, 1) if line.sku in parcel.skus]
-        fields = parcel.model_dump(exclude={"skus"})
+        fields = parcel.model_dump(include=set(Tracked.model_fields))
         yield models.Parcel(order_id=entry.number, lines=lines, **fields)
 
 

@@ -146,7 +146,9 @@ class PaymentMethod(models.Model):
     provider = one_of(_("provider"), Provider)
     label = models.CharField(_("label"), max_length=200)
     balance = money(_("balance"), null=True, blank=True)
+    imported_balance = money("", null=True, editable=False)  # as the shop last gave it
     stripe_customer = models.CharField(max_length=200, blank=True)
+    removed = models.BooleanField(_("removed"), default=False)  # earlier payments still refer to it
 
     class Meta:
         ordering = ["id"]
@@ -199,6 +201,7 @@ class Order(models.Model):
     as_of = models.DateTimeField(_("exported from another system"), null=True, blank=True)
     # Once it is set, an import leaves the order's contents alone: the file cannot know of the change.
     changed_here = models.BooleanField(default=False, editable=False)
+    redirected_here = models.BooleanField(default=False, editable=False)  # the same for its address
 
     class Meta:
         verbose_name = _("order")
@@ -240,6 +243,7 @@ class Parcel(models.Model):
     tracking = models.CharField(_("tracking"), max_length=200, blank=True)
     lines = models.JSONField(_("lines"), default=list, blank=True)
     replacement = models.BooleanField(_("replacement"), default=False)
+    recorded_here = models.BooleanField(default=False, editable=False)  # so no import removes it
     shipped_at = models.DateTimeField(_("shipped"), null=True, blank=True)
     promised_at = models.DateTimeField(_("promised by"), null=True, blank=True)
     delivered_at = models.DateTimeField(_("delivered"), null=True, blank=True)

@@ -115,6 +115,7 @@ class Tracked(Entry):
 
 class ParcelEntry(Tracked):
     skus: list[Name] = []
+    replacement: bool = False  # for an exchange made here, so an import passes over it
 
 
 class OrderEntry(Tracked):

@@ -168,7 +168,8 @@ class Quote(Record):
     address: Address | None = None
     arrived_on: date | None = None  # when the return window began, if it applies
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
-    compensated: Money = ZERO  # on this order so far, also outside Counterhand
+    # On this order so far, also outside Counterhand. For a return, only what no item accounts for.
+    compensated: Money = ZERO
     exchange: Exchange | None = None  # when the customer paid in another currency than the shop's
 
     @property

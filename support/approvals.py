@@ -28,13 +28,17 @@ class Approver:
     may_waive: bool
 
 
+def require_seen(conversation: Conversation, seen: int) -> None:
+    if conversation.messages.filter(author=Author.CUSTOMER, seq__gt=seen).exists():
+        message = _("The customer has written since you last looked. Please read that first.")
+        raise Refusal("CUSTOMER_WROTE", message)
+
+
 def approve(
     conversation: Conversation, action: Action, approver: Approver, *, seen: int, waiver: str = ""
 ) -> None:
     """A worker then checks the rules again and runs it. `waiver` is the reason for waiving."""
-    if conversation.messages.filter(author=Author.CUSTOMER, seq__gt=seen).exists():
-        message = _("The customer has written since you last looked. Please read that first.")
-        raise Refusal("CUSTOMER_WROTE", message)
+    require_seen(conversation, seen)
     if action.amount > approver.limit:
         message = _("You can approve up to %(limit)s. This needs a supervisor.")
         message %= {"limit": write_money(approver.limit, action.quoted.shop_currency)}

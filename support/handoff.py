@@ -14,6 +14,7 @@ from support.agent.state import State
 from support.conversations import add_message, note
 from support.lease import revoke_lease
 from support.models import Control, Conversation, Status
+from support.models.action import UNDECIDED
 from support.replies import Reply
 from support.tools.declaration import write_tool_named
 
@@ -123,7 +124,7 @@ def _freeze(conversation: Conversation, control: Control) -> None:
 
 
 def _thaw(conversation: Conversation, control: Control) -> State:
-    if conversation.actions.filter(status__in=[Status.SUSPENDED, Status.UNKNOWN]).exists():
+    if conversation.actions.filter(status__in=UNDECIDED).exists():
         raise Refusal("ACTION_UNDECIDED", _("An action is still waiting for a decision."))
     conversation.control, conversation.resume = control, False
     conversation.read_seq, conversation.attempts = conversation.heard_seq, 0

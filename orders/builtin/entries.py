@@ -7,7 +7,8 @@ from orders.storefile import LineEntry, OrderEntry, ParcelEntry, PaymentEntry
 
 
 def order_entry(order: models.Order) -> OrderEntry:
-    lines = {line.position: line for line in order.lines.all()}
+    lines = list(order.lines.all())
+    skus = {line.position: line.variant_id for line in lines}
     payments = list(order.payments.select_related("method"))
     parcels = list(order.parcels.all())
     fields = copy_fields(
@@ -17,9 +18,9 @@ def order_entry(order: models.Order) -> OrderEntry:
         email=order.customer.email,
         carrier=parcels[0].carrier if parcels else "",
         tracking=parcels[0].tracking if parcels else "",
-        lines=[copy_fields(line, LineEntry, sku=line.variant_id) for line in lines.values()],
+        lines=[copy_fields(line, LineEntry, sku=line.variant_id) for line in lines],
         parcels=[
-            copy_fields(parcel, ParcelEntry, skus=[lines[n].variant_id for n in parcel.lines])
+            copy_fields(parcel, ParcelEntry, skus=[skus[n] for n in parcel.lines if n in skus])
             for parcel in parcels
         ],
         payments=[

@@ -18,7 +18,7 @@ from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
 from orders.rules import payments
 from orders.rules.consistency import find_contradiction
 from orders.rules.unshipped import require_live
-from orders.storefile import ParcelEntry
+from orders.storefile import ParcelEntry, Tracked
 from orders.stripe.charging import authorised
 from orders.stripe.transfers import UNCAPTURED, require_collected, send_transfers
 from orders.writes import Quote
@@ -41,6 +41,7 @@ def ship_order(*, order: Order, carrier: str, tracking: str, actor: Actor) -> No
         raise Refusal("NOTHING_TO_SHIP", _("Everything in this order has already shipped."))
     parcel = waiting or Parcel(order=order)
     parcel.carrier, parcel.tracking, parcel.shipped_at = carrier, tracking, timezone.now()
+    parcel.recorded_here = True
     parcel.save()
     if order.status == OrderStatus.PAID:
         order.status, order.shipped_at = OrderStatus.SHIPPED, parcel.shipped_at
@@ -74,11 +75,12 @@ def record_parcel(*, order: Order, entry: ParcelEntry, actor: Actor) -> None:
     parcel = (
         known or order.parcels.filter(tracking="", shipped_at=None).first() or Parcel(order=order)
     )
-    for name, value in entry.model_dump(exclude={"skus"}).items():
+    for name, value in entry.model_dump(include=set(Tracked.model_fields)).items():
         setattr(parcel, name, value or getattr(parcel, name))
     parcel.shipped_at = parcel.shipped_at or parcel.delivered_at or timezone.now()
     if not parcel.replacement:
         parcel.lines = [line.id for line in before.lines if line.sku in entry.skus] or parcel.lines
+    parcel.recorded_here = True
     parcel.save()
     after = store.get_order(order.customer_id, order.number)
     arrivals = [box.delivered_at if box else None for box in map(after.parcel_of, after.lines)]
@@ -90,6 +92,17 @@ def record_parcel(*, order: Order, entry: ParcelEntry, actor: Actor) -> None:
     if rule := find_contradiction(store.get_order(order.customer_id, order.number)):
         raise Refusal("CONFLICT", f"That cannot be right: {rule.replace('_', ' ')}.")
     record("parcel.recorded", actor=actor, customer=order.customer_id, order=order.number)
+
+
+@transaction.atomic
+def clear_flag(*, order: Order, actor: Actor) -> None:
+    """Staff have looked into it. An import that still has the flag sets it again."""
+    _lock(order)
+    if not order.flagged:
+        raise Refusal("NOT_FLAGGED", _("This order is not flagged."))
+    order.flagged = False
+    order.save(update_fields=["flagged"])
+    record("order.cleared", actor=actor, customer=order.customer_id, order=order.number)
 
 
 def receive_return(*, goods: Return, actor: Actor) -> None:

@@ -122,7 +122,7 @@ def read_customer(row: models.Customer) -> records.Customer:
             id=method.reference,
             automatic=_on_stripe(method.provider) and bool(method.stripe_customer),
         )
-        for method in row.payment_methods.all()
+        for method in row.payment_methods.filter(removed=False)
     ]
     return records.Customer(
         **copy_fields(row, records.Customer, payment_methods=methods, closed=False)

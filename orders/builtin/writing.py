@@ -62,7 +62,9 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
         case writes.IssueRefund():
             ledger.claim_units(order, quote.items)
         case writes.ChangeShippingAddress():
-            order.address = write.address.model_dump()
+            order.address, order.redirected_here = write.address.model_dump(), True
+            save(order)
+            return code
         case writes.ChangeOrderItems():
             _swap_lines(order, quote)
         case writes.InitiateReturn() | writes.ExchangeItems():

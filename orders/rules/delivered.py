@@ -9,7 +9,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
-from orders.money import ZERO, write_money
+from orders.money import ZERO, round_money, write_money
 from orders.records import Customer, Line, Order, OrderStatus, Product, Provider, Reason
 from orders.rules import payments, variants
 from orders.rules.unshipped import require_live
@@ -145,6 +145,7 @@ def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms:
         items=items,
         refunds=payments.refund(order, amount, method),
         when="on_receipt",
+        compensated=_refunded_for_no_item(order),
     )
 
 
@@ -178,7 +179,17 @@ def quote_exchange(
         refunds=refunds,
         charges=charges,
         when="on_receipt",
+        compensated=_refunded_for_no_item(order),
     )
+
+
+def _refunded_for_no_item(order: Order) -> Decimal:
+    """It may have been for the very item that is now being sent back."""
+    named = sum(
+        (payments.paid_for(order, ln) * ln.claimed / ln.quantity for ln in order.lines), ZERO
+    )
+    imported = sum((refund.amount for refund in order.refunds if refund.at is None), ZERO)
+    return max(order.compensated - round_money(named, order.currency), imported)
 
 
 def _already_refunded(order: Order) -> Refusal:

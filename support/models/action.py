@@ -42,6 +42,7 @@ TRANSITIONS: dict[str, set[Status]] = {
 }
 FOR_A_WORKER = [S.CONFIRMED, S.APPROVED, S.RUNNING]
 UNFINISHED = [S.RUNNING, S.UNKNOWN]
+UNDECIDED = [S.SUSPENDED, S.UNKNOWN]  # until staff say
 RESERVING = [S.RUNNING, S.UNKNOWN, S.REQUESTED, S.DONE]  # their amounts count against the limits
 # Any other argument, also of a tool that a shop has added, may describe a person.
 IMPERSONAL = ("order", "items", "reason", "amount", "sku", "quantity", "wanted", "code", "pickup")

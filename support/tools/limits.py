@@ -91,6 +91,10 @@ def hold_given(
     elif quote.in_shop_currency(quote.amount) > policy.approval_above:
         limit = write_money(policy.approval_above, quote.shop_currency)
         return Hold("approval_above", _("It is over the limit of %(limit)s.") % {"limit": limit})
+    if quote.when == "on_receipt" and quote.compensated and not quote.by_staff:
+        detail = _("%(amount)s was refunded earlier for no named item. It may have been this one.")
+        earlier = write_money(quote.compensated, quote.currency)
+        return Hold("refunded_before", detail % {"amount": earlier})
     if given.degraded and tool.level is Level.MONEY:
         return Hold("degraded", _("The conversation is in degraded mode."))
     if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:

@@ -1,0 +1,32 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("orders", "0002_follow_paid_refunds"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="order",
+            name="redirected_here",
+            field=models.BooleanField(default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="parcel",
+            name="recorded_here",
+            field=models.BooleanField(default=False, editable=False),
+        ),
+        migrations.AddField(
+            model_name="paymentmethod",
+            name="imported_balance",
+            field=models.DecimalField(
+                decimal_places=2, editable=False, max_digits=12, null=True, verbose_name=""
+            ),
+        ),
+        migrations.AddField(
+            model_name="paymentmethod",
+            name="removed",
+            field=models.BooleanField(default=False, verbose_name="removed"),
+        ),
+    ]
