@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 from django.utils.translation import gettext_lazy as _
 
 
@@ -11,7 +11,9 @@ class ProjectConfig(AppConfig):
         from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
         from config.compliance import shopify  # noqa: F401  (a receiver)
         from config.operating import removals  # noqa: F401  (receivers)
+        from config.operating.readiness import require_utf8
         from config.roles import sync_roles
         from config.signin import events  # noqa: F401  (receivers)
 
+        pre_migrate.connect(require_utf8, sender=self)
         post_migrate.connect(sync_roles, sender=self)

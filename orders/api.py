@@ -3,10 +3,10 @@
 from typing import Any, TypeVar
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import ValidationError
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -34,6 +34,14 @@ def parse_entry(kind: type[E], request: Request, **keys: str) -> E:
         raise Refusal(
             "INVALID", "; ".join(list_problems(error)[:10]), Category.VALIDATION
         ) from error
+
+
+def find_order(number: str) -> models.Order:
+    """An export's numbers begin with #, which a URL cannot hold as it is."""
+    orders = models.Order.objects.in_bulk([number, f"#{number}"])
+    if not orders:
+        raise NotFound(f"No Order has the number {number}.")
+    return orders.get(number) or orders[f"#{number}"]
 
 
 class ShopView(APIView):
@@ -67,9 +75,7 @@ class OrderView(ShopView):
     @extend_schema(responses=OrderEntry)
     def get(self, request: Request, number: str) -> Response:
         """The order as in the store file. `refunded` includes refunds that are still pending."""
-        return Response(
-            order_entry(get_object_or_404(models.Order, pk=number)).model_dump(mode="json")
-        )
+        return Response(order_entry(find_order(number)).model_dump(mode="json"))
 
     @extend_schema(request=OrderEntry, responses=OrderEntry)
     def put(self, request: Request, number: str) -> Response:
@@ -81,7 +87,7 @@ class OrderView(ShopView):
 class ShipmentView(ShopView):
     @extend_schema(request=ParcelEntry, responses=OrderEntry)
     def put(self, request: Request, number: str, tracking: str) -> Response:
-        order = get_object_or_404(models.Order, pk=number)
+        order = find_order(number)
         parcel = parse_entry(ParcelEntry, request, tracking=tracking)
         record_parcel(order=order, entry=parcel, actor=Actor.staff(request.user))
         return Response(order_entry(order).model_dump(mode="json"))

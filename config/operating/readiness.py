@@ -1,12 +1,27 @@
 """Whether a turn could be taken now."""
 
-from django.db import DatabaseError
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import DatabaseError, connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from config.celery import app
 from config.operating.pulse import worker_is_alive
 from support.models import Policy
+
+
+def require_utf8(**_: Any) -> None:
+    """Another encoding works until the first customer whose name has an accent."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            [encoding] = cursor.execute("SHOW server_encoding").fetchone()
+        if encoding != "UTF8":
+            raise CommandError(
+                f"The database's encoding is {encoding}. "
+                "Make one with: createdb --encoding=UTF8 --template=template0 NAME"
+            )
 
 
 def reach_broker() -> None:

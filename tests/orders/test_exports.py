@@ -15,7 +15,7 @@ from orders.builtin.fulfilment import mark_paid_out
 from orders.builtin.reading import read_orders
 from orders.port import get_store
 from support.models import Article
-from tests.cast import Chat, stored_order
+from tests.cast import Chat, api_for, stored_order
 from tests.gate_driver import GateDriver
 
 PLACED = (timezone.now() - timedelta(days=3)).strftime("%Y-%m-%d 09:55:16 -0400")
@@ -348,3 +348,8 @@ def test_an_article_pasted_from_a_page_keeps_its_title_and_is_held_against_the_p
     (article := tmp_path / "returns.md").write_text(text, encoding="utf-8")
     assert "refund limits: 1 (“You can return anything within 60 days.”)" in load(order(), article)
     assert Article.objects.get().title == "Returns"
+
+
+def test_the_shop_api_finds_an_exported_order_without_its_number_sign(load):
+    load(order())
+    assert api_for("shop").get("/api/v1/store/orders/5001/").json()["number"] == "#5001"

@@ -18,13 +18,13 @@ class Command(MigratingCommand):
         "Imports store files, Shopify's product and order exports, and Markdown help articles "
         "or folders of them: all, or none."
     )
-    shown = ("", 0.0)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
         parser.add_argument("--dry-run", action="store_true", help="check, and change nothing")
 
     def handle(self, *args: Any, files: list[Path], dry_run: bool, **options: Any) -> None:
+        self.shown_at = time.monotonic()
         try:
             with check_files(files, self.show_progress) as checked, transaction.atomic():
                 save_files(checked, actor=SYSTEM, progress=self.show_progress)
@@ -40,6 +40,6 @@ class Command(MigratingCommand):
         return "\n  ".join([heading, *file.report.lines()])
 
     def show_progress(self, stage: str, done: float) -> None:
-        if stage != self.shown[0] or time.monotonic() > self.shown[1] + 2:
-            self.shown = (stage, time.monotonic())
+        if time.monotonic() > self.shown_at + 2:
+            self.shown_at = time.monotonic()
             self.stderr.write(f"{stage.capitalize()}: {done:.0%}", style_func=str)
