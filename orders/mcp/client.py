@@ -73,6 +73,9 @@ class McpStore:
     def products_with(self, skus: Iterable[str]) -> list[Product]:
         return self._ask(contract.PRODUCTS_WITH, skus=list(skus))
 
+    def may_name_product(self, text: str) -> bool:
+        return True  # only the server knows
+
     def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
         found = self._ask(contract.SEARCH_PRODUCTS, query=query, max_price=max_price, limit=limit)
         return found[:limit]
@@ -119,7 +122,9 @@ class McpStore:
         for area in settings.MCP_SERVERS:
             tools = server_for(area).list_tools(DEFAULT_SECONDS)
             yield Finding(Verdict.OK, f"The MCP server for {area} lists {len(tools)} tools.")
-        if missing := [name for name in OPERATIONS if not self.supports(name)]:
+        # `find_receipt` belongs to no area. Where it is missing, that area's writes are.
+        names = OPERATIONS.keys() - {FIND_RECEIPT.name}
+        if missing := sorted(name for name in names if not self.supports(name)):
             yield Finding(Verdict.NOTE, f"The agent has to do without: {', '.join(missing)}.")
 
     def _ask(self, operation: Operation[R], **arguments: Any) -> R:

@@ -96,6 +96,15 @@ def test_supports_never_calls_out_and_an_outage_is_not_a_missing_feature(server)
     assert get_store().get_customer("c1").id == "c1"
 
 
+@pytest.mark.parametrize(
+    ("missing", "notes"),
+    [("", []), ("issue_refund", ["The agent has to do without: issue_refund."])],
+)
+def test_doctor_names_what_a_server_lacks_and_nothing_else(server, missing, notes):
+    server.tools.pop(missing, None)
+    assert [each.detail for each in get_store().diagnose() if each.verdict != "ok"] == notes
+
+
 def test_an_empty_cursor_leads_to_the_next_page_of_tools(server):
     assert server_for("orders").list_tools(10).keys() == contract.OPERATIONS.keys()
 

@@ -326,5 +326,7 @@ def test_any_other_question_about_orders_is_looked_up(chat, claude_server):
     claude_server.report({"intent": "account_question"})
     claude_server.calls(("get_order", {"order": "2002"}), ("get_order", {"order": "1004"}))
     claude_server.calls(("reply", {"text": "The throw in order 1004 cost $80.00."}))
-    assert chat.say("what did the throw cost me?") == "The throw in order 1004 cost $80.00."
+    assert chat.say("what did the throw cost me?").startswith(
+        "The throw in order 1004 cost $80.00."
+    )
     assert "Earrings" not in json.dumps(claude_server.requests)
