@@ -8,18 +8,23 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
-from tests.cast import order, store_data
+from tests.cast import AWAY, order, store_data
 from tests.servers import Server, wait_for
 
-THROWS = [str(number) for number in range(5001, 5010)]
+THROWS = [str(number) for number in range(5001, 5020)]
 PHONE = {"viewport": {"width": 390, "height": 780}}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """Cy has an 80.00 throw for each test that needs a refund over the limit."""
+    """Each refund over the limit has a buyer of its own, as one person's cases share a row."""
     store = store_data()
-    store["orders"] += [order(n, "delivered", {"THROW": 1}, customer="c3") for n in THROWS]
+    for n in THROWS:
+        own = {"address": AWAY | {"line1": f"{n} Oak Road"}}
+        store["customers"].append(
+            store["customers"][2] | own | {"id": f"b{n}", "email": f"{n}@cy.example"}
+        )
+        store["orders"].append(order(n, "delivered", {"THROW": 1}, customer=f"b{n}", **own))
     with Server(tmp_path_factory.mktemp("inbox"), store=store) as running:
         running.shell(
             "from escalations.models import SavedReply;"
@@ -36,7 +41,8 @@ def waiting(server, customer="c1"):
 
 
 def over_the_limit(server):
-    chat, number = server.chat("c3"), THROWS.pop()
+    number = THROWS.pop()
+    chat = server.chat(f"b{number}")
     state = chat.say(f"The throw in order {number} arrived torn. I want a refund.")
     assert state["control"] == "waiting"
     return chat, number
