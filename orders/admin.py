@@ -51,7 +51,7 @@ def for_each(request: Any, rows: QuerySet[Any], service: Callable[..., None], na
             messages.error(request, f"{row}: {refusal.message}")
 
 
-def rows_of(model: type[Any], *fields: str) -> type[TabularInline]:
+def inline_of(model: type[Any], *fields: str) -> type[TabularInline]:
     options = {"model": model, "fields": fields, "hide_title": True}
     return type(f"{model.__name__}Rows", (ReadOnly, TabularInline), options)
 
@@ -76,7 +76,7 @@ class OrderAdmin(ReadOnly, LongList):
     ordering = ["-placed_at"]
     search_keys = ["number", Lower("customer__email")]
     search_fields = ["customer__name"]
-    actions = ["ship", "deliver"]
+    actions = ["ship", "deliver", "clear_flag"]
     readonly_fields = ["ships_to"]
     fields = [
         ("number", "customer", "status"),
@@ -85,10 +85,12 @@ class OrderAdmin(ReadOnly, LongList):
         ("ships_to", "coupon", "flagged"),
     ]
     inlines = [
-        rows_of(models.Line, "variant", "quantity", "unit_price", "claimed"),
-        rows_of(models.Parcel, "carrier", "tracking", "shipped_at", "promised_at", "delivered_at"),
-        rows_of(models.Payment, "provider", "method", "reference", "amount", "refunded"),
-        rows_of(models.Refund, "amount", "kind", "to", "pending", "at"),
+        inline_of(models.Line, "variant", "quantity", "unit_price", "claimed"),
+        inline_of(
+            models.Parcel, "carrier", "tracking", "shipped_at", "promised_at", "delivered_at"
+        ),
+        inline_of(models.Payment, "provider", "method", "reference", "amount", "refunded"),
+        inline_of(models.Refund, "amount", "kind", "to", "pending", "at"),
     ]
     ships_to = staticmethod(address_line)
 
@@ -133,6 +135,13 @@ class OrderAdmin(ReadOnly, LongList):
     @admin.action(description=_("Mark as delivered"), permissions=["ship"])
     def deliver(self, request: HttpRequest, orders: QuerySet[models.Order]) -> None:
         for_each(request, orders, fulfilment.deliver_order, "order")
+
+    def has_clear_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("escalations.supervise")
+
+    @admin.action(description=_("Clear the fraud flag"), permissions=["clear"])
+    def clear_flag(self, request: HttpRequest, orders: QuerySet[models.Order]) -> None:
+        for_each(request, orders, fulfilment.clear_flag, "order")
 
 
 @admin.register(models.Return)
@@ -185,14 +194,29 @@ class CustomerAdmin(ReadOnly, LongList):
     readonly_fields = ["lives_at"]
     fields = [("id", "name", "tier"), ("email", "phone", "lives_at")]
     inlines = [
-        rows_of(models.PaymentMethod, "label", "provider", "balance"),
-        rows_of(models.Order, "number", "status", "placed_at"),
+        inline_of(models.PaymentMethod, "label", "provider", "balance"),
+        inline_of(models.Order, "number", "status", "placed_at"),
     ]
     lives_at = staticmethod(address_line)
 
 
+class VariantForm(forms.ModelForm[models.Variant]):
+    """It saves only what staff changed on the page, because stock goes on selling while it is open."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in self.fields.keys() & {"price", "stock"}:
+            sent = not self.is_bound or self.add_initial_prefix(name) in self.data
+            self.fields[name].show_hidden_initial = sent
+
+    def save(self, commit: bool = True) -> models.Variant:
+        self.instance.save(update_fields=self.changed_data)
+        return self.instance
+
+
 class VariantRows(TabularInline):
     model = models.Variant
+    form = VariantForm
     fields = ["sku", "options", "price", "stock"]
     readonly_fields = ["options"]
     hide_title = True

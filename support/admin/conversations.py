@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.admin import ReadOnly
 from audit.lists import LongList
 from audit.trail import Actor
-from orders.admin import rows_of
+from orders.admin import inline_of
 from support import handoff
 from support.conversations import changing, note_look
 from support.models import Action, Conversation, Message
@@ -35,8 +35,8 @@ class ConversationAdmin(ReadOnly, LongList):
     search_fields = ["context__name"]
     actions = ["restore"]
     inlines = [
-        rows_of(Message, "at", "author", "text"),
-        rows_of(Action, "tool", "order", "amount", "status", "consent", "approver"),
+        inline_of(Message, "at", "author", "text"),
+        inline_of(Action, "tool", "order", "amount", "status", "consent", "approver"),
     ]
 
     def get_list_display(self, request: HttpRequest) -> list[str]:
