@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from heapq import nlargest
 from typing import Any, Generic, TypeVar
 
@@ -39,6 +39,12 @@ class Table(Generic[E]):
         known |= {term: count for term, count in counts.items() if count > fulltext.RANKED}
         return counts | {term: known[term] for term in terms if term in known}
 
+    def any_title_holds(self, terms: Collection[str]) -> bool:
+        """Whether some entry's title has one of these terms, whatever the queryset's filters."""
+        if self.copy:
+            return not self.copy.title_terms.isdisjoint(terms)
+        return fulltext.any_title_holds(self.model, terms)
+
     def candidates(self, text: str, weights: Mapping[str, float], matches: int) -> list[E]:
         """`matches` is the sum of the terms' counts."""
         if not self.copy:
@@ -60,6 +66,10 @@ class Listed(Generic[E]):
     def __init__(self, entries: Sequence[E]) -> None:
         self.entries, self.size = entries, len(entries)
         self._counts = Counter(term for entry in entries for term in entry.bag)
+
+    @cached_property
+    def title_terms(self) -> set[str]:
+        return {term for entry in self.entries for term in entry.title_terms.split()}
 
     def count(self, terms: Collection[str]) -> dict[str, int]:
         return {term: self._counts[term] for term in terms if term in self._counts}

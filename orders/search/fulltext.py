@@ -78,6 +78,11 @@ def count_entries(model: type[Indexed], terms: Collection[str]) -> dict[str, int
     return {term: count for term, count in _fetch(sql, [list(terms)]) if count}
 
 
+def any_title_holds(model: type[Indexed], terms: Collection[str]) -> bool:
+    searches = (_holding(model, [term], in_title=True) for term in terms)
+    return any(_fetch(f"{sql} LIMIT 1", values) for sql, values in searches)
+
+
 def best_matches(entries: QuerySet[Any], weights: Mapping[str, float], limit: int) -> list[int]:
     """The ids of the entries that best match any of the terms, which hold only letters and digits."""
     if not weights:

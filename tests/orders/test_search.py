@@ -196,6 +196,13 @@ def test_with_too_many_matches_to_rank_the_best_are_still_found(db, monkeypatch)
     assert find("mug') | !& \"", 5) == ["both"]
 
 
+@pytest.mark.parametrize("small", [0, 1000])
+def test_a_table_knows_which_words_its_titles_hold(shop, monkeypatch, small):
+    monkeypatch.setattr(corpus, "SMALL", small)
+    holds = corpus.Table(IndexedProduct.objects.all()).any_title_holds
+    assert [holds(terms) for terms in (["zither", "mug"], ["blue"], [])] == [True, False, False]
+
+
 def test_a_common_word_is_counted_once_and_a_rare_one_afresh(db, monkeypatch):
     for module, name in [(corpus, "SMALL"), (fulltext, "RANKED")]:
         monkeypatch.setattr(module, name, 5)
