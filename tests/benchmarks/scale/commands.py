@@ -1,7 +1,7 @@
 """Times every command from outside, with the most memory that it used. A server, until it answers."""
 
 import json
-import os
+import re
 import subprocess
 import time
 from contextlib import contextmanager, nullcontext, suppress
@@ -19,7 +19,6 @@ from tests.cast import store_data
 from tests.servers import COUNTERHAND, LiveChat, free_port, wait_for
 
 SCRIPT = {"id": "a", "customer": "c1", "turns": ["cancel order 1002", {"confirm": True}]}
-SHOPIFY = {"SHOPIFY_SHOP": "shop.invalid", "COUNTERHAND_URL": "https://help.invalid"}
 SHORT = [
     ["check"],
     ["set_mode", "full"],
@@ -34,12 +33,12 @@ SHORT = [
 WHOLE_DATABASE = [["verify_audit"], ["export_audit"], ["backup", "backup.zip"]]
 PAGES = ["/", "/products/stoneware-mug/", "/cart/", "/orders/", "/help/", "/mailbox/"]
 VISITS = 5
+PACKAGES = ("audit", "orders", "support", "escalations", "config")
 
 
 def our_commands():
     """`makemessages` rewrites the source's catalogues, and reads no shop."""
-    theirs = ("django", "rest_framework", "drf_", "channels", "unfold")
-    ours = {name for name, app in get_commands().items() if not app.startswith(theirs)}
+    ours = {name for name, app in get_commands().items() if app.startswith(PACKAGES)}
     return ours - {"makemessages"}
 
 
@@ -59,8 +58,6 @@ class Commands:
         for command in SHORT + WHOLE_DATABASE:
             with self.watch.part(command[0]):
                 self.run(*command)
-        with self.watch.part("shopify_snippet"):
-            self.run("shopify_snippet", **SHOPIFY)
         with self.watch.part("restore"):
             self.run("restore", "backup.zip", **self._empty_shop())
 
@@ -80,7 +77,9 @@ class Commands:
         """Returns what it printed, if that is to be kept."""
         with self._process(arguments, env, keep=keep) as (process, output):
             started = time.perf_counter()
-            self._reap(process, arguments[0])
+            while process.poll() is None:
+                self._note_memory(process, arguments[0])
+                time.sleep(0.02)
             assert process.returncode == 0, output.read_text()
             self.seconds[arguments[0]] = time.perf_counter() - started
             return output.read_text()
@@ -151,8 +150,7 @@ class Commands:
             wait_for(ready, 180)
             self.seconds[arguments[0]] = time.perf_counter() - started
             yield
-            process.kill()
-            self._reap(process, arguments[0])
+            self._note_memory(process, arguments[0])
 
     @contextmanager
     def _process(self, arguments, env, *, keep):
@@ -165,9 +163,12 @@ class Commands:
                 finally:
                     process.kill()
 
-    def _reap(self, process, name):
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        self.megabytes[name] = usage.ru_maxrss / 1024
+    def _note_memory(self, process, name):
+        """Not from `wait4`, whose figure is never less than this process's own. It needs /proc."""
+        with suppress(OSError):
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            if most := re.search(r"VmHWM:\s*(\d+)", status):
+                self.megabytes[name] = int(most[1]) / 1024
 
 
 def _listen(url, token=None, **options):
