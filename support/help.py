@@ -51,11 +51,29 @@ def find_passages(question: str, limit: int = 3) -> list[Passage]:
         return []
     policy = Policy.current()
     slugs = dict(_SLUGS.filter(pk__in={hit.source_id for hit, _score in fitting}))
-    return [
-        Passage(slug=slugs[hit.source_id], title=hit.title, text=hit.text, score=score)
-        for hit, score in sorted(fitting, key=lambda pair: -pair[1])
-        if hit.source_id in slugs and not contradicts_policy(hit.title, hit.text, policy)
-    ][:limit]
+    passages: dict[str, Passage] = {}
+    for hit, score in sorted(fitting, key=lambda pair: -pair[1]):
+        if hit.source_id not in slugs or len(passages) == limit:
+            continue
+        passage = Passage(slug=slugs[hit.source_id], title=hit.title, text=hit.text, score=score)
+        if is_chinese(passage.text) != chinese:
+            passage = _translation(passage) or passage
+        if not contradicts_policy(passage.title, passage.text, policy):
+            passages.setdefault(passage.text, passage)
+    return list(passages.values())
+
+
+def _translation(passage: Passage) -> Passage | None:
+    """`shipping` and `shipping-zh` translate each other, if their paragraphs pair up."""
+    stem = passage.slug.removesuffix("-zh")
+    pair = {each.slug: each for each in Article.objects.filter(slug__in=[stem, f"{stem}-zh"])}
+    own, twin = pair.pop(passage.slug, None), next(iter(pair.values()), None)
+    if not (own and twin) or len(own.paragraphs) != len(twin.paragraphs):
+        return None
+    text = dict(zip(own.paragraphs, twin.paragraphs, strict=True)).get(passage.text)
+    return (
+        Passage(slug=twin.slug, title=twin.title, text=text, score=passage.score) if text else None
+    )
 
 
 def product_passages(product: Product, question: str, limit: int = 3) -> list[Passage]:

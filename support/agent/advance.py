@@ -41,6 +41,8 @@ def forget_settled(turn: Turn) -> None:
             task.action = None
         else:
             turn.state.tasks.remove(task)
+            if action.status not in (Status.DECLINED, Status.VOID):
+                turn.state.last = task.workflow
             turn.state.buttons, turn.state.finished, turn.state.planned = {}, None, ("", "")
 
 
@@ -58,6 +60,9 @@ def advance(turn: Turn) -> None:
             turn.state.tasks.pop(0)  # or it would fire again after the hand-back
             raise
         task.stirred = False
+        # Until a write has run, what they talked about is only the order.
+        asked_only = "order_status" if "order" in task.values else ""
+        turn.state.last = asked_only if WORKFLOWS[task.workflow].writes else task.workflow
         if waits:
             break
         turn.state.finished = turn.state.tasks.pop(0)
@@ -135,6 +140,7 @@ def _retire_card(turn: Turn, task: Task) -> None:
     if plan and plan.write.model_dump(mode="json") == card.arguments and plan.quote == card.quoted:
         turn.plan, turn.show_card_again = None, True
         turn.miss = "the card is not what they want"
+        turn.say(_("Nothing has changed below. Confirm if it's right, or tell me what to change."))
     else:
         task.action = turn.card = None
         turn.effects.append(partial(actions.overrule, card, Status.VOID, "replaced"))
@@ -149,9 +155,22 @@ def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
         labels.append(label)
         turn.offer_pick(label, ask.step, option.key)
     asked = f"{ask.step} {labels}"
-    if task.stirred and asked == task.asked:
+    *earlier, last = task.heard
+    if (
+        task.stirred
+        and asked == task.asked
+        and last.reason not in {None, *(h.reason for h in earlier)}
+    ):
+        # They answered a question that was still to come.
+        ask.question = join_sentences(_("Thanks, I've noted that."), ask.question)
+    elif task.stirred and asked == task.asked:
         turn.miss = turn.miss or f"no usable answer to: {ask.question}"
-        ask.question = join_sentences(_("Sorry, I couldn't work that out."), ask.question)
+        ask.question = join_sentences(
+            _("These are the only ones we have.")
+            if ask.step.startswith("variant") and len(ask.options) <= MAX_OPTIONS
+            else _("Sorry, I couldn't work that out."),
+            ask.question,
+        )
     elif task.stirred:
         turn.progressed |= turn.miss is None
     task.step, task.asked = ask.step, asked

@@ -11,6 +11,8 @@ from orders.records import Address, Reason
 
 # Below this a reading is offered back as a button instead of being acted on.
 SURE = 0.55
+# After one of these workflows, a follow-up is likely to be about the refund or the return.
+ABOUT_MONEY = ("refund", "return", "exchange", "cancel", "refund_status")
 
 
 class Intent(StrEnum):

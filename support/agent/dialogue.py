@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from orders.prose import join_sentences
 from support import actions
 from support.agent.commands import SURE, Intent
+from support.agent.follow_ups import in_context
 from support.agent.refusals import ask_for_exception, offer_person
 from support.agent.state import Heard, Task
 from support.agent.turn import Turn
@@ -20,11 +21,8 @@ from support.workflows import MENU, WORKFLOWS, Workflow, workflow_for
 from support.workflows.question import say_unknown
 
 MAX_TASKS = 6
-OPENING_STEPS = (
-    "order",
-    "product",
-    "question",
-)  # a look-up that got no further is not worth resuming
+# A look-up that got no further than one of these is not worth resuming.
+OPENING_STEPS = ("order", "product", "question")
 NOT_UNDERSTOOD = "not understood"
 HANDOFFS: dict[str, Trigger] = {
     Intent.SAFETY: Trigger.SAFETY,
@@ -39,6 +37,8 @@ HANDOFFS: dict[str, Trigger] = {
 
 def apply_commands(turn: Turn, commands: Sequence[Heard]) -> None:
     begun: list[Task] = []  # by these commands, in the order that they were asked for
+    if len(commands) == 1:
+        commands = in_context(turn, commands[0])
     for heard in commands:
         heard.focus = turn.state.focus
         if heard.confidence < SURE:
@@ -121,6 +121,9 @@ def _agree(one: str | None, other: str | None) -> bool:
 
 def _take_answer(turn: Turn, heard: Heard, begun: list[Task]) -> None:
     state = turn.state
+    if not state.tasks and heard.address and not state.finished:
+        state.tasks = [Task(workflow="shipping_address", heard=[heard])]
+        return
     if not state.tasks and state.finished:
         state.tasks, state.finished = [state.finished], None
     elif not state.tasks and (heard.order or heard.which_order):

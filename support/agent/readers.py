@@ -110,6 +110,8 @@ def _read_embedded(turn: Turn, messages: Sequence[Message], said: str) -> list[H
         workflow=task.workflow if task else None,
         step=task.step.partition(":")[0] if task and task.step else None,
         order_numbers=tuple(order.number for order in orders),
+        after=turn.state.last,
+        address=turn.latest("address") if task else None,
     )
     return [
         _as_heard(turn, command, message.text)

@@ -54,7 +54,9 @@ class State(BaseModel):
     listed: list[str] = []  # the buttons that "the second one" counts
     offered: str | None = None  # the button that a plain yes presses
     focus: str | None = None
+    item: str = ""  # the SKU by which they asked after that order
     products: list[str] = []  # the ones last shown
+    last: str = ""  # the workflow that ran last
     refused: Refused | None = None
     corrections: int = 0  # in a row
     planned: tuple[str, str] = ("", "")  # the last request that led to a write, and that write

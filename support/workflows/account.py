@@ -1,8 +1,10 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.models import Shop
+from orders.money import write_money
 from orders.prose import join_items
-from orders.records import Customer
+from orders.records import Customer, PaymentMethod
 from support.agent.commands import Intent
 from support.agent.turn import Turn
 from support.replies import Card
@@ -55,13 +57,20 @@ def account_help(turn: Turn) -> None:
     turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
 
 
+def _with_balance(method: PaymentMethod) -> str:
+    if method.balance is None:
+        return method.label
+    balance = write_money(method.balance, Shop.load().currency)
+    return _("%(method)s (%(balance)s left)") % {"method": method.label, "balance": balance}
+
+
 def _show(turn: Turn, customer: Customer) -> None:
     details = {
         _("Name"): customer.name,
         _("E-mail"): customer.email,
         _("Phone"): customer.phone,
         _("Address"): str(customer.address or ""),
-        _("Payment methods"): join_items(method.label for method in customer.payment_methods),
+        _("Payment methods"): join_items(map(_with_balance, customer.payment_methods)),
     }
     rows = [(label, value) for label, value in details.items() if value]
     turn.say(_("Here's what we have."), [Card(kind="details", title=_("Your account"), rows=rows)])

@@ -1,3 +1,4 @@
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from support.agent.claude import Unavailable
@@ -25,4 +26,5 @@ def account_question(turn: Turn) -> None:
         answer = ""
     if not answer:
         raise Switch("order_status")
-    turn.say(answer)
+    # So that no wording of the model's can leave them believing that something was done.
+    turn.say(f"{answer}\n" + _("I've only looked this up, and changed nothing."))

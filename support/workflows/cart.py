@@ -7,7 +7,7 @@ from orders.errors import Refusal
 from orders.money import write_money
 from orders.records import Cart, CartLine, Variant
 from orders.rules.shopping import add_up
-from support.agent.state import Heard
+from support.agent.state import Heard, Task
 from support.agent.turn import Option, Switch, Turn
 from support.models import Status
 from support.replies import Card
@@ -15,9 +15,9 @@ from support.tools import writes
 from support.tools.cards import counted, total_rows
 from support.tools.declaration import write_tool_named
 from support.tools.reads import get_cart
-from support.workflows.catalogue import CATALOGUE_TOOLS, pick_product
 from support.workflows.declaration import Workflow
 from support.workflows.matching import hits, named_goods, option_hits
+from support.workflows.products import CATALOGUE_TOOLS, pick_product
 from support.workflows.swaps import variant_options
 
 
@@ -48,6 +48,7 @@ def cart_view(turn: Turn) -> None:
     absorbs=["cart_quantity"],
 )
 def cart_add(turn: Turn) -> None:
+    _queue_the_others(turn)
     variant = _pick_variant(turn)
     turn.propose(writes.add_to_cart, sku=variant.sku, quantity=turn.latest("quantity") or 1)
 
@@ -112,6 +113,17 @@ def undo(turn: Turn) -> None:
         raise Refusal("NOTHING_TO_UNDO", _("There's no cart or wishlist change to undo."))
     name, write = tool.undo(tool.arguments(**action.arguments), action.quoted)
     turn.propose(write_tool_named(name), **dict(write))
+
+
+def _queue_the_others(turn: Turn) -> None:
+    """After "add both", each product shown becomes a task of its own."""
+    task, heard = turn.task, turn.task.heard[-1]
+    if heard.everything and len(shown := turn.state.products) > 1:
+        values = {"everything": False, "quantity": None, "item": ""}
+        task.heard, *later = (
+            [heard.model_copy(update={**values, "position": n + 1})] for n in range(len(shown))
+        )
+        turn.state.tasks[1:1] = [Task(workflow=task.workflow, heard=each) for each in later]
 
 
 def _cart_card(cart: Cart) -> Card:

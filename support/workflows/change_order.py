@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 from orders.records import Order, OrderStatus
 from orders.rules.payments import methods_in_use
 from orders.rules.unshipped import require_unshipped
+from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
 from support.tools.reads import get_account, list_orders
 from support.tools.writes import change_order_items, change_payment_method, change_shipping_address
@@ -44,6 +45,19 @@ def change_items(turn: Turn) -> None:
     require_unshipped(order)
     items = pick_swaps(turn, pick_units(turn, order, swapping=True), same_too=False)
     propose_swap(turn, change_order_items, order, items=items)
+
+
+@Workflow(
+    name="add_to_order",
+    topic="change_order",
+    label=gettext_lazy("Add something to an order"),
+    about="add a product to an order that is already placed",
+    tools=[],
+)
+def add_to_order(turn: Turn) -> None:
+    turn.say(_("I can't add to an order once it is placed, but you can place another one."))
+    turn.offer(_("Put it in my cart"), "cart_add", item=turn.task.heard[-1].item, on_yes=True)
+    turn.offer(_("Talk to a person"), Intent.HUMAN)
 
 
 @Workflow(

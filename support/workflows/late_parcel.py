@@ -4,15 +4,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from orders.records import Order, OrderStatus, Parcel
+from orders.records import Order, OrderStatus, Parcel, Reason
 from orders.rules.delivered import ASSUMED_TRANSIT
 from orders.rules.unshipped import require_live
 from support import signals
-from support.agent.turn import Turn
+from support.agent.turn import Switch, Turn
 from support.models import Conversation
 from support.workflows.declaration import Workflow
 from support.workflows.showing import day, order_card
-from support.workflows.steps import ORDER_TOOLS, as_described, pick_order
+from support.workflows.steps import ORDER_TOOLS, as_described, known_reason, named_lines, pick_order
 
 
 def overdue_since(order: Order) -> datetime | None:
@@ -39,6 +39,13 @@ def overdue_since(order: Order) -> datetime | None:
 def late_parcel(turn: Turn) -> None:
     order = pick_order(turn, as_described(turn, lambda o: o.status is not OrderStatus.CANCELLED))
     require_live(order)
+    some_items = 0 < len(named_lines(turn, order)) < len(order.lines)
+    if (
+        order.status is OrderStatus.DELIVERED
+        and some_items
+        and known_reason(turn) is Reason.MISSING
+    ):
+        raise Switch("refund")  # the parcel came, without one of its items
     names = {"order": order.number, "address": order.address or _("the address you gave")}
     due = overdue_since(order)
     if due:

@@ -28,6 +28,8 @@ SYNONYMS = (
     "headset headphones earphones earbuds",
     "shoes trainers sneakers",
     "trousers pants",
+    "turntable record vinyl",
+    "bottle flask thermos",
 )
 
 
@@ -51,7 +53,8 @@ def is_plural(name: str, text: str) -> bool:
 
 
 def names_option(value: str, text: str) -> bool:
-    text += " " + " ".join(SIZES[size] for size in SIZE_WORDS.findall(text.casefold()))
+    sizes = SIZE_WORDS.findall(f"{text} {chinese.translate(text)}".casefold())
+    text += " " + " ".join(SIZES[size] for size in sizes)
     return bool(words(value)) and hits(value, text) == words(value)
 
 
@@ -70,8 +73,9 @@ def named_goods(candidates: Sequence[G], text: str, *, by_option: bool = False) 
     ]
     if by_sku:
         return by_sku
-    if not any(hits(goods.title, text) for goods in candidates):
-        text = " ".join([text, *(kin for kin in SYNONYMS if words(kin) & words(text))])
+    titles = " ".join(goods.title for goods in candidates)
+    unmatched = words(text) - hits(text, titles)
+    text = " ".join([text, *(kin for kin in SYNONYMS if words(kin) & unmatched)])
     groups: dict[frozenset[str], list[G]] = {}
     for goods in candidates:
         if matched := hits(goods.title, text):

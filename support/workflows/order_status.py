@@ -1,12 +1,13 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from orders.records import Order, OrderStatus
-from support.agent.turn import Turn
+from orders.records import Order, OrderStatus, RefundKind
+from support.agent.commands import ABOUT_MONEY
+from support.agent.turn import Switch, Turn
 from support.workflows.declaration import Workflow
 from support.workflows.late_parcel import overdue_since
-from support.workflows.showing import order_card
-from support.workflows.steps import ORDER_TOOLS, as_described, pick_order
+from support.workflows.showing import day, order_card
+from support.workflows.steps import ORDER_TOOLS, as_described, named_lines, pick_order
 
 
 def is_open(order: Order) -> bool:
@@ -21,20 +22,48 @@ def is_open(order: Order) -> bool:
     tools=ORDER_TOOLS,
 )
 def order_status(turn: Turn) -> None:
+    focus = turn.state.focus
+
+    def is_about_the_money(order: Order) -> bool:
+        """After a refund or a return, "when will it arrive?" is not about the first delivery."""
+        arranged = turn.state.last in ABOUT_MONEY and not turn.latest("order")
+        return arranged and order.number == focus and bool(order.refunds or order.returns)
+
     order = pick_order(turn, as_described(turn, is_open))
-    lead = {
-        OrderStatus.PAID: _("Order %(order)s is paid for and hasn't shipped yet."),
-        OrderStatus.SHIPPED: _("Order %(order)s has shipped and is on its way."),
-        OrderStatus.DELIVERED: _("Order %(order)s has been delivered."),
-        OrderStatus.CANCELLED: _("Order %(order)s was cancelled."),
-    }[order.status]
-    if order.status is OrderStatus.PAID and not order.paid:  # such as cash on delivery
-        lead = _("Order %(order)s hasn't shipped yet.")
-    if order.status is OrderStatus.SHIPPED and not all(p.followed for p in order.parcels):
-        lead = _("Order %(order)s has shipped. The carrier doesn't tell us when it arrives.")
+    if is_about_the_money(order):
+        raise Switch("refund_status")
+    if len(named := [line for group in named_lines(turn, order) for line in group]) == 1:
+        turn.state.item = named[0].sku
+    due = None if order.as_of else overdue_since(order)
+    lead = (
+        _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
+        if due
+        else _lead(order)
+    )
+    turn.say(lead % {"order": order.number, "date": day(due) if due else ""}, [order_card(order)])
+    if due:
+        turn.offer(_("It's late: look into it"), "late_parcel", order=order.number, on_yes=True)
+
+
+def _lead(order: Order) -> str:
+    requested = [refund.kind for refund in order.refunds if refund.pending]
+    if is_open(order) and RefundKind.CANCELLATION in requested:
+        return _("You have asked to cancel order %(order)s. Our team hasn't finished that yet.")
     if order.as_of:
         # An export knows neither of a delivery nor of anything since it was made.
-        lead = _("This is what I know about order %(order)s. It may have moved on since.")
-    turn.say(lead % {"order": order.number}, [order_card(order)])
-    if overdue_since(order) and not order.as_of:
-        turn.offer(_("It's late: look into it"), "late_parcel", order=order.number)
+        return _("This is what I know about order %(order)s. It may have moved on since.")
+    match order.status:
+        case OrderStatus.PAID if not order.paid:  # such as cash on delivery
+            return _("Order %(order)s hasn't shipped yet.")
+        case OrderStatus.PAID:
+            return _("Order %(order)s is paid for and hasn't shipped yet.")
+        case OrderStatus.SHIPPED if not all(parcel.followed for parcel in order.parcels):
+            return _("Order %(order)s has shipped. The carrier doesn't tell us when it arrives.")
+        case OrderStatus.SHIPPED if any(parcel.delivered_at for parcel in order.parcels):
+            return _("Part of order %(order)s has been delivered, and the rest is still to come.")
+        case OrderStatus.SHIPPED:
+            return _("Order %(order)s has shipped and is on its way.")
+        case OrderStatus.DELIVERED:
+            return _("Order %(order)s has been delivered.")
+        case OrderStatus.CANCELLED:
+            return _("Order %(order)s was cancelled.")

@@ -1,29 +1,45 @@
 """Questions, answered only from the help articles, the catalogue and the live policy."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
 
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
-from orders.errors import Refusal
-from orders.models import Shop
-from orders.money import write_money
 from orders.records import Product
-from orders.search.words import terms
+from orders.search.chinese import is_chinese
+from orders.search.words import stem, words
 from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
 from support.help import Passage, product_passages
-from support.models import Conversation, Mode
+from support.models import Conversation
 from support.models.help import UnansweredQuestion
 from support.policy_talk import asks_for_refund_limit, asks_for_window
-from support.tools.reads import get_product_detail, get_return_policy, search_help, search_products
-from support.workflows.catalogue import CATALOGUE_TOOLS, products_in_hand
+from support.replies import Reply
+from support.tools.reads import search_help
 from support.workflows.declaration import Workflow
 from support.workflows.matching import hits
+from support.workflows.products import (
+    CATALOGUE_TOOLS,
+    is_only_a_name,
+    is_product_named,
+    offer_to_add,
+    points_at_something,
+    products_asked_about,
+    remember,
+    show_products,
+    sold_out,
+    without_pointing,
+)
+from support.workflows.showing import product_card, reviews_card, stock_in_words
 
 SOURCES = 4
 # What is known of the product in hand is shorter than an article, and more to the point.
 PRODUCT_FIRST = 1.3
+AS_GOOD = 0.85  # of the best passage's score
+CHAT_WORDS = re.compile(r"\b(?:ok(?:ay)?|hey|hm+|um+|pls|plz|btw)\b", re.I)
+NO_SUBJECT = {"time", "long", "day", "price", "cost"}
 
 
 @Workflow(
@@ -31,6 +47,11 @@ PRODUCT_FIRST = 1.3
     topic="question",
     label=gettext_lazy("Ask a question"),
     about="a question about the shop or a product, not about their own order",
+    hints={
+        "stock": "whether a product or a variant is in stock",
+        "reviews": "what buyers think of a product",
+        "details": "describe or compare the products named",
+    },
     tools=[search_help, *CATALOGUE_TOOLS],
 )
 def question(turn: Turn) -> None:
@@ -39,40 +60,49 @@ def question(turn: Turn) -> None:
         turn.ask("question", _("What would you like to know?"))
     if asks_for_window(heard.text) or asks_for_refund_limit(heard.text):
         raise Switch("return_policy")
-    if product := _product_if_any(turn, heard.text, heard.position):
-        turn.task.values["product"] = product.title  # for "add it to my cart"
-    if heard.answer:
+    products = products_asked_about(turn, heard.text, heard.position)
+    remember(turn, products)
+    text = turn.task.values["question"] = _with_its_subject(turn, heard.text, products)
+    if products and (heard.intent == "details" or is_only_a_name(text, products[0])):
+        show_products(turn, _("Here are the details."), products)
+    elif products and heard.intent == "reviews":
+        turn.say(cards=[reviews_card(product) for product in products])
+    elif products and heard.intent == "stock":
+        _tell_stock(turn, products, text)
+    elif heard.answer:
         turn.say(heard.answer)
-    elif passages := sources_for(turn, heard.text, heard.position):
-        best = passages[0]
-        turn.say(_quoted(best))
-        if best.from_product and best.slug not in turn.state.products:
-            turn.state.products = [best.slug]  # for "and how heavy is it?"
+    elif passages := _passages(turn, text, products):
+        _quote_best(turn, passages, products)
+    elif len(products) == 1 and (points_at_something(text) or is_product_named(turn, text)):
+        # The card often has the answer in other words: "Bluetooth" for "is it wireless?".
+        lead = _("I'm not sure. Here's what I know about it, or you can ask a person.")
+        say_unknown(turn, heard.text, Reply(lead=lead, cards=[product_card(products[0])]))
     else:
         say_unknown(turn, heard.text)
 
 
-def _quoted(passage: Passage) -> str:
-    source = (
-        _("Source: %(title)s") if passage.from_product else _("From our help article “%(title)s”.")
-    )
-    return f"{passage.text}\n" + source % {"title": passage.title}
+def sources_for(turn: Turn, text: str) -> list[Passage]:
+    """What an answer could rest on, best first."""
+    return _passages(turn, text, products_asked_about(turn, text)[:1])[:SOURCES]
 
 
-def sources_for(turn: Turn, text: str, position: int | None = None) -> list[Passage]:
-    """From the help articles and from the product that is named or was last shown, best first."""
-    passages = list(turn.read(search_help, query=text))
-    product = _product_if_any(turn, text, position)
-    passages += product_passages(product, text) if product else []
-    return sorted(passages, key=lambda p: -p.score * (PRODUCT_FIRST if p.from_product else 1))[
-        :SOURCES
-    ]
+def quoted(*passages: Passage) -> str:
+    """Passages of one source, and its name."""
+    first = passages[0]
+    if first.from_product:
+        source = _("Source: %(title)s")
+    elif _is_foreign(first):
+        source = _("From our help article “%(title)s”, which we don't have in your language.")
+    else:
+        source = _("From our help article “%(title)s”.")
+    return "\n".join([*(each.text for each in passages), source % {"title": first.title}])
 
 
-def say_unknown(turn: Turn, text: str) -> None:
+def say_unknown(turn: Turn, text: str, reply: Reply | None = None) -> None:
     turn.miss = "no answer found"
-    turn.say(_("I don't know the answer to that. Would you like me to bring in a person?"))
-    turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
+    lead = _("I don't know the answer to that. Would you like me to bring in a person?")
+    turn.replies.append(reply or Reply(lead=lead))
+    turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=reply is None)
     turn.effects.append(partial(_log_unanswered, text))
 
 
@@ -80,58 +110,46 @@ def _log_unanswered(text: str, conversation: Conversation) -> None:
     UnansweredQuestion.objects.get_or_create(conversation=conversation, text=text)
 
 
-def _product_if_any(turn: Turn, text: str, position: int | None) -> Product | None:
-    try:
-        return _product_meant(turn, text, position)
-    except Refusal as refusal:
-        if refusal.code not in ("PRODUCT_NOT_FOUND", "TOOL_DISABLED"):
-            raise
-        return None
+def _with_its_subject(turn: Turn, text: str, products: Sequence[Product]) -> str:
+    """After "do you ship to Canada?", "and how long does it take?" is about Canada."""
+    before = turn.state.finished.values.get("question") if turn.state.finished else None
+    if before and not products and {stem(word) for word in words(text)} <= NO_SUBJECT:
+        return f"{before} {text}"[-4000:]
+    return text
 
 
-def _product_meant(turn: Turn, text: str, position: int | None) -> Product | None:
-    shown = turn.state.products
-    if position and abs(position) <= len(shown):
-        return turn.read(get_product_detail, product=shown[position - (position > 0)])
-    said = " ".join(terms(text))
-
-    def fit(product: Product) -> tuple[int, bool]:
-        return len(hits(" ".join(terms(product.title)), said)), product.id in shown
-
-    named = max(turn.read(search_products, query=text, in_stock=False), key=fit, default=None)
-    if named and fit(named)[0]:
-        return named
-    return next(iter(products_in_hand(turn)), None)
+def _passages(turn: Turn, text: str, products: Sequence[Product]) -> list[Passage]:
+    text = CHAT_WORDS.sub("", re.sub(r"\bur?\b", "you", text)).strip() or text
+    passages = list(turn.read(search_help, query=text[:4000]))
+    for product in products:
+        passages += product_passages(product, without_pointing(text))
+    return sorted(passages, key=lambda p: -p.score * (PRODUCT_FIRST if p.from_product else 1))
 
 
-@Workflow(
-    name="return_policy",
-    topic="question",
-    label=gettext_lazy("What is your return policy?"),
-    about="the rules for returns and refunds in general",
-    tools=[get_return_policy, search_help],
-)
-def return_policy(turn: Turn) -> None:
-    answer = _(
-        "You can return or exchange an item within %(days)s days of delivery, unless it is marked "
-        "final sale. We refund it once it reaches us. If something arrived damaged, defective or "
-        "wrong, or was missing, tell me which item and we'll put it right."
-    )
-    turn.say(answer % {"days": turn.read(get_return_policy).window_days})
-    heard = turn.task.heard[-1]
-    if asks_for_refund_limit(heard.text):
-        turn.say(_refund_limit(turn))
-    elif not asks_for_window(heard.text) and search_help.name not in turn.policy.disabled_tools:
-        # The articles have what the policy does not, such as who pays the postage.
-        for passage in turn.read(search_help, query=heard.text)[:1]:
-            turn.say(_quoted(passage))
+def _is_foreign(passage: Passage) -> bool:
+    return is_chinese(passage.text) != (get_language() == "zh-hans")
 
 
-def _refund_limit(turn: Turn) -> str:
-    if turn.policy.mode != Mode.FULL:
-        return _("A person on our team looks at every refund, which is at most what you paid.")
-    limit = write_money(turn.policy.refund_per_order, Shop.load().currency)
-    return _(
-        "For such an item I can usually refund up to %(limit)s on an order myself. "
-        "A person on our team looks at anything more."
-    ) % {"limit": limit}
+def _quote_best(turn: Turn, passages: Sequence[Passage], products: Sequence[Product]) -> None:
+    best = passages[0]
+    if not best.from_product:
+        # Paragraphs share their article's title, so a close second is as likely to be the answer.
+        close = [p for p in passages[:2] if p.slug == best.slug and p.score >= AS_GOOD * best.score]
+        turn.say(quoted(*close))
+        return
+    for product in products:
+        for fact in [p for p in passages if p.from_product and p.slug == product.id][:1]:
+            turn.say("\n".join([quoted(fact), *sold_out(product, fact.text)]))
+
+
+def _tell_stock(turn: Turn, products: Sequence[Product], text: str) -> None:
+    lacking = bool(hits("when back restock 补货", text))
+    for product in products:
+        gone = sold_out(product, text)
+        lacking |= bool(gone) or not product.within(None, in_stock=True).variants
+        turn.say("\n".join([*gone, stock_in_words(product)]))
+        if not gone and product.within(None, in_stock=True).variants:
+            offer_to_add(turn, product, text)
+    if lacking:
+        for passage in _passages(turn, _("When are sold-out items back in stock?"), [])[:1]:
+            turn.say(quoted(passage))

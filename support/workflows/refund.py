@@ -17,8 +17,8 @@ from support.workflows.declaration import Workflow
 from support.workflows.matching import hits
 from support.workflows.steps import (
     ORDER_TOOLS,
+    cancel_if_unshipped,
     has_arrived,
-    is_unshipped,
     known_reason,
     named_lines,
     pick_order,
@@ -38,9 +38,7 @@ from support.workflows.steps import (
 )
 def refund(turn: Turn) -> None:
     order = pick_order(turn, has_arrived)
-    if is_unshipped(order) and known_reason(turn) not in REFUND_GROUNDS:
-        turn.say(_("That order hasn't shipped, so the way to get your money back is to cancel it."))
-        raise Switch("cancel")
+    cancel_if_unshipped(turn, order)
     amount: Decimal | None = turn.latest("amount") or None
     items = _units_worth(turn, order, amount) if amount else None
     if items is None:
@@ -58,7 +56,10 @@ def refund(turn: Turn) -> None:
         turn.ask(
             "photo", _("Please send a photo of the item, with the button beside the message box.")
         )
-    over_limit = plan.hold and plan.quote.refunded > turn.policy.refund_per_order
+    over_limit = (
+        plan.hold
+        and plan.quote.in_shop_currency(plan.quote.refunded) > turn.policy.refund_per_order
+    )
     if over_limit and reason is not Reason.MISSING and not any(map(_wants_money, turn.task.heard)):
         raise Switch("return")  # which needs nobody's approval, and can become an exchange
     turn.plan = plan

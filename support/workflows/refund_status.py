@@ -1,9 +1,12 @@
+from datetime import timedelta
+
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.money import write_money
 from orders.prose import join_items, join_sentences
-from orders.records import Order, Refund, Return, ReturnStatus
+from orders.records import Order, Provider, Refund, Return, ReturnStatus
 from orders.slips import slip_url
 from orders.wording import LABELS
 from support.agent.turn import Turn
@@ -12,6 +15,8 @@ from support.replies import Card, Link
 from support.workflows.declaration import Workflow
 from support.workflows.showing import day
 from support.workflows.steps import ORDER_TOOLS, pick_order
+
+WITH_THE_BANK = timedelta(days=14)
 
 
 @Workflow(
@@ -41,6 +46,10 @@ def refund_status(turn: Turn) -> None:
         for goods in order.returns
     ]
     sentences = [_describe(order, refund) for refund in order.refunds]
+    if any(goods.status is ReturnStatus.REQUESTED for goods in order.returns):
+        sentences.append(_("We'll finish your return when the parcel reaches us."))
+    if any(_is_with_the_bank(order, refund) for refund in order.refunds):
+        sentences.append(_("A bank can take several business days to show a refund."))
     if order.as_of:
         sentences.append(_("That is as of %(date)s.") % {"date": day(order.as_of)})
     turn.say(
@@ -48,6 +57,12 @@ def refund_status(turn: Turn) -> None:
         or _("Nothing has been refunded on order %(order)s yet.") % names,
         cards,
     )
+
+
+def _is_with_the_bank(order: Order, refund: Refund) -> bool:
+    recent = refund.at is not None and timezone.now() - refund.at < WITH_THE_BANK
+    cards = [each.label for each in order.payments if each.provider is not Provider.GIFT_CARD]
+    return recent and not refund.pending and refund.to in cards
 
 
 def _has_slip(order: Order, goods: Return) -> bool:

@@ -1,7 +1,9 @@
 """Sending goods back: order, item, quantity, eligibility, reason, options, confirm."""
 
+import re
 from datetime import date
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -16,6 +18,7 @@ from support.workflows.declaration import Workflow
 from support.workflows.matching import hits
 from support.workflows.steps import (
     ORDER_TOOLS,
+    cancel_if_unshipped,
     has_arrived,
     is_unshipped,
     known_reason,
@@ -32,6 +35,11 @@ from support.workflows.swaps import (
 )
 
 REASONS = [reason for reason in Reason if reason is not Reason.MISSING]
+DAYS_AWAY = {1: "(?<!after )(?:tomorrow|tmrw?)|明天", 2: "after tomorrow|后天"}
+PICKUP = "pickup pick collect collection courier 上门 取件"
+DROP_OFF = re.compile(
+    r"\bdrop (?:it |them )?off\b|\b(?:post|mail|send) \w+ myself|自己寄|自行寄", re.I
+)
 
 
 @Workflow(
@@ -45,6 +53,7 @@ REASONS = [reason for reason in Reason if reason is not Reason.MISSING]
 )
 def return_items(turn: Turn) -> None:
     order = pick_order(turn, has_arrived)
+    cancel_if_unshipped(turn, order)
     items = [units for _line, units in _pick_units(turn, order, swapping=False)]
     if known_reason(turn) is None:
         turn.check(initiate_return, order=order.number, items=items, reason=Reason.CHANGED_MIND)
@@ -104,9 +113,9 @@ def _pick_pickup(turn: Turn) -> date | None:
     for heard in turn.task.heard:
         if heard.step == "handover" and heard.picks:
             wanted = heard.picks == ["pickup"]
-        elif not heard.pressed and hits(
-            "pickup pick collect collection courier 上门 取件", heard.text
-        ):
+        elif not heard.pressed and DROP_OFF.search(heard.text):
+            wanted = False
+        elif not heard.pressed and hits(PICKUP, heard.text):
             wanted = True
     if not wanted or not get_store().supports("pickup"):
         return None
@@ -115,8 +124,13 @@ def _pick_pickup(turn: Turn) -> date | None:
         "slot",
         _("Which day should we collect it?"),
         options,
-        named=lambda heard: [o for o in options if hits(f"{o.value:%A}", heard.text)],
+        named=lambda heard: [o for o in options if _names(o.value, heard.text)],
     )
+
+
+def _names(day: date, text: str) -> bool:
+    relative = DAYS_AWAY.get((day - timezone.localdate()).days)
+    return bool(hits(f"{day:%A}", text) or (relative and re.search(relative, text, re.I)))
 
 
 def _offer_handover(turn: Turn, pickup: date | None) -> None:

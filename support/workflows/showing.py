@@ -1,7 +1,8 @@
 """Orders and products as cards."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
+from statistics import fmean
 from urllib.parse import quote
 
 from django.conf import settings
@@ -11,7 +12,7 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from orders.money import write_money
+from orders.money import ZERO, write_money
 from orders.prose import join_items
 from orders.records import Order, OrderStatus, Parcel, Product
 from orders.wording import LABELS
@@ -44,14 +45,19 @@ def order_card(order: Order) -> Card:
         if parcel.tracking or parcel.carrier:
             rows.append((_("Tracking"), f"{parcel.carrier} {parcel.tracking}".strip()))
     rows.append((_("Total"), write_money(order.total, order.currency)))
-    if order.refunds:
-        rows.append((_("Refunds"), write_money(order.refunded, order.currency)))
+    for label, pending in ((_("Refunds"), False), (_("Refund requested"), True)):
+        if amounts := [refund.amount for refund in order.refunds if refund.pending is pending]:
+            rows.append((label, write_money(sum(amounts, ZERO), order.currency)))
     if order.as_of:
-        rows.append(
-            (_("Last updated"), _("%(age)s ago") % {"age": timesince(order.as_of, depth=1)})
-        )
+        rows.append((_("Last updated"), _age(order.as_of)))
     title = _("Order %(order)s") % {"order": order.number}
     return Card(kind="order", title=title, badge=str(LABELS[order.status]), rows=rows)
+
+
+def _age(moment: datetime) -> str:
+    if timezone.now() - moment < timedelta(minutes=1):
+        return _("Just now")
+    return _("%(age)s ago") % {"age": timesince(moment, depth=1)}
 
 
 def _progress(order: Order, journey: Order | Parcel) -> Iterator[Row]:
@@ -71,10 +77,8 @@ def _progress(order: Order, journey: Order | Parcel) -> Iterator[Row]:
 def product_card(product: Product) -> Card:
     prices = sorted({variant.price for variant in product.variants})
     price = " - ".join(write_money(p, product.currency) for p in sorted({prices[0], prices[-1]}))
-    in_stock = [variant for variant in product.variants if variant.covers(1)]
-    versions = [" / ".join(variant.options.values()) for variant in in_stock if variant.options]
     rows = [(name.capitalize(), value) for name, value in sorted(product.specs.items())[:4]]
-    stock = join_items(versions[:8]) or (_("Yes") if in_stock else _("No"))
+    stock = _versions_in_stock(product) or (_("Yes") if _is_in_stock(product) else _("No"))
     link = None
     if settings.PRODUCT_URL:
         link = Link(label=_("View"), url=settings.PRODUCT_URL.format(id=quote(product.id)))
@@ -85,3 +89,38 @@ def product_card(product: Product) -> Card:
         rows=[*rows, (_("In stock"), stock)],
         link=link,
     )
+
+
+def reviews_card(product: Product) -> Card:
+    """The best and the worst are both shown, so that the card does not flatter."""
+    if not product.reviews:
+        return Card(kind="details", title=product.title, rows=[(_("No reviews yet"), "")])
+    written = sorted((r for r in product.reviews if r.text), key=lambda review: -review.rating)
+    shown = written if len(written) < 4 else [written[0], written[len(written) // 2], written[-1]]
+    return Card(
+        kind="details",
+        title=_("Reviews of %(product)s") % {"product": product.title},
+        badge=f"★ {fmean(review.rating for review in product.reviews):.1f}",
+        rows=[(f"★ {review.rating}", review.text[:300]) for review in shown],
+    )
+
+
+def stock_in_words(product: Product) -> str:
+    if versions := _versions_in_stock(product):
+        sentence = _("We have %(item)s in: %(versions)s.")
+    elif _is_in_stock(product):
+        sentence = _("%(item)s is in stock.")
+    else:
+        sentence = _("%(item)s is out of stock.")
+    return sentence % {"item": product.title, "versions": versions}
+
+
+def _is_in_stock(product: Product) -> bool:
+    return any(variant.covers(1) for variant in product.variants)
+
+
+def _versions_in_stock(product: Product) -> str:
+    versions = [
+        " / ".join(v.options.values()) for v in product.variants if v.covers(1) and v.options
+    ]
+    return join_items(versions[:12]) + ("…" if versions[12:] else "")

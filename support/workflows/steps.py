@@ -11,12 +11,12 @@ from orders.errors import Refusal
 from orders.prose import join_items
 from orders.records import Address, Line, Order, OrderStatus, Reason
 from orders.rules.consistency import same_number
-from orders.rules.delivered import arrived_at
+from orders.rules.delivered import REFUND_GROUNDS, arrived_at
 from orders.wording import LABELS
 from orders.writes import Units
 from support.agent.commands import Intent
 from support.agent.state import Heard, Task
-from support.agent.turn import Option, Turn
+from support.agent.turn import Option, Switch, Turn
 from support.tools.declaration import Tools
 from support.tools.reads import get_order, list_orders
 from support.workflows.matching import is_plural, named_goods
@@ -85,7 +85,8 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
         named=lambda heard: _named_orders(options, heard),
         likely=likely,
     )
-    turn.state.focus = order.number
+    if order.number != turn.state.focus:
+        turn.state.focus, turn.state.item = order.number, ""
     return order
 
 
@@ -106,7 +107,9 @@ def _queue_other_orders(turn: Turn, options: Sequence[Option[Order]]) -> None:
 
 def item_words(heard: Heard) -> str:
     """What is wanted can name the item too: "can I get the shirt in large, and the mug in sand"."""
-    titles = re.findall(r"\b(?:the|my) ((?:\w+ ){1,3}?)(?:in|to|for)\b", heard.wanted, re.I)
+    titles = re.findall(
+        r"\b(?:the|my|and) ((?:\w+ ){1,3}?)(?:in|to|for|(?:one |a )?size)\b", heard.wanted, re.I
+    )
     return " ".join([heard.item, *titles])
 
 
@@ -183,7 +186,7 @@ def named_lines(turn: Turn, order: Order, *, swapping: bool = False) -> list[lis
 
 
 def pick_units(turn: Turn, order: Order, *, swapping: bool = False) -> list[tuple[Line, Units]]:
-    groups = named_lines(turn, order, swapping=swapping) or [_open_lines(order)]
+    groups = named_lines(turn, order, swapping=swapping) or [_in_focus(turn, order)]
     lines = []
     for group in groups:
         if len({line.label for line in group}) > 1:
@@ -195,6 +198,12 @@ def pick_units(turn: Turn, order: Order, *, swapping: bool = False) -> list[tupl
     picked = [(line, Units(line=line.id, quantity=_quantity(turn, line, lines))) for line in lines]
     turn.task.values["item"] = join_items(f"{u.quantity} × {line.label}" for line, u in picked)
     return picked
+
+
+def _in_focus(turn: Turn, order: Order) -> list[Line]:
+    """After "has my sweater shipped?", "can I change the size?" is about the sweater."""
+    lines = _open_lines(order)
+    return [line for line in lines if line.sku == turn.state.item] or lines
 
 
 def _open_lines(order: Order) -> list[Line]:
@@ -230,6 +239,12 @@ def known_reason(turn: Turn) -> Reason | None:
         if heard.reason:
             return heard.reason
     return None
+
+
+def cancel_if_unshipped(turn: Turn, order: Order) -> None:
+    if is_unshipped(order) and known_reason(turn) not in REFUND_GROUNDS:
+        turn.say(_("That order hasn't shipped, so the way to get your money back is to cancel it."))
+        raise Switch("cancel")
 
 
 def pick_reason(turn: Turn, reasons: Sequence[Reason] = tuple(Reason)) -> Reason:

@@ -17,9 +17,13 @@ from support.agent.turn import Option, Turn
 from support.tools.declaration import Tools, WriteTool
 from support.tools.reads import get_account, get_product_detail
 from support.workflows.matching import hits, named_goods, names_option
+from support.workflows.steps import known_reason
 
 SWAP_TOOLS: Tools = [get_product_detail, get_account]
-SAME = "same identical replacement new another"
+SAME = "same identical replacement new another 新的"
+SIZES = ["XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL"]
+SIZE_UP = re.compile(r"\b(?:bigger|larger|(?<!two )size up|up a size)\b|大一[号码点些]", re.I)
+SIZE_DOWN = re.compile(r"\b(?:smaller|(?<!two )size down|down a size)\b|小一[号码点些]", re.I)
 
 
 def variant_options(product: Product) -> list[Option[Variant]]:
@@ -46,11 +50,14 @@ def _pick_variant(turn: Turn, line: Line, lines: Sequence[Line], same_too: bool)
         message = _("We have no other version of %(item)s in stock.") % {"item": line.title}
         raise Refusal("OUT_OF_STOCK", message)
 
+    broken = known_reason(turn) in (Reason.DAMAGED, Reason.DEFECTIVE)
+
     def named(heard: Heard) -> Sequence[Option[Variant]]:
         answers = heard.intent == Intent.ANSWER and heard.step in (step, "confirm")
         wanted = heard.wanted or (heard.item if answers else "")
-        broken = heard.reason in (Reason.DAMAGED, Reason.DEFECTIVE)
-        if not wanted and broken and hits("replace replacement 换一 换新", heard.text):
+        if len(lines) == 1 and (resized := _next_size(others, line, heard.text)):
+            return _closest(others, line, wanted) or resized
+        if not wanted and broken and hits("replace replacement 换一 换新 新的", heard.text):
             return _closest(others, line, SAME)
         if len(lines) > 1 and heard.step != step and wanted:
             # Each item takes its variant from its own part of the sentence.
@@ -64,6 +71,15 @@ def _pick_variant(turn: Turn, line: Line, lines: Sequence[Line], same_too: bool)
         sold_out = _("%(item)s is out of stock.") % {"item": variant.label}
         turn.ask(step, f"{sold_out} {question}", available)
     return variant
+
+
+def _next_size(options: Sequence[Option[Variant]], line: Line, text: str) -> list[Option[Variant]]:
+    step = bool(SIZE_UP.search(text)) - bool(SIZE_DOWN.search(text))
+    for name, size in line.options.items():
+        if step and size.upper() in SIZES[1:-1]:
+            wanted = line.options | {name: SIZES[SIZES.index(size.upper()) + step]}
+            return [option for option in options if option.value.options == wanted]
+    return []
 
 
 def _closest(
@@ -97,7 +113,7 @@ def named_methods(
 
 def _names(method: PaymentMethod) -> str:
     return (
-        f"{method.label} gift voucher 礼品卡"
+        f"{method.label} gift voucher store 礼品卡"
         if method.provider is Provider.GIFT_CARD
         else method.label
     )

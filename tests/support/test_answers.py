@@ -46,7 +46,8 @@ def import_data(*arguments):
         ("any promo codes?", "discount-codes"),
         ("运费多少钱", "shipping-zh"),
         ("可以开发票吗", "invoices-zh"),
-        ("周末送货吗", "saturday-delivery"),
+        ("周末送货吗", "saturday-delivery-zh"),
+        ("个人信息会卖给别人吗", "privacy"),
     ],
 )
 def test_a_question_finds_its_article_in_its_own_language_if_there_is_one(demo, question, slug):
@@ -94,6 +95,11 @@ def test_an_answer_quotes_the_article_and_names_it(chat):
     assert "3 to 5 business days" in reply
     assert "“Shipping times”" in reply
     assert not UnansweredQuestion.objects.exists()
+
+
+def test_an_article_in_another_language_is_called_so(chat):
+    Article.objects.create(slug="kezi", title="发票", body="我们可以开发票。")
+    assert "don't have in your language" in chat.say("how do I get an invoice?")
 
 
 def test_a_follow_up_is_about_the_product_just_asked_about(demo):

@@ -213,6 +213,35 @@ def test_a_new_request_gets_past_the_open_question(reader, step, text, intents):
     assert [each.intent for each in reader.read(text, Situation("return", step))] == intents
 
 
+@pytest.mark.parametrize(
+    ("text", "address"),
+    [
+        ("oops, suite 12", "9 Elm Rd, suite 12, Reno, NV 89501"),
+        ("sorry its 19 Elm Rd", "19 Elm Rd, Suite 210, Reno, NV 89501"),
+        ("the zip is 89502", "9 Elm Rd, Suite 210, Reno, NV 89502"),
+        ("sorry #1002", "None"),
+        ("no it's 1007", "None"),
+    ],
+)
+def test_one_part_of_the_address_on_a_card_can_be_corrected(reader, text, address):
+    old = Address(line1="9 Elm Rd", line2="Suite 210", city="Reno", region="NV", postcode="89501")
+    situation = Situation("shipping_address", "confirm", ("1001", "1002"), address=old)
+    assert str(only(reader.read(text, situation)).address) == address
+
+
+@pytest.mark.parametrize(
+    ("after", "intent"),
+    [("", "question"), ("order_status", "order_status"), ("refund", "refund_status")],
+)
+def test_how_long_is_about_what_came_before(reader, after, intent):
+    assert only(reader.read("and how long will that take", Situation(after=after))).intent == intent
+
+
+def test_what_came_before_never_makes_a_risk_less_likely(reader):
+    text = "it sparked and gave me a shock"
+    assert only(reader.read(text, Situation(after="search"))) == only(reader.read(text, IDLE))
+
+
 def test_requests_for_a_person_that_were_not_trained_on_are_caught(reader):
     lines = REQUESTS_FOR_A_PERSON.read_text(encoding="utf-8").splitlines()
     assert not {*map(plain, lines)} & {text for text, _ in read_examples(EXAMPLES)}
@@ -226,7 +255,7 @@ def test_a_request_at_the_end_of_a_long_story_is_found(reader):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "1", "1 ", "1 a ", "no, ", "swap ", "$1 ", "一", "get ", ". "]
+    "unit", ["a", "1", "1 ", "1 a ", "no, ", "swap ", "$1 ", "一", "get ", ". ", "北京市", "no "]
 )
 def test_the_longest_message_is_read_quickly_whatever_it_holds(reader, unit):
     start = process_time()

@@ -1,4 +1,4 @@
-"""Finds a street-first postal address. A doubtful one is left for the customer's form."""
+"""Finds a postal address, street first or Chinese. A doubtful one is left for the customer's form."""
 
 import re
 
@@ -49,6 +49,31 @@ FOREIGN = re.compile(
     rf"(?<=to ){HOUSE}(?: {NAME}){{1,5}}(?:,(?: {NAME}){{1,3}}){{1,3}},? \d{{5,6}}\b", re.I
 )
 
+# Province, city, then a street with its number. The building and the room follow that.
+PROVINCES = (
+    "河北|山西|辽宁|吉林|黑龙江|江苏|浙江|安徽|福建|江西|山东|河南|湖北|湖南|广东|海南|四川|贵州|云南"
+    "|陕西|甘肃|青海|台湾|内蒙古|广西|西藏|宁夏|新疆"
+)
+HAN = r"[\u4e00-\u9fff]"
+NO_VERB = r"(?:(?![到成为是至址寄改送在的])[\u4e00-\u9fff])"
+CHINESE = re.compile(
+    rf"(?:(?P<region>(?:{PROVINCES})(?:省|{HAN}{{0,3}}自治区)?) ?)?"
+    rf"(?P<city>(?:北京|上海|天津|重庆|成都)市?|(?(region){HAN}|{NO_VERB}){{2,4}}?(?:市|自治州)) ?"
+    rf"(?P<line1>(?:{HAN}{{1,8}} ?){{0,2}}?{HAN}{{1,10}}?(?:路|街|道|巷|弄|胡同|村)"
+    rf"(?:{HAN}{{1,2}}段)? ?\d{{1,5}}[号弄])"
+    rf"(?: ?(?P<line2>(?:{HAN}{{0,10}}[a-z\d-]{{1,4}}(?!\d)(?:号楼|单元|[栋幢座楼层室号])? ?){{1,4}}))?"
+    r"(?:[, ]{0,2}(?:邮编:? ?)?(?P<zip>\d{6})(?!\d))?",
+    re.I,
+)
+# A correction that gives one part of an address, and nothing else.
+AMENDMENT = re.compile(
+    r"(?:(?:sorry|oops|no|wait|actually|i meant?|it'?s|it is|should be|make it|add|the|is"
+    r"|不对|错了|写错了|应该|是|改成)[ ,.!]{0,3}){0,6}"
+    rf"(?:(?P<line2>{UNIT})|(?P<line1>{STREET})|(?:zip|post) ?(?:code)?(?: is)?:? (?P<postcode>\d{{5,6}})"
+    r"|(?P<room>\d{3,4})室?)(?:,? not [\w ]{1,12})?[ .!]{0,3}",
+    re.I,
+)
+
 
 def take_address(text: str) -> tuple[Address | None, str]:
     """The last full address, and the text without any address, whole or not."""
@@ -60,11 +85,41 @@ def take_address(text: str) -> tuple[Address | None, str]:
             city=match["city"],
             region=REGIONS.get((match["region"] or "").lower(), ""),
             postcode=(match["zip"] or match["uk"]).upper(),
-            country=match["country"] or match["early"] or "",
+            country=match["country"] or match["early"] or _country_of(match),
         )
-    return address, PARTIAL.sub(" ", FOREIGN.sub(" ", FULL.sub(" ", text)))
+    for match in CHINESE.finditer(text):
+        address = Address(
+            line1=match["line1"],
+            line2=(match["line2"] or "").strip(),
+            city=match["city"],
+            region=match["region"] or "",
+            postcode=match["zip"] or "",
+            country="CN",
+        )
+    return address, PARTIAL.sub(" ", FOREIGN.sub(" ", FULL.sub(" ", CHINESE.sub(" ", text))))
+
+
+def amend_address(address: Address, text: str) -> Address | None:
+    """As in "sorry, apt 3C". None if the text is no such correction."""
+    match = AMENDMENT.fullmatch(text)
+    if match and match["room"]:
+        if address.country != "CN":
+            return None
+        line2, found = re.subn(r"\d{3,4}(?=室?$)", match["room"], address.line2)
+        return address.model_copy(update={"line2": line2}) if found else None
+    parts = {name: part for name, part in match.groupdict().items() if part} if match else {}
+    return address.model_copy(update=parts) if parts else None
 
 
 def mask_address(text: str) -> str:
     """An address's commas would cut it into clauses, so they are hidden from the splitter."""
-    return FULL.sub(lambda match: "x" * len(match[0]), text)
+    for pattern in (FULL, CHINESE):
+        text = pattern.sub(lambda match: "x" * len(match[0]), text)
+    return text
+
+
+def _country_of(match: re.Match[str]) -> str:
+    """An address without a country takes the order's, so a foreign postcode must name its own."""
+    if match["uk"]:
+        return "GB"
+    return "CA" if match["zip"][0].isalpha() else ""

@@ -38,20 +38,17 @@ AMENDS = {
     "exchange": {"change_items"},
     "change_payment": {"refund", "return", "exchange", "change_items", "checkout"},
 }
-ASKS_FOR_VARIANT = re.compile(
-    r"(?:do you have|have you got|does it come|is it available).* in ", re.I
-)
 
 
 def answers(situation: Situation, guess: Guess, command: Command) -> bool:
     """`command` holds the values that the message would give, if it were an answer."""
     step = situation.step or ""
-    if guess.intent == Intent.ANSWER or (
-        step == "variant" and ASKS_FOR_VARIANT.match(command.text)
-    ):
+    if guess.intent == Intent.ANSWER or (step, guess.intent) == ("variant", "stock"):
         return True
     if guess.confidence < VERY_CLEAR and _has_the_shape(step, command):
         return True
+    if step == "confirm" and command.wanted and guess.intent in ("question", "return_policy"):
+        return situation.workflow in AMENDS["change_payment"]  # "can I have store credit?"
     if guess.confidence >= SURE and (guess.intent in HANDOFFS or is_question(command.text)):
         return False
     if guess.intent in ECHOES.get(step, ()) and _gives(step, guess, command):

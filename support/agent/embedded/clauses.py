@@ -58,7 +58,8 @@ OWN_ITEM = re.compile(
     re.I,
 )
 BACKGROUND = re.compile(
-    r"(?:so )?(?:if|because|since|(?:i|we)(?:'ve| have| had| just| recently| already)* "
+    r"(?:so )?(?:if(?! (?:i|you) (?:can|could))|because|since"
+    r"|(?:i|we)(?:'ve| have| had| just| recently| already)* "
     r"(?:ordered|bought|placed|purchased|rec[ei]+ved|got|paid|booked|made)|my name is|(?:i )?wanted(?! to))\b"
     r"|my [a-z ]{1,16} is #?\d|(?:just )?(?:rec[ei]+ved|got) (?:my|the) (?:order|parcel|package)\b"
     r"|如果|因为|我.{0,4}(?:买了|买的|收到)",

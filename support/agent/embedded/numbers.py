@@ -61,7 +61,7 @@ QUANTITIES = [
         r"\b(?:x ?|qty:? ?)(?P<n>\d{1,5})\b",
         r"\b(?:add|put|buy|get|want|need|take|remove|return|refund|exchange|swap|only|just|back"
         rf"|quantity(?: to| is)?|make (?:it|that|them)|(?:up|down) to)\s(?!\d{{4}}){NUMBER}"
-        rf"(?!{MEASURE}|\w)",
+        rf"(?!{MEASURE}|\w| (?:return|cancel|exchange|change|swap|send|buy|get|know)\b)",  # 2 is "to"
         rf"(?:^|[,.] |\b(?:and|but) ){NUMBER}(?!{MEASURE}) (?:[a-z]+ ){{0,2}}"
         r"(?:is|are|was|were|arrived|came) (?:broken|damaged|cracked|chipped|smashed|faulty|missing)",
     )

@@ -9,9 +9,10 @@ from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded import clauses
+from support.agent.embedded.addresses import amend_address
 from support.agent.embedded.answers import answers
 from support.agent.embedded.classifier import plain
-from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess
+from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess, in_context
 from support.agent.embedded.reasons import find_reason
 from support.agent.embedded.requests import CLEAR, Request, gather, settle
 from support.agent.embedded.spelling import Speller
@@ -51,6 +52,10 @@ class EmbeddedReader:
         if not any(map(str.isalnum, text)):
             return [Command(intent=Intent.OTHER, text=text)]
 
+        amended = amend_address(situation.address, text) if situation.address else None
+        if amended and not any(number in text for number in situation.order_numbers):
+            return [Command(intent=Intent.ANSWER, text=text, address=amended)]
+
         pieces = clauses.split(text)
         declined = "".join(filter(clauses.declines, pieces))
         excluded = any(map(clauses.excludes, pieces))
@@ -73,6 +78,8 @@ class EmbeddedReader:
         return _resolve_it(commands, find_orders(declined))
 
     def _read_clauses(self, pieces: list[str], situation: Situation) -> list[Command]:
+        after = "" if situation.step else situation.after  # an open question says more
+
         @cache
         def prepare(words: str) -> tuple[str, Floats]:
             words = self._speller.mend(plain(clauses.trim(words)))
@@ -80,7 +87,7 @@ class EmbeddedReader:
 
         @cache
         def guess(words: str) -> Guess:
-            return best_guess(self._intents.chances(*prepare(words)))
+            return best_guess(in_context(self._intents.chances(*prepare(words)), after))
 
         def guess_reason(words: str) -> Guess:
             return best_guess(self._reasons.chances(*prepare(words)))
@@ -105,6 +112,8 @@ class EmbeddedReader:
                 if answers(situation, read, filled[0]):
                     commands += filled
                     continue
+            elif read.intent == Intent.ANSWER and _asks_about_a_product(request, situation):
+                read = Guess("question", max(read.confidence, SURE))
             faulty = read.intent == "faulty_item" and answer.reason in REFUND_GROUNDS
             if faulty and read.confidence >= LIKELY:
                 read = Guess(read.intent, max(read.confidence, SURE))
@@ -137,6 +146,11 @@ def _unless_only_asked(request: Request, read: Guess) -> Guess:
         if read.intent in instead and any(map(asks, request.pieces)):
             return Guess(instead[read.intent], read.confidence)
     return read
+
+
+def _asks_about_a_product(request: Request, situation: Situation) -> bool:
+    """In "the second one, is it backlit", only the first half sounds like an answer."""
+    return situation.after == "search" and any(map(clauses.is_question, request.pieces))
 
 
 def _hands_off(guess: Guess | None) -> bool:

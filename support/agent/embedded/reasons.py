@@ -10,8 +10,8 @@ from support.agent.embedded.requests import CLEAR
 
 # One adjective barely moves a long sentence's vector: "a refund for the damaged mug in order 1001".
 NAMES = {
-    Reason.DAMAGED: r"damaged?|broken|cracked|chipped|shattered|smashed|dented|torn|ripped"
-    r"|scratched|stained|破损|损坏|[碎裂破]了|(?<!不)是[碎裂破坏]的",
+    Reason.DAMAGED: r"damaged?|broken|crack(?:ed|s)?|chip(?:ped)?|shattered|smashed|dented|torn|ripped"
+    r"|scratched|stained|破损|损坏|[碎裂破断]了|(?<!不)是[碎裂破坏]的",
     Reason.DEFECTIVE: r"defect(?:ive)?|faulty|malfunction(?:ing|s|ed)?|故障|质量问题",
     Reason.MISSING: r"missing|少发|漏发",
     Reason.WRONG_ITEM: r"(?:wrong|incorrect) (?:item|product)s?|发错",

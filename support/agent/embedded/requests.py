@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from orders.search.chinese import is_chinese
 from support.agent.commands import SURE, Intent
 from support.agent.embedded import clauses
 from support.agent.embedded.intents import CHATTER, HANDOFFS, NOT_REQUESTS, Guess, family_of
@@ -23,6 +24,7 @@ EXPLAINED_BY = {
     "search": {"faulty_item"},
     "return_policy": {"return", "refund", "exchange"},
     "late_parcel": {"order_status"},
+    "needs_staff": {"faulty_item"},
     "human": {"are_you_human", "faulty_item", "late_parcel"},
 }
 
@@ -106,7 +108,8 @@ def _stands_apart(last: Request, piece: str, read: Guess) -> bool:
         questions = clauses.is_question(piece) and clauses.is_question(last.pieces[-1])
         return questions and read.intent in family_of("question")
     signalled = clauses.is_joined(piece) or clauses.is_question(piece) or read.intent in HANDOFFS
-    return signalled or read.confidence >= VERY_CLEAR
+    # Chinese leaves the subject out, so an unsignalled clause is about the one before it.
+    return signalled or (read.confidence >= VERY_CLEAR and not is_chinese(piece))
 
 
 def _continues_a_list(piece: str, read: Guess) -> bool:

@@ -16,7 +16,8 @@ from support.agent.embedded.numbers import (
 WhichOrder = Literal["latest", "oldest", "same", "other"]
 Detail = Literal["name", "phone", "email", "address"]
 
-SHOPPING = {"search", "question", "cart_add", "cart_remove", "cart_quantity", "wishlist"}
+SHOPPING = {"search", "cheaper", "question", "stock", "reviews", "details", "wishlist"}
+SHOPPING |= {"cart_add", "cart_remove", "cart_quantity"}
 SWAPS = {"exchange", "change_items", "change_payment"}
 # A number given at one of these steps is what was asked for, and so no order.
 NUMERIC_STEPS = {"quantity", "address", "phone", "coupon", "product", "variant", "payment", "slot"}
@@ -96,6 +97,7 @@ WANTED = [
         r"(?P<w>(?:[^,.;!?]|\.\d)+?)"
         r"(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
         r"(?:换成|换为|改成|改为|改用|换一?[个件双条])(?P<w>[^,。!?]+)",
+        r"换(?P<w>[^,。!? 货]{1,4}[色码号])",
         r"^.*\b(?:want|need|like|prefer|get|have(?! been)|send(?: me)?|use|meant(?! to)|make it"
         r"|wanted|(?:should|meant to) (?:be|have been))\s"
         r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+?)(?=\snot\b|[,.!?]|$)",
@@ -147,7 +149,7 @@ def fill(command: Command, situation: Situation) -> list[Command]:
         confidence=command.confidence,
         text=text,
         additional=command.additional or bool(ADDITIONAL.search(text)),
-        which_order=None if orders else _find_which_order(rest, step),
+        which_order=None if orders else _find_which_order(rest, intent, step),
         position=position,
         item=item,
         everything=bool(EVERYTHING.search(rest)) and not EXCEPT.search(rest),
@@ -171,8 +173,11 @@ def _find_field(text: str) -> Detail | None:
     return next((name for name, words in FIELDS.items() if re.search(words, text, FLAGS)), None)
 
 
-def _find_which_order(text: str, step: str | None) -> WhichOrder | None:
-    if step in ("order", "confirm") and re.search(r"\bother one\b|另一个", text, FLAGS):
+def _find_which_order(text: str, intent: str, step: str | None) -> WhichOrder | None:
+    about_orders = step in ("order", "confirm") or (
+        not step and intent in (Intent.ANSWER, "order_status")
+    )
+    if about_orders and re.search(r"\bother one\b|另一个", text, FLAGS):
         return "other"
     if step:
         # In "it's the one with the lamp", "it" points at no order.

@@ -58,6 +58,8 @@ async function request(path, body, token) {
     if (response.headers.get("Content-Type") === "image/jpeg") return await response.blob();
     if (response.ok) return await response.json();
   } catch {
+    // A browser does not tell a page whether it was the network or CORS.
+    if (navigator.onLine) console.warn(`Counterhand: no answer. Is ${location.origin} under Allowed origins?`);
     throw { status: 0, message: T.unreachable };
   }
   const answer = await response.json().catch(() => null);

@@ -1,0 +1,46 @@
+"""The rules for returns and refunds come from the live policy, never from an article."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from orders.models import Shop
+from orders.money import write_money
+from support.agent.turn import Turn
+from support.models import Mode
+from support.policy_talk import asks_for_refund_limit, asks_for_window
+from support.tools.reads import get_return_policy, search_help
+from support.workflows.declaration import Workflow
+from support.workflows.question import quoted
+
+
+@Workflow(
+    name="return_policy",
+    topic="question",
+    label=gettext_lazy("What is your return policy?"),
+    about="the rules for returns and refunds in general",
+    tools=[get_return_policy, search_help],
+)
+def return_policy(turn: Turn) -> None:
+    answer = _(
+        "You can return or exchange an item within %(days)s days of delivery, unless it is marked "
+        "final sale. We refund it once it reaches us. If something arrived damaged, defective or "
+        "wrong, or was missing, tell me which item and we'll put it right."
+    )
+    turn.say(answer % {"days": turn.read(get_return_policy).window_days})
+    heard = turn.task.heard[-1]
+    if asks_for_refund_limit(heard.text):
+        turn.say(_refund_limit(turn))
+    elif not asks_for_window(heard.text) and search_help.name not in turn.policy.disabled_tools:
+        # The articles have what the policy does not, such as who pays the postage.
+        for passage in turn.read(search_help, query=heard.text)[:1]:
+            turn.say(quoted(passage))
+
+
+def _refund_limit(turn: Turn) -> str:
+    if turn.policy.mode != Mode.FULL:
+        return _("A person on our team looks at every refund, which is at most what you paid.")
+    limit = write_money(turn.policy.refund_per_order, Shop.load().currency)
+    return _(
+        "For such an item I can usually refund up to %(limit)s on an order myself. "
+        "A person on our team looks at anything more."
+    ) % {"limit": limit}
