@@ -4,7 +4,8 @@ import asyncio
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -58,18 +59,38 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
         value: bytes | None = dict(self.scope["headers"]).get(name.encode())
         return None if value is None else value.decode("latin-1")
 
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """Channels skips `disconnect` when a frame is sent to a client that has just left."""
+        self.groups: list[str] = []
+        self.timers: list[asyncio.Task[None]] = []
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            for timer in self.timers:
+                timer.cancel()
+            for group in self.groups:
+                await self.channel_layer.group_discard(group, self.channel_name)
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """For as long as the socket lives."""
+        self.timers.append(task := asyncio.create_task(work))
+        return task
+
+    async def close(self, code: int | None = None, reason: str | None = None) -> None:
+        with suppress(OSError):  # the client has left first
+            await super().close(code, reason)
+
     async def connect(self) -> None:
         self.sending = asyncio.Lock()
-        self.groups: list[str] = []
         if await in_thread(self.admits):
             await self.accept()
-            self.heartbeat = asyncio.create_task(self._beat())
+            self.heartbeat = self.start(self._beat())
         else:
             await self.close(FORBIDDEN)
 
     async def join(self, group: str) -> None:
         if group not in self.groups:
-            self.groups.append(group)  # Channels leaves these on disconnect
+            self.groups.append(group)
             await self.channel_layer.group_add(group, self.channel_name)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
@@ -90,10 +111,6 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
             frame = await in_thread(read)
             await (self.close(FORBIDDEN) if frame is None else self.send(frame))
 
-    async def disconnect(self, code: int) -> None:
-        if self.heartbeat:
-            self.heartbeat.cancel()
-
     async def _beat(self) -> None:
         try:
             while True:
@@ -112,7 +129,6 @@ class ConversationSocket(LiveSocket):
     trusted = False
     last: tuple[CustomerContext, Transcript] | None = None
     typed_at = float("-inf")
-    deadline: asyncio.Task[None] | None = None
 
     @property
     def conversation_id(self) -> UUID:
@@ -124,12 +140,7 @@ class ConversationSocket(LiveSocket):
 
     async def connect(self) -> None:
         await super().connect()
-        self.deadline = asyncio.create_task(self._expect_token())
-
-    async def disconnect(self, code: int) -> None:
-        await super().disconnect(code)
-        if self.deadline:
-            self.deadline.cancel()
+        self.start(self._expect_token())
 
     async def hear(self, frame: dict[str, Any]) -> None:
         if not self.token:
