@@ -254,6 +254,7 @@ def test_a_search_looks_around_and_ends_in_cards_with_reasons(chat, claude_serve
     )
     loop = claude_server.requests[1]
     assert loop["model"] == "claude-sonnet-5-6"
+    assert loop["system"][-1]["cache_control"] == loop["cache_control"] == {"type": "ephemeral"}
     assert [tool["name"] for tool in loop["tools"]] == [
         "search_products",
         "get_product_detail",

@@ -87,7 +87,8 @@ def look_around(
     for _call in range(MAX_CALLS):
         response = turn.ask_claude(
             model=settings.MODEL,
-            system=system,
+            # The mark on the messages caches this run. This one is what other runs can share.
+            system=[{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
             tools=[*tools, REPLY, ESCALATE],
             messages=messages,
             cache_control={"type": "ephemeral"},
