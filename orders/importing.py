@@ -16,6 +16,7 @@ from orders import models
 from orders.builtin.ledger import lock_variants
 from orders.builtin.reading import read_orders
 from orders.erasing import ERASED, guest_id, keep_erased
+from orders.exports.currency import currency_is_settled
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, RefundKind
 from orders.rules.consistency import find_contradiction
@@ -88,9 +89,7 @@ def import_store(file: StoreFile) -> None:
 
 def _save_shop(file: StoreFile) -> models.Shop:
     shop = models.Shop.load()
-    # A product export names no currency, so its prices do not settle the shop's.
-    priced = models.Variant.objects.filter(product__as_of=None)
-    if file.currency and file.currency != shop.currency and priced.exists():
+    if file.currency and file.currency != shop.currency and currency_is_settled():
         raise BadImport(f"The file is in {file.currency}, but the shop sells in {shop.currency}.")
     changes = file.checkout.model_dump() if file.checkout else {}
     if file.currency or changes:
