@@ -81,10 +81,9 @@ class Prepared(Generic[Row]):
             return int(cursor.rowcount)
 
 
-@cache
 def rows_of(model: type[M]) -> Prepared[M]:
     """Whole rows in the model's own order, with no lock."""
-    return Prepared(model._base_manager.all())
+    return _all(model)
 
 
 def save(row: M, *fields: str) -> M:
@@ -190,6 +189,11 @@ def _select(
         return build(row)
 
     return statement, read_row
+
+
+@cache
+def _all(model: type[Model]) -> Prepared[Any]:
+    return Prepared(model._base_manager.all())
 
 
 @cache

@@ -27,7 +27,7 @@ def blank_quote(quote: dict[str, Any]) -> dict[str, Any]:
         for side in ("refunds", "charges")
         if side in quote
     }
-    return quote | movements | {"address": None}
+    return quote | movements | {"address": None, "previous_address": None}
 
 
 def erase_customers(ids: Collection[str], emails: Collection[str]) -> None:

@@ -145,8 +145,12 @@ class PaymentMethod(models.Model):
     reference = models.CharField(_("reference"), max_length=200)
     provider = one_of(_("provider"), Provider)
     label = models.CharField(_("label"), max_length=200)
-    balance = money(_("balance"), null=True, blank=True)
-    imported_balance = money("", null=True, editable=False)  # as the shop last gave it
+    balance = models.DecimalField(
+        _("balance"), max_digits=12, decimal_places=2, null=True, blank=True
+    )
+    imported_balance = models.DecimalField(
+        max_digits=12, decimal_places=2, null=True, editable=False
+    )
     stripe_customer = models.CharField(max_length=200, blank=True)
     removed = models.BooleanField(_("removed"), default=False)  # earlier payments still refer to it
 

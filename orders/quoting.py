@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 
 from orders import writes
-from orders.errors import Category, Refusal
+from orders.errors import Category, Refusal, unsupported
 from orders.port import Store
 from orders.records import Customer, Order, Product
 from orders.rules import delivered, shopping, unshipped, variants
@@ -59,17 +59,22 @@ def _apply_rule(store: Store, order: Order, write: writes.OrderWrite, terms: Ter
         case writes.ChangePaymentMethod():
             return unshipped.quote_payment(order, customer, write)
         case writes.ChangeOrderItems():
-            return unshipped.quote_items(order, customer, _wanted(store, write.items), write)
+            return unshipped.quote_items(order, customer, _wanted(store, order, write.items), write)
         case writes.InitiateReturn():
             return delivered.quote_return(order, customer, write, terms)
         case writes.ExchangeItems():
-            products = _wanted(store, write.items)
+            products = _wanted(store, order, write.items)
             return delivered.quote_exchange(order, customer, products, write, terms)
     raise TypeError(f"no rule for {type(write).__name__}")
 
 
-def _wanted(store: Store, swaps: list[writes.Swap]) -> list[Product]:
-    return _products(store, [swap.new_sku for swap in swaps])
+def _wanted(store: Store, order: Order, swaps: list[writes.Swap]) -> list[Product]:
+    products = _products(store, [swap.new_sku for swap in swaps])
+    like_for_like = {(line.id, line.sku) for line in order.lines}
+    repriced = any((swap.line, swap.new_sku) not in like_for_like for swap in swaps)
+    if repriced and any(product.currency != order.currency for product in products):
+        raise unsupported()  # no rate is known, so a person has to price the difference
+    return products
 
 
 def _products(store: Store, skus: list[str]) -> list[Product]:

@@ -166,6 +166,7 @@ class Quote(Record):
     by_staff: bool = False  # the order belongs to another system: this can only be requested
     totals: Totals | None = None
     address: Address | None = None
+    previous_address: Address | None = None  # so that a waiting change cannot undo a newer one
     arrived_on: date | None = None  # when the return window began, if it applies
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
     # On this order so far, also outside Counterhand. For a return, only what no item accounts for.

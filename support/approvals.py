@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import cast
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM, Actor
 from orders.errors import Category, Refusal
@@ -19,6 +21,10 @@ from support.tools.gate import Plan
 from support.tools.running import finish
 
 WAIVABLE = "RETURN_WINDOW_EXPIRED"
+# Lazy, because under the lock the active language is the customer's.
+CUSTOMER_WROTE = gettext_lazy(
+    "The customer has written since you last looked. Please read that first."
+)
 
 
 @dataclass(frozen=True)
@@ -30,8 +36,7 @@ class Approver:
 
 def require_seen(conversation: Conversation, seen: int) -> None:
     if conversation.messages.filter(author=Author.CUSTOMER, seq__gt=seen).exists():
-        message = _("The customer has written since you last looked. Please read that first.")
-        raise Refusal("CUSTOMER_WROTE", message)
+        raise Refusal("CUSTOMER_WROTE", cast(str, CUSTOMER_WROTE))
 
 
 def approve(

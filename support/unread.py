@@ -1,8 +1,8 @@
 """How far the customer has read, and an e-mail about what they have missed."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
-from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
@@ -10,8 +10,9 @@ from django.db.models import F
 from django.db.models.functions import Coalesce
 from django.utils import timezone, translation
 
+from orders.errors import Refusal
+from orders.port import get_store
 from support import live
-from support.conversations import with_context
 from support.mail import queue_mail
 from support.models import Author, Control, Conversation, Message
 from support.models.widget import ReadMarker
@@ -38,26 +39,37 @@ def mail_unread() -> None:
         active_at__range=(now - STALE, now - QUIET),
         last_seq__gt=F("mailed"),
     )
-    for conversation_id, last_seq in due.order_by("active_at").values_list("id", "last_seq")[
-        :BATCH
-    ]:
-        _mail_up_to(conversation_id, last_seq)
+    for conversation in due.select_related("context").order_by("active_at")[:BATCH]:
+        news = list(_news(conversation))
+        with suppress(Refusal):  # the store is away, so the next round tries again
+            _mail_once(conversation, news, _address(conversation) if news else "")
+
+
+def _address(conversation: Conversation) -> str:
+    """A customer's may have changed since they signed in."""
+    context, store = conversation.context, get_store()
+    if not context.customer:
+        return context.email
+    try:
+        with store.deadline(10):
+            return store.get_customer(context.customer).email
+    except Refusal as refusal:
+        if refusal.retryable:
+            raise
+        return ""
 
 
 @transaction.atomic
-def _mail_up_to(conversation_id: UUID, last_seq: int) -> None:
+def _mail_once(conversation: Conversation, news: list[Message], address: str) -> None:
     # The lock, and the mail committing with the marker, make it once among any number of workers.
-    marker, _ = ReadMarker.objects.select_for_update().get_or_create(
-        conversation_id=conversation_id
-    )
-    if marker.mailed_seq >= last_seq:
+    marker, _ = ReadMarker.objects.select_for_update().get_or_create(conversation=conversation)
+    if marker.mailed_seq >= conversation.last_seq:
         return
     known = max(marker.shown_seq, marker.mailed_seq)
-    marker.mailed_seq = last_seq
+    marker.mailed_seq = conversation.last_seq
     marker.save()
-    conversation = with_context().get(pk=conversation_id)
-    if known < last_seq and (news := [m for m in _news(conversation) if known < m.seq <= last_seq]):
-        _mail(conversation, news)
+    if unread := [message for message in news if known < message.seq <= conversation.last_seq]:
+        _mail(conversation, unread, address)
 
 
 def _news(conversation: Conversation) -> Iterator[Message]:
@@ -76,12 +88,11 @@ def _news(conversation: Conversation) -> Iterator[Message]:
             yield message
 
 
-def _mail(conversation: Conversation, news: list[Message]) -> None:
-    context = conversation.context
+def _mail(conversation: Conversation, news: list[Message], address: str) -> None:
     link = resume_link(conversation) if settings.PUBLIC_URL else ""
     with translation.override(conversation.language):
-        if context.customer:
-            queue_mail(context.email, "unread", messages=news, link=link)
+        if conversation.context.customer:
+            queue_mail(address, "unread", messages=news, link=link)
         elif link:
             # Anyone can type any address, so it learns nothing of what was said.
-            queue_mail(context.email, "unread_link", link=link)
+            queue_mail(address, "unread_link", link=link)

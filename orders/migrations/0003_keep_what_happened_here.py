@@ -20,9 +20,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="paymentmethod",
             name="imported_balance",
-            field=models.DecimalField(
-                decimal_places=2, editable=False, max_digits=12, null=True, verbose_name=""
-            ),
+            field=models.DecimalField(decimal_places=2, editable=False, max_digits=12, null=True),
         ),
         migrations.AddField(
             model_name="paymentmethod",

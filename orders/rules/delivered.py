@@ -40,7 +40,8 @@ def arrived_at(order: Order, line: Line) -> datetime | None:
     delivered = order.status is OrderStatus.DELIVERED or (
         order.as_of and order.status is OrderStatus.SHIPPED
     )
-    if not delivered or line.inherited is not None:
+    left_behind = order.parcels and not parcel and order.status is OrderStatus.SHIPPED
+    if not delivered or left_behind or line.inherited is not None:
         return None
     return order.delivered_at or (order.shipped_at or order.placed_at) + ASSUMED_TRANSIT
 

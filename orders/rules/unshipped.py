@@ -59,7 +59,12 @@ def quote_cancel(order: Order) -> Quote:
 
 def quote_address(order: Order, write: ChangeShippingAddress) -> Quote:
     require_unshipped(order)
-    return Quote(currency=order.currency, order=order.number, address=write.address)
+    return Quote(
+        currency=order.currency,
+        order=order.number,
+        address=write.address,
+        previous_address=order.address,
+    )
 
 
 def quote_payment(order: Order, customer: Customer, write: ChangePaymentMethod) -> Quote:

@@ -113,5 +113,9 @@ class Action(models.Model):
         return Quote.model_validate(self.quote)
 
     @property
+    def days_waited(self) -> int:
+        return (timezone.localdate() - timezone.localdate(self.created_at)).days
+
+    @property
     def impersonal_arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self.arguments.items() if name in IMPERSONAL}

@@ -43,6 +43,7 @@ class Caller:
     policy: Policy
     tools: Collection[str]
     waive_window: bool = False
+    days_waited: int = 0  # the return window is judged as of the day that they asked
     accepts_partial: bool = False
     heeds_flag: bool = False  # even as staff, who may otherwise act on a flagged order
     lease: Lease | None = None
@@ -55,7 +56,7 @@ class Caller:
     def scope(self) -> Scope:
         context = self.conversation.context
         terms = Terms(
-            return_window_days=self.policy.return_window_days,
+            return_window_days=self.policy.return_window_days + self.days_waited,
             waive_window=self.waive_window,
             allow_flagged=self.is_staff and not self.heeds_flag,
         )

@@ -50,6 +50,7 @@ def run_action(lease: Lease, action: Action) -> None:
         Policy.current(),
         [tool.name],
         waive_window=action.waived,
+        days_waited=action.days_waited,
         # A degraded write has had its extra step, and so has one that staff approved.
         accepts_partial=bool(lease.conversation.degraded or action.approver),
         # The order had no flag when the customer asked, so the approver has not seen this one.
@@ -58,7 +59,9 @@ def run_action(lease: Lease, action: Action) -> None:
     )
     try:
         plan = gate.prepare(caller, tool, action.arguments)
-        if not plan.quote.same_effect(action.quoted):
+        # The limits are not looked at again after an approval, so that has to cover what they saw.
+        paid_meanwhile = action.approver and plan.quote.compensated > action.quoted.compensated
+        if paid_meanwhile or not plan.quote.same_effect(action.quoted):
             raise quote_changed()
         call = replace(caller.call("perform", tool, plan.write), quote=plan.quote)
         for hook in installed_hooks():

@@ -11,6 +11,7 @@ from django.db.models import F
 from django.test import Client
 from django.utils import timezone
 
+from orders.models import Customer
 from support.models import Conversation, CustomerContext, Mail
 from support.unread import mail_unread
 from support.widget import resume
@@ -175,3 +176,10 @@ def test_correcting_an_address_ends_the_link_that_went_to_the_wrong_one(shop, cl
     link = link_in(mailed_later()[0])
     guest.post("contact", email="guest@example.org")
     assert client.post(link).status_code == 404
+
+
+def test_a_reply_is_mailed_to_the_address_that_the_account_has_now(chat):
+    chat.post("person")
+    staff_write(chat, "It is behind the shed at 12 Elm Street.")
+    Customer.objects.filter(pk="c1").update(email="new@example.org")
+    assert [mail.to for mail in mailed_later()] == ["new@example.org"]

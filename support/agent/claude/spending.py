@@ -39,7 +39,7 @@ def record_usage(conversation: Conversation, model: str, usage: "Usage") -> None
     _add(DailyUsage, added, **today)
 
 
-def _add(usage: type[ConversationUsage | DailyUsage], added: dict[str, int], **key: Any) -> None:
+def _add(usage: type[Any], added: dict[str, int], **key: Any) -> None:
     if not rows_of(usage).add(added, **key):
         usage._default_manager.bulk_create([usage(**key)], ignore_conflicts=True)
         rows_of(usage).add(added, **key)
