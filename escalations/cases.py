@@ -35,10 +35,11 @@ def current_case(conversation: Conversation) -> Escalation | None:
 
 
 def learn_request(case: Escalation, text: str) -> None:
-    """Many press the button for a person first, and only then say what it is about."""
+    """Many ask for a person first, and only then say what it is about."""
     package = Package.model_validate(case.package)
-    if not package.request:
-        package.request = text
+    if not package.explained and (not package.request or case.trigger == Trigger.CUSTOMER_REQUEST):
+        package.request = " · ".join(filter(None, [package.request, text]))
+        package.explained = True
         summary = package.summary(Trigger(case.trigger))
         case.change(package=package.model_dump(mode="json"), summary=summary)
 

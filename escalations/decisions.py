@@ -22,13 +22,12 @@ from support import approvals
 from support.agent.state import State
 from support.conversations import add_message, changing, with_context
 from support.models import Action, Conversation, Policy, Status
-from support.models.action import FOR_A_WORKER, RESERVING
+from support.models.action import FOR_A_WORKER, RESERVING, UNDECIDED
 from support.policy import require_writable
 from support.tools import gate
 from support.tools.declaration import write_tool_named
 
 STAFF_TOOLS = ["issue_refund", "cancel_order", "initiate_return"]
-UNDECIDED = [Status.SUSPENDED, Status.UNKNOWN]
 
 
 def approve(
@@ -81,7 +80,13 @@ def settle(*, case: Escalation, staff: User, happened: bool, action: UUID | None
 
 
 def prepare(
-    *, conversation_id: UUID, staff: User, tool: str, arguments: dict[str, Any], waiver: str = ""
+    *,
+    conversation_id: UUID,
+    staff: User,
+    tool: str,
+    arguments: dict[str, Any],
+    waiver: str = "",
+    heeds_flag: bool = False,
 ) -> gate.Plan:
     """Asks the gate, which may ask a remote store, so no lock may be held."""
     conversation = with_context().get(pk=conversation_id)
@@ -91,7 +96,19 @@ def prepare(
     require_writable()  # now, or the worker would void it, and they would have to ask again
     waive = bool(waiver) and staff.has_perm(team.SUPERVISE)
     caller = gate.Caller(conversation, Actor.staff(staff), Policy.current(), STAFF_TOOLS, waive)
-    return gate.prepare(caller, write_tool_named(tool), arguments)
+    return gate.prepare(replace(caller, heeds_flag=heeds_flag), write_tool_named(tool), arguments)
+
+
+def preview(*, staff: User, **request: Any) -> gate.Plan:
+    """Refuses now what confirming would refuse for being over their limit."""
+    plan = prepare(staff=staff, **request)
+    quote = plan.quote
+    limit = approver_for_action(staff, plan.tool.name, quote).limit
+    if quote.in_shop_currency(quote.amount) > limit:
+        message = _("You can approve up to %(limit)s. This needs a supervisor.")
+        message %= {"limit": write_money(limit, quote.shop_currency)}
+        raise refuse("APPROVAL_LIMIT", message, Category.PERMISSION)
+    return plan
 
 
 def act(
@@ -177,6 +194,7 @@ def _prepare_lower(asked: Action, staff: User, amount: Decimal, waiver: str) -> 
         tool=asked.tool,
         arguments=asked.arguments | {"amount": amount},
         waiver=waiver,
+        heeds_flag=bool(asked.consent),  # as the worker would for the request itself
     )
 
 

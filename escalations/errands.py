@@ -1,22 +1,19 @@
 """Staff tasks: work that only a person can do, while the agent carries on with the customer."""
 
-from functools import partial
-
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from audit.trail import SYSTEM, Actor
 from escalations.models import StaffTask
-from escalations.team import SUPERVISE, name_of
+from escalations.talking import say
+from escalations.team import SUPERVISE
 from escalations.working import refuse, working_in
 from orders.builtin import fulfilment
 from orders.builtin.ledger import has_pending_transfer
 from support import actions, approvals, live
 from support.conversations import add_message, note
-from support.masking import mask_cards
 from support.models import Conversation, Status
 
 Kind = StaffTask.Kind
@@ -39,22 +36,19 @@ def finish_task(
     """
     actor, seen = Actor.staff(staff), task.details if details is None else details
     # A bank can bounce a refund after its conversation was erased, and it is still owed.
-    working = partial(working_in, task.conversation_id, staff, even_erased=not text)
-    with working():  # on its own first, so that a refusal stays in the trail
+    with working_in(
+        task.conversation_id, staff, even_erased=not text, in_the_books=True
+    ) as conversation:
         _require_finishable(task, staff, text, seen, done=done)
-    with transaction.atomic():
-        _settle(task, actor, done=done)  # the customer's lock comes before the conversation's
-        with working() as conversation:
-            _require_finishable(task, staff, text, seen, done=done)
-            task.closed_at = timezone.now()
-            task.save(update_fields=["closed_at"])
-            facts = {"task": task.id, "kind": task.kind, "done": done}
-            note("task.finished", conversation, actor, order=task.order, **facts)
-            _tell_outcome(conversation, task, actor, done=done)
-            if text:
-                name = name_of(staff)
-                add_message(conversation, actor, mask_cards(text), name=name, private=True)
-            live.nudge(live.INBOX)
+        _settle(task, actor, done=done)
+        task.closed_at = timezone.now()
+        task.save(update_fields=["closed_at"])
+        facts = {"task": task.id, "kind": task.kind, "done": done}
+        note("task.finished", conversation, actor, order=task.order, **facts)
+        _tell_outcome(conversation, task, actor, done=done)
+        if text:
+            say(conversation, staff, text, private=True)
+        live.nudge(live.INBOX)
 
 
 def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, done: bool) -> None:

@@ -8,9 +8,11 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
+from django.utils import translation
 
 from audit.trail import SYSTEM
 from escalations import cases, decisions, waiting
+from escalations.facts import write_up
 from escalations.models import StaffTask
 from escalations.quality import ceiling, library
 from support import live, signals
@@ -40,6 +42,8 @@ def queue_case(conversation: Conversation, handoff: Handoff, **_rest: Any) -> No
 def open_task(
     conversation: Conversation, key: str, signal: object, sender: object, **fields: Any
 ) -> None:
+    with translation.override(settings.LANGUAGE_CODE):  # staff read this, not the customer
+        fields["details"] = str(fields.get("details") or write_up(fields["action"]))
     task, created = StaffTask.objects.get_or_create(
         key=key, closed_at=None, defaults={"conversation": conversation, **fields}
     )

@@ -12,7 +12,7 @@ from audit.trail import SYSTEM, Actor
 from escalations import cases
 from escalations.models import Escalation, Outcome
 from escalations.quality import verdicts
-from escalations.team import name_of
+from escalations.team import name_of, public_name
 from escalations.working import refuse, require_read, step_in, working_in, working_on
 from support.conversations import add_message, note
 from support.models import Control, Conversation
@@ -70,7 +70,7 @@ def resolve(
             raise refuse("ACTION_RUNNING", message)
         verdicts.mark(conversation, case, Actor.staff(staff), needed, cause, text)
         notice = _("%(name)s marked this as resolved. Write again if you need anything else.")
-        add_message(conversation, SYSTEM, notice % {"name": name_of(staff)}, private=False)
+        add_message(conversation, SYSTEM, notice % {"name": public_name(staff)}, private=False)
         cases.close_case(conversation, case, Outcome.RESOLVED, Actor.staff(staff))
 
 
@@ -81,6 +81,6 @@ def _join(conversation: Conversation, staff: User) -> Escalation:
         message = gettext_lazy("{name} already has this conversation.")
         raise refuse("ALREADY_CLAIMED", format_lazy(message, name=name_of(case.owner)))
     if not announced:
-        text = _("%(name)s from our team has joined the chat.") % {"name": name_of(staff)}
+        text = _("%(name)s from our team has joined the chat.") % {"name": public_name(staff)}
         add_message(conversation, SYSTEM, text, private=False)
     return case

@@ -13,7 +13,8 @@ from escalations.models import Priority
 from escalations.models.cases import STRAIGHT_TO_STAFF
 from support.agent.state import State, Task
 from support.handoff import Handoff, Trigger
-from support.models import Action, Author, Conversation, CustomerContext, Status
+from support.models import Action, Author, Conversation, CustomerContext
+from support.models.action import UNDECIDED
 from support.tools.cards import describe
 
 MAX_STEPS = 200
@@ -66,6 +67,7 @@ class Package(BaseModel):
     """How things stood at the handoff. Its steps stay in the trail, up to `last_event`."""
 
     request: str
+    explained: bool = False  # `request` includes the first thing that they wrote while waiting
     customer: Requester
     orders: list[str]
     rule: str
@@ -110,7 +112,7 @@ def build_package(conversation: Conversation, handoff: Handoff) -> Package:
     tasks = state.tasks
     if not tasks and state.finished and state.misses and handoff.trigger in ABOUT_THE_LAST_TASK:
         tasks = [state.finished]  # it was refused, and that is why they want a person
-    action = conversation.actions.filter(status__in=[Status.SUSPENDED, Status.UNKNOWN]).last()
+    action = conversation.actions.filter(status__in=UNDECIDED).last()
     touched = events.exclude(order="").values_list("order", flat=True)[:MAX_STEPS]
     reading = events.filter(name="message.read").first()
     refusals = events.filter(name="tool.refused")[:5]
@@ -136,9 +138,10 @@ def steps_of(conversation: UUID) -> QuerySet[Event]:
 
 
 def _request(conversation: Conversation, tasks: list[Task], since: Event | None) -> str:
-    if tasks and tasks[0].heard[0].text:
-        return tasks[0].heard[0].text
     written = conversation.messages.filter(recipient=Author.AGENT)
+    if tasks and (words := tasks[0].heard[0].text):  # which may be only one clause of a message
+        whole = written.filter(text__contains=words).last()
+        return whole.text if whole else words
     last = (written.filter(at__gt=since.at) if since else written).last()
     return last.text if last else ""
 

@@ -8,10 +8,10 @@ from django.db import transaction
 from audit.trail import Actor
 from escalations import cases
 from escalations.models import Escalation, Note
-from escalations.team import name_of
-from escalations.working import require_open, step_in, working_in
+from escalations.team import name_of, public_name
+from escalations.working import require_open, require_unerased, step_in, working_in
 from support import live
-from support.conversations import add_message, note, with_context
+from support.conversations import add_message, load, note
 from support.masking import mask_cards
 from support.models import Conversation, Message
 
@@ -38,13 +38,14 @@ def reply(
 def say(conversation: Conversation, staff: User, text: str, **fields: object) -> Message:
     """The conversation must be locked."""
     actor = Actor.staff(staff)
-    return add_message(conversation, actor, mask_cards(text), name=name_of(staff), **fields)
+    return add_message(conversation, actor, mask_cards(text), name=public_name(staff), **fields)
 
 
 @transaction.atomic
 def add_note(*, conversation_id: UUID, staff: User, client_id: UUID, text: str) -> Note:
     """It leaves the conversation's row alone, so the customer's socket does not even stir."""
-    conversation = with_context().get(pk=conversation_id)
+    conversation = load(conversation_id, lock=True)
+    require_unerased(conversation)
     fields = {"after_seq": conversation.last_seq, "name": name_of(staff), "text": mask_cards(text)}
     written, created = conversation.notes.get_or_create(client_id=client_id, defaults=fields)
     if created:

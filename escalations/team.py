@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from audit.trail import Actor, record
 from escalations.models import Presence, Viewer
@@ -24,8 +25,13 @@ ONLINE_FOR = timedelta(minutes=1)  # an open inbox reports in several times as o
 
 
 def name_of(user: User) -> str:
-    """As colleagues and customers see it. An account named by its address shows only a part."""
+    """As colleagues see it. An account named by its address shows only a part."""
     return user.first_name or user.get_username().partition("@")[0]
+
+
+def public_name(user: User) -> str:
+    """As customers see it. A username is half of a sign-in, so they are never told one."""
+    return user.first_name or _("A specialist")
 
 
 def holders_of(permission: str) -> QuerySet[User]:

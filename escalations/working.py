@@ -1,11 +1,12 @@
 """The frame around all that staff do: lock the conversation, and record what was refused."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import cast
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -13,9 +14,11 @@ from audit.trail import Actor
 from escalations import cases, team
 from escalations.models import Escalation
 from orders.errors import Category, Refusal
+from orders.models import Customer
+from support import approvals
 from support.conversations import changing, note, with_context
 from support.handoff import Handoff, Trigger
-from support.models import Author, Conversation
+from support.models import Conversation, CustomerContext
 
 
 def refuse(code: str, message: StrOrPromise, category: Category = Category.BUSINESS) -> Refusal:
@@ -25,12 +28,14 @@ def refuse(code: str, message: StrOrPromise, category: Category = Category.BUSIN
 
 @contextmanager
 def working_in(
-    conversation_id: UUID, staff: User, *, even_erased: bool = False
+    conversation_id: UUID, staff: User, *, even_erased: bool = False, in_the_books: bool = False
 ) -> Iterator[Conversation]:
+    """`in_the_books` is for work that also changes the customer's orders in the built-in store."""
+    books = _locking_books(conversation_id) if in_the_books else nullcontext()
     try:
-        with changing(conversation_id) as conversation:
-            if conversation.erased_at and not even_erased:
-                raise refuse("ERASED", _("This conversation has been erased."))
+        with books, changing(conversation_id) as conversation:
+            if not even_erased:
+                require_unerased(conversation)
             yield conversation
             team.mark_seen(staff)
     except Refusal as refusal:
@@ -38,6 +43,15 @@ def working_in(
         personal = {"text": str(refusal.message)}
         note("staff.refused", unchanged, Actor.staff(staff), rule=refusal.code, personal=personal)
         raise
+
+
+@contextmanager
+def _locking_books(conversation_id: UUID) -> Iterator[None]:
+    """Everywhere, the customer's lock comes before the conversation's."""
+    customer = CustomerContext.objects.get(pk=conversation_id).customer
+    with transaction.atomic():
+        Customer.objects.select_for_update(no_key=True).filter(pk=customer).first()
+        yield
 
 
 @contextmanager
@@ -49,16 +63,19 @@ def working_on(case: Escalation, staff: User) -> Iterator[Conversation]:
         yield conversation
 
 
+def require_unerased(conversation: Conversation) -> None:
+    if conversation.erased_at:
+        raise refuse("ERASED", _("This conversation has been erased."))
+
+
 def require_open(case: Escalation) -> None:
     if case.closed_at:
         raise refuse("ESCALATION_CLOSED", _("This has already been handed back or resolved."))
 
 
 def require_read(conversation: Conversation, seen: int | None) -> None:
-    written = conversation.messages.filter(author=Author.CUSTOMER)
-    if seen is not None and written.filter(seq__gt=seen).exists():
-        message = _("The customer has written since you last looked. Please read that first.")
-        raise refuse("CUSTOMER_WROTE", message)
+    if seen is not None:
+        approvals.require_seen(conversation, seen)
 
 
 def step_in(conversation: Conversation, staff: User) -> Escalation:

@@ -3,13 +3,14 @@
 from typing import Any
 
 from django.dispatch import receiver
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM
 from orders.builtin.fulfilment import return_received
 from orders.models import Return, Transfer
-from orders.money import write_money
+from orders.money import ZERO, write_money
 from orders.prose import join_sentences
 from orders.shopify.outcomes import refund_bounced
 from orders.stripe.transfers import MAYBE_PAID, transfer_failed
@@ -21,6 +22,7 @@ from support.models import Action, Conversation, Status
 from support.policy import require_writable
 from support.tools.cards import draw_card, money_sentences
 
+PAY_FOR_RETURN = gettext_lazy("Return {code} has been received. Pay back {amount}.")
 REFUND_FAILED = gettext_lazy(
     "Your refund of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
 )
@@ -54,13 +56,14 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
             sentences.append(_("Your replacement is being prepared."))
         text = join_sentences(*sentences, *money_sentences(quote, Receipt(pending=pending)))
         add_message(conversation, SYSTEM, text, private=True)
-        if any(refund.by_staff for refund in quote.refunds):
+        if owed := [refund.amount for refund in quote.refunds if refund.by_staff]:
+            amount = write_money(sum(owed, ZERO), quote.currency)
             signals.staff_task_needed.send(
                 Conversation,
                 conversation=conversation,
                 kind="pay_refund",
                 order=goods.order_id,
-                details=text,
+                details=format_lazy(PAY_FOR_RETURN, code=goods.code, amount=amount),
                 action=None,
                 key=goods.code,
             )

@@ -52,7 +52,11 @@ def find_person(key: str) -> Person:
             return person_with_id(pk)
         if (visitor := _visitor(key)).mentions().exists():
             return visitor
-    raise Refusal("NOT_FOUND", _("Nobody here has that customer id or e-mail address."))
+    message = _(
+        "Nobody here has that customer id or e-mail address. After an erasure, only the id and "
+        "order numbers are left."
+    )
+    raise Refusal("NOT_FOUND", message)
 
 
 def person_of(erasure: Erasure) -> Person:

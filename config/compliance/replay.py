@@ -14,6 +14,7 @@ from django_stubs_ext import StrOrPromise
 from audit.models import ActorKind, Event
 from audit.outline import outline
 from audit.trail import CONVERSATION_ERASED, SAME_AS, personal_part, record_look
+from config.compliance.tracing import name_actor, trace_writes
 from escalations.pages.desk import word_step
 from escalations.pages.wording import task_label
 from support.models import Consent, Proof
@@ -35,9 +36,11 @@ OUTCOMES |= dict.fromkeys(["conversation.handed_off", "action.suspended"], "held
 @dataclass
 class Step:
     event: Event
+    who: str
     words: str
     tone: str
     erased: bool
+    new_day: bool = False
     facts: list[tuple[StrOrPromise, Any]] = field(default_factory=list)
     parts: list[tuple[StrOrPromise, str]] = field(default_factory=list)
 
@@ -54,6 +57,7 @@ def replay(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
         "conversation": conversation_id,
         "customer": customer,
         "erased": any(event.name == CONVERSATION_ERASED for event in events),
+        "traces": trace_writes(events),
         "turns": _in_turns(events),
     }
     return render(request, "compliance/replay.html", admin.site.each_context(request) | context)
@@ -62,19 +66,22 @@ def replay(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
 def _in_turns(events: list[Event]) -> list[list[Step]]:
     """A turn begins with whatever a person says or decides."""
     turns: list[list[Step]] = []
+    day = None
     for event in events:
         by_person = event.actor_kind in (ActorKind.CUSTOMER, ActorKind.STAFF)
         begins = event.name in ("message.sent", "action.confirmed", "action.approved")
         if not turns or (by_person and begins):
             turns.append([])
-        turns[-1].append(_explain(event))
+        step = _explain(event)
+        step.new_day, day = event.at.date() != day, event.at.date()
+        turns[-1].append(step)
     return turns
 
 
 def _explain(event: Event) -> Step:
     data, content = event.data, personal_part(event)
     erased = bool(event.content_hash or SAME_AS in data) and not content
-    step = Step(event, word_step(event), OUTCOMES.get(event.name, ""), erased)
+    step = Step(event, name_actor(event), word_step(event), OUTCOMES.get(event.name, ""), erased)
     if event.name == "message.sent" and content:
         step.words, step.tone = content.pop("text"), "said"
     if event.name == "message.read":

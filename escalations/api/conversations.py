@@ -71,7 +71,7 @@ class Quotes(StaffView):
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """What a refund, cancellation or return would do. It changes nothing."""
         fields = parse(requests.StaffQuote, request.data)
-        plan = decisions.prepare(conversation_id=conversation_id, staff=self.staff, **fields)
+        plan = decisions.preview(conversation_id=conversation_id, staff=self.staff, **fields)
         arguments, quote = plan.write.model_dump(mode="json"), plan.quote.model_dump(mode="json")
         card = draw_card(Action(tool=plan.tool.name, arguments=arguments, quote=quote))
         card.action = None

@@ -9,11 +9,12 @@ from django.db.models import OuterRef, Subquery
 from django.utils.translation import get_language
 from pydantic import ValidationError
 
-from audit.models import Event
+from audit.models import ActorKind, Event
 from audit.trail import personal_part
 from audit.wording import describe as describe_event
 from escalations import team
-from escalations.decisions import UNDECIDED, approver_for_action
+from escalations.decisions import approver_for_action
+from escalations.facts import facts_of
 from escalations.models import Escalation, Note, StaffTask
 from escalations.package import MAX_STEPS, Package, Requester, steps_of
 from escalations.pages.wording import LOOKUPS, RULES, VERIFICATION, task_label, why_held
@@ -24,9 +25,9 @@ from orders.records import Order, OrderStatus
 from support.agent.state import State
 from support.approvals import WAIVABLE
 from support.models import Action, Author, Conversation, Message, Status
-from support.models.action import FOR_A_WORKER
+from support.models.action import FOR_A_WORKER, UNDECIDED
 from support.replies import Card
-from support.tools.cards import describe, draw_card
+from support.tools.cards import describe
 from support.workflows.showing import order_card
 
 ORDERS = 8
@@ -93,9 +94,26 @@ class Desk:
     def entries(self) -> list[Message | Note]:
         """By sequence number, never by time, so that every screen shows one order."""
         messages = self.conversation.messages.filter(seq__lte=self.conversation.last_seq)
+        for message in messages:
+            message.name = self.writers.get(message.seq, message.name)
         placed: list[tuple[int, int, Message | Note]] = [(m.seq, 0, m) for m in messages]
         placed += [(note.after_seq, note.id, note) for note in self.conversation.notes.all()]
         return [entry for *_place, entry in sorted(placed, key=lambda each: each[:2])]
+
+    @cached_property
+    def writers(self) -> dict[int, str]:
+        """Which colleague wrote each message, by `seq`. The customer may have been given no name."""
+        sent = Event.objects.filter(
+            conversation=self.conversation.id, name="message.sent", actor_kind=ActorKind.STAFF
+        )
+        written = dict(sent.values_list("data__seq", "actor"))
+        users = User.objects.filter(username__in=written.values())
+        names = {user.username: team.name_of(user) for user in users}
+        return {seq: names.get(actor, actor) for seq, actor in written.items()}
+
+    @property
+    def undecided(self) -> bool:
+        return any(action.status in UNDECIDED for action in self.actions)
 
     def generated_brief(self) -> str:
         briefs = self.latest.briefs if self.latest else {}
@@ -128,6 +146,7 @@ class Desk:
             shown += [self._decision(a, why) for a in stopped if str(a.id) == last.data["action"]]
         return shown
 
+    @cached_property
     def tasks(self) -> list[StaffTask]:
         return list(self.conversation.staff_tasks.filter(closed_at=None).order_by("id"))
 
@@ -178,7 +197,7 @@ class Desk:
         return Decision(
             action,
             title=describe(action),
-            rows=draw_card(action).rows,
+            rows=facts_of(action),
             why=why,
             limit=write_money(limit, action.quoted.shop_currency) if action.amount > limit else "",
             needs_waiver=action.rule == WAIVABLE,

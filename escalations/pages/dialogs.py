@@ -24,9 +24,10 @@ from support.models import WidgetSettings
 Context = dict[str, Any]
 
 
-def assign(desk: Desk, _about: str) -> Context:
+def assign(desk: Desk, about: str) -> Context:
+    able = team.holders_of(team.SUPERVISE if about == "supervisor" else team.WORK)
     online = set(team.online().values_list("user", flat=True))
-    colleagues = [(user, user.pk in online) for user in team.holders_of(team.WORK)]
+    colleagues = [(user, user.pk in online) for user in able]
     return {"colleagues": sorted(colleagues, key=lambda colleague: not colleague[1])}
 
 
@@ -57,7 +58,7 @@ def decision(desk: Desk, action: str) -> Context:
 
 
 def task(desk: Desk, task_id: str) -> Context:
-    return {"task": _one(task for task in desk.tasks() if str(task.id) == task_id)}
+    return {"task": _one(task for task in desk.tasks if str(task.id) == task_id)}
 
 
 def on_order(desk: Desk, number: str) -> Context:
@@ -73,7 +74,7 @@ def replies(desk: Desk, _about: str) -> Context:
         "name": name,
         "first_name": name.partition(" ")[0],
         "order": involved[0] if involved else "",
-        "staff": team.name_of(desk.staff),
+        "staff": desk.staff.first_name,
         "shop": WidgetSettings.load().name,
     }
     return {"replies": [(r.title, r.filled(**values)) for r in SavedReply.objects.all()]}

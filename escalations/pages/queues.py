@@ -9,7 +9,6 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
-from escalations.decisions import UNDECIDED
 from escalations.models import Escalation, Note, StaffTask
 from escalations.models.cases import QUEUE_ORDER
 from escalations.team import name_of
@@ -17,6 +16,7 @@ from escalations.waiting import PLACES_EACH
 from support.conversations import with_context
 from support.handoff import Trigger
 from support.models import Action, Author, Control, Conversation, CustomerContext, Message
+from support.models.action import UNDECIDED
 
 PAGE = 100
 RECENT = 2000

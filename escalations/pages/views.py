@@ -46,8 +46,10 @@ def queue(request: HttpRequest) -> HttpResponse:
     name = request.GET.get("queue", "")
     name = name if name in queues.QUEUES else "all"
     rows = queues.search(words[:200]) if words else queues.rows_of(name, staff)
+    tabs = queues.tabs_for(staff)
     context = {
-        "tabs": queues.tabs_for(staff),
+        "tabs": tabs,
+        "tasks": next(tab.count for tab in tabs if tab.name == "tasks"),
         "queue": "" if words else name,
         "rows": rows,
         "lowered": Policy.current().lowered,

@@ -20,6 +20,8 @@ RULES = {
     "too_many_wrong_codes": _("They typed a wrong code too many times."),
     "refund_without_item": _("The refund is not for any particular item."),
     "photo_required": _("The policy asks for a photo, and none came."),
+    "refunded_before": _("An earlier refund named no item, and may have been for this one."),
+    "degraded": _("The conversation is in degraded mode."),
     "handoff": _("The customer confirmed it just before the handoff."),
     "RETURN_WINDOW_EXPIRED": _("The return window has ended. A supervisor can waive it."),
 }
@@ -62,7 +64,7 @@ FOR_SCRIPTS = {
 
 def why_held(action: Action) -> str:
     if action.rule in LIMITS:
-        limit = write_money(getattr(action.policy, action.rule), action.quoted.currency)
+        limit = write_money(getattr(action.policy, action.rule), action.quoted.shop_currency)
         return LIMITS[action.rule] % {"limit": limit}
     return str(RULES.get(action.rule, ""))
 

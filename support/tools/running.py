@@ -23,7 +23,7 @@ from support.models.action import UNFINISHED
 from support.notices import tell_of_account_change
 from support.replies import Reply
 from support.tools import gate
-from support.tools.cards import describe, draw_card, write_receipt
+from support.tools.cards import describe, write_receipt
 from support.tools.checks import check_receipt, check_result, malformed
 from support.tools.declaration import write_tool_named
 from support.tools.hooks import Call, installed_hooks
@@ -146,7 +146,6 @@ def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: 
             conversation=conversation,
             kind="change_order" if action.quoted.by_staff else "pay_refund",
             order=action.order,
-            details=str(draw_card(action).model_copy(update={"title": describe(action)})),
             action=action,
             key=str(action.id),
         )

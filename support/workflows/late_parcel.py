@@ -1,6 +1,7 @@
 from datetime import datetime
 
 from django.utils import timezone
+from django.utils.functional import lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -64,7 +65,7 @@ def late_parcel(turn: Turn) -> None:
         turn.offer_pick(_("Yes, that's right"), step, "right", on_yes=True)
         turn.offer_pick(_("No"), step, "wrong")
         turn.ask(step, _("It was addressed to %(address)s. Is that right?") % names)
-    details = f"{finding} The customer says that the address is {answer}: {names['address']}."
+    details = lazy(_tell_staff, str)(order, due, address_is_right=answer == "right")
 
     def open_task(conversation: Conversation) -> None:
         signals.staff_task_needed.send(
@@ -79,3 +80,20 @@ def late_parcel(turn: Turn) -> None:
 
     turn.effects.append(open_task)
     turn.say(_("I've asked our team to trace order %(order)s. They'll write to you here.") % names)
+
+
+def _tell_staff(order: Order, due: datetime | None, *, address_is_right: bool) -> str:
+    if due:
+        finding = _("Order %(order)s was due by %(date)s, and has not arrived.")
+    else:
+        finding = _("Order %(order)s is marked as delivered, but they have not received it.")
+    if address_is_right:
+        address = _("They confirm the address: %(address)s")
+    else:
+        address = _("They say that the address is wrong: %(address)s")
+    names = {
+        "order": order.number,
+        "date": day(due) if due else "",
+        "address": order.address or "?",
+    }
+    return f"{finding}\n{address}" % names

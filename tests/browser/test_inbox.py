@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -373,3 +374,33 @@ def test_an_open_inbox_is_cleared_when_its_account_is_disabled(server, staff_pag
     expect(page.get_by_text("Read only")).to_be_visible()
     server.shell("User.objects.filter(username='compliance').update(is_active=False)")
     expect(page).to_have_url(re.compile("/admin/login/"))
+
+
+def test_the_next_conversation_follows_on_wherever_the_finished_one_went(server, staff_page):
+    chats = [waiting(server, None) for _ in range(4)]
+    page = staff_page(server, "agent")
+    page.goto(f"{server.url}/admin/inbox/?c={chats[1].id}")
+    expect(row_of(page, chats[3])).to_be_visible()
+    page.locator("#draft").fill("One moment")
+    page.locator("#draft").press("Enter")
+    expect(row_of(page, chats[1])).not_to_have_class(re.compile("waiting"))
+    button(page, "Hand back").click()
+    expect(row_of(page, chats[1])).to_have_count(0)
+    button(page, "Next in the queue").click()
+    expect(page.locator("#head")).to_have_attribute("data-of", chats[2].id)
+    page.keyboard.press("k")
+    expect(page.locator("#head")).to_have_attribute("data-of", chats[0].id)
+
+
+def test_words_typed_in_a_dialog_outlast_closing_it_but_not_a_week(server, staff_page):
+    page = show(staff_page(server, "agent"), server, waiting(server, None))
+    note = page.locator("#dialog textarea")
+    button(page, "Resolve").click()
+    note.fill("It misread the order number")
+    page.keyboard.press("Escape")
+    button(page, "Resolve").click()
+    expect(note).to_have_value("It misread the order number")
+    page.clock.set_system_time(datetime.now(UTC) + timedelta(days=8))
+    page.reload()
+    button(page, "Resolve").click()
+    expect(note).to_have_value("")

@@ -9,8 +9,13 @@ from html_text import extract_text
 
 from audit.models import Event
 from audit.trail import SYSTEM, record
+from config.compliance.erasure import erase_person
+from config.compliance.people import find_person
+from config.compliance.verification import verify_everything
+from orders.models import Order, Refund
 from support.policy import change_policy
 from tests.cast import Chat
+from tests.compliance.marked import tables_with
 from tests.escalations.desk import Staff, over_the_limit
 
 TRAIL = "/admin/audit/event/"
@@ -99,3 +104,61 @@ def test_a_replay_tells_the_story_in_order_and_markup_stays_text(auditor):
     ]:
         _, found, rest = rest.partition(words)
         assert found, words
+
+
+def refund_approved_by_sam():
+    chat = over_the_limit()
+    Staff("agent", "sam").do(chat, "approve")
+    chat.work()
+    return chat
+
+
+def traced(auditor, typed):
+    found = auditor.get(TRAIL, {"q": typed}).context["cl"]
+    return [(trace.title, dict(trace.rows)) for trace in found.traces]
+
+
+@pytest.mark.parametrize("typed", ["1004", "#1004", " Ada@example.com", "c1"])
+def test_a_refund_is_traced_from_an_order_number_or_an_address(auditor, typed):
+    refund_approved_by_sam()
+    [(title, rows)] = traced(auditor, typed)
+    assert title == "Refund $80.00 on order 1004"
+    assert rows["Asked for by"].startswith("Customer c1")
+    assert rows["Approved by"].startswith("Staff sam")
+    assert rows["Held because"] == "The AI may refund up to $50.00 on one order."
+    assert rows["Refund paid"].startswith("$80.00 → Visa ending 4242")
+
+
+def test_a_refund_is_still_traced_after_an_erasure_and_the_address_is_nowhere(auditor):
+    refund_approved_by_sam()
+    Order.objects.filter(status="paid").update(status="cancelled")
+    assert "action.approved" in download(auditor, "csv", "q=ada@example.com")
+    assert erase_person(person=find_person("c1"), actor=SYSTEM) == []
+    [(_title, rows)] = traced(auditor, "1004")
+    assert rows["Approved by"].startswith("Staff sam")
+    assert rows["Refund paid"].startswith("$80.00 → (erased)")
+    assert "After an erasure" in auditor.get(TRAIL, {"q": "ada@example.com"}).text
+    assert tables_with("ada@example.com") == set()
+
+
+def test_a_reviewer_verifies_the_trail_without_a_shell(auditor):
+    refund_approved_by_sam()
+    assert "trail is intact" in auditor.post(f"{TRAIL}verify/", follow=True).text
+    Refund.objects.update(amount=79)
+    assert "records show 79" in auditor.post(f"{TRAIL}verify/", follow=True).text
+    assert Event.objects.filter(name="trail.verified").count() == 1
+
+
+def test_verifying_an_empty_database_names_it(db):
+    assert "nothing has ever happened in" in verify_everything()
+
+
+def test_a_replay_dates_each_day_in_utc_as_the_list_does(auditor, settings):
+    settings.TIME_ZONE = "Asia/Shanghai"
+    chat = Chat("c1")
+    Event.objects.create(
+        name="late", actor_kind="system", conversation=chat.id, at="2031-02-03T23:59:58Z"
+    )
+    page = auditor.get(f"/admin/replay/{chat.id}/").text
+    assert page.count("(UTC)") == 2
+    assert page.index("2031-02-03 (UTC)") < page.index(">23:59:58<")

@@ -237,3 +237,9 @@ def test_a_traced_parcel_is_reported_without_taking_over(agent):
     finish(agent, StaffTask.objects.get(), text="It is at the depot.")
     assert (said(chat)[-1], chat.state["control"]) == ("It is at the depot.", "agent")
     assert [m.private for m in StaffTask.objects.get().conversation.messages.all()][-2:] == [1, 1]
+
+
+def test_staff_learn_of_their_limit_before_they_are_asked_to_confirm(agent, supervisor):
+    chat, desk = waiting("c2"), {"tool": "cancel_order", "arguments": {"order": "2005"}}
+    assert refusal(agent.within(chat, "quotes", **desk)) == (403, "APPROVAL_LIMIT")
+    assert supervisor.within(chat, "quotes", **desk).json()["amount"] == "1200.00"

@@ -3,8 +3,10 @@
 import pytest
 from django.utils import timezone
 
+from audit.trail import SYSTEM
 from escalations.models import StaffTask
-from orders.models import Order, PaymentMethod
+from orders.builtin.fulfilment import receive_return
+from orders.models import Order, PaymentMethod, Return
 from support.models import Action
 from tests.cast import Chat, stored_order
 from tests.escalations.desk import events, over_the_limit, refusal, said
@@ -67,3 +69,56 @@ def test_an_approval_does_not_pass_a_flag_that_was_raised_after_the_handoff(agen
     agent.do(chat, "approve")
     chat.work()
     assert (Action.objects.get().rule, stored_order("1004").refunded) == ("ORDER_FLAGGED", 0)
+
+
+def test_a_parcel_task_speaks_to_staff_in_the_shop_s_language(agent):
+    chat = Chat("c2")
+    chat.say("我的订单2003一直没到")
+    assert "2003" in chat.say("是的")
+    finding, address = StaffTask.objects.get().details.splitlines()
+    assert finding.startswith("Order 2003 was due by")
+    assert finding.isascii()
+    assert address.startswith("They confirm the address: 9 Oak Road")
+
+
+def test_an_approval_is_described_to_staff_and_not_to_the_customer(agent):
+    Order.objects.get(number="1004").payments.update(provider="manual", method=None)
+    chat = Chat("c1")
+    chat.say("订单1004收到时已损坏，请退款")
+    [decision] = agent.page(chat.id).context["desk"].decisions()
+    assert decision.rows[-1] == ("Refund to the original payment method", "$80.00")
+
+
+def test_a_refund_to_pay_is_written_out_for_staff_line_by_line(agent):
+    chat = Chat("c2")
+    chat.say("订单2004收到时已损坏，请退款")
+    chat.confirm()
+    details = StaffTask.objects.get().details
+    assert details.splitlines() == [
+        "Refund $30.00 on order 2004",
+        "1 × Desk Lamp: $30.00",
+        "Reason: It arrived damaged",
+        "Refund to the original payment method: $30.00",
+    ]
+    assert f'class="why text" dir="auto">{details}<' in agent.sees(chat)
+
+
+def test_lowering_a_refund_does_not_pass_such_a_flag_either(agent):
+    chat = over_the_limit()
+    Order.objects.filter(number="1004").update(flagged=True)
+    assert refusal(agent.do(chat, "approve", amount="79.00"))[1] == "ORDER_FLAGGED"
+    chat.work()
+    assert (Action.objects.get().status, stored_order("1004").refunded) == ("suspended", 0)
+
+
+def test_a_return_to_pay_for_tells_staff_the_amount(shop):
+    chat = Chat("c2")
+    chat.say("I want to return order 2004, I changed my mind")
+    while not chat.proposal:
+        assert chat.seen < 10
+        chat.say("1")
+    chat.confirm()
+    goods = Return.objects.get()
+    receive_return(goods=goods, actor=SYSTEM)
+    details = StaffTask.objects.get().details
+    assert details == f"Return {goods.code} has been received. Pay back $30.00."

@@ -3,17 +3,18 @@
 import re
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from escalations.models import SavedReply
+from escalations.models import SavedReply, StaffTask
 from orders.builtin.store import BuiltinStore
 from orders.errors import Category, Refusal
-from support.models import CustomerContext, Message
+from support.models import Conversation, CustomerContext, Message
 from support.models.widget import Rating
 from tests.cast import Chat
-from tests.escalations.desk import events, over_the_limit, waiting
+from tests.escalations.desk import Staff, case_of, events, over_the_limit, refusal, waiting
 
 MARKUP = '"><img src=x onerror=alert(1)>'
 
@@ -67,9 +68,10 @@ def test_search_finds_a_name_a_word_a_note_and_an_order(agent):
 
 
 def test_a_saved_reply_is_filled_in_and_keeps_a_variable_that_has_no_value(agent):
+    User.objects.filter(username="sam").update(first_name="Sam")
     SavedReply.objects.create(title="Hello", text="Hi {first_name}, {staff} here about {order}.")
-    assert "Hi Ada, sam here about 1004." in agent.page(f"{over_the_limit().id}/replies").text
-    assert "Hi {first_name}, sam here" in agent.page(f"{waiting(None).id}/replies").text
+    assert "Hi Ada, Sam here about 1004." in agent.page(f"{over_the_limit().id}/replies").text
+    assert "Hi {first_name}, Sam here" in agent.page(f"{waiting(None).id}/replies").text
 
 
 def test_a_saved_reply_with_an_unknown_variable_is_not_saved(agent):
@@ -107,3 +109,58 @@ def test_a_longer_queue_costs_no_more_queries(agent):
     for customer in ["c1", "c2", "c3", None]:
         agent.do(waiting(customer), "claim")
     assert queries() == few
+
+
+def test_a_customer_is_never_told_a_username_and_colleagues_see_who_wrote(colleague):
+    chat, nameless = waiting(), Staff("agent", "root7")
+    nameless.do(chat, "claim")
+    nameless.within(chat, "messages", text="Hello")
+    nameless.do(chat, "resolve")
+    assert "root7" not in str(chat.state)
+    assert "A specialist from our team has joined" in str(chat.state)
+    assert "root7" in re.search(r'class="entry staff".*?</p>', colleague.sees(chat), re.S)[0]
+
+
+def test_an_agent_who_may_not_approve_is_offered_the_supervisors(agent, supervisor, chat):
+    chat.say("I want to return order 1006, I changed my mind")
+    chat.say("please make an exception")
+    assert "Assign to a supervisor…" in agent.sees(chat)
+    assert "Assign to a supervisor…" not in supervisor.sees(chat)
+    offered = agent.page(f"{chat.id}/assign", about="supervisor").context["colleagues"]
+    assert [user for user, _online in offered] == [supervisor.user]
+
+
+def test_resolving_asks_no_questions_while_an_action_is_undecided(agent):
+    dialog = agent.page(f"{over_the_limit().id}/resolve").text
+    assert "still waiting for a decision" in dialog
+    assert "<form" not in dialog
+
+
+def test_an_empty_queue_says_that_tasks_are_left(agent, chat):
+    assert "still open" not in agent.page("queue").text
+    StaffTask.objects.create(conversation_id=chat.id, kind="find_parcel", key="parcel")
+    assert "1 task is still open" in agent.page("queue").text
+
+
+def test_staff_can_tell_guests_apart_and_see_who_cannot_be_reached(agent):
+    chat = waiting(None)
+    assert "They left no address" in agent.sees(chat)
+    chat.send("jo@example.org")
+    assert "They left no address" not in agent.sees(chat)
+    assert "Guest · jo@example.org" in agent.page("queue").text
+
+
+def test_a_row_shows_the_whole_request_and_what_they_then_said_it_was_about(shop):
+    hacked, asking = Chat("c1"), Chat("c2")
+    hacked.say("someone hacked my account and placed orders")
+    asking.say("I want to talk to a human")
+    asking.send("Do you ship to Norway?")
+    asking.send("Hello?")
+    assert case_of(hacked).summary == "someone hacked my account and placed orders"
+    assert case_of(asking).summary == "I want to talk to a human · Do you ship to Norway?"
+
+
+def test_an_erased_conversation_says_so_and_takes_no_note(agent, chat):
+    Conversation.objects.update(erased_at=timezone.now())
+    assert "has been erased" in agent.sees(chat)
+    assert refusal(agent.within(chat, "notes", text="Her address is…")) == (409, "ERASED")

@@ -5,10 +5,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from audit.checkpoints import BadCheckpoint
-from audit.models import Event, Seal
-from audit.sealing import seal_events
-from audit.verifying import Broken, verify_trail
-from config.compliance.reconciliation import reconcile
+from audit.verifying import Broken
+from config.compliance.verification import verify_everything
 from config.management.base import MigratingCommand
 
 
@@ -28,13 +26,6 @@ class Command(MigratingCommand):
 
     def handle(self, *args: Any, checkpoint: list[Path], **options: Any) -> None:
         try:
-            verify_trail(checkpoint)
-            reconcile()
+            self.stdout.write(verify_everything(checkpoint))
         except (Broken, BadCheckpoint) as error:
             raise CommandError(str(error)) from error
-        seal_events()
-        events, seals = Event.objects.count(), Seal.objects.count()
-        self.stdout.write(
-            f"The audit trail is intact ({events:,} events, {seals:,} seals), and every write "
-            "has its consent or approval."
-        )

@@ -1,6 +1,6 @@
 // Buttons and dialogs. A form marked data-api is sent to the API as JSON.
 
-import { $, complain, element, on, words } from "./page.js";
+import { $, complain, element, on, recall, remember, words } from "./page.js";
 import { apiOf, refresh, seen, shown } from "./panes.js";
 import { fetchPart, post } from "./server.js";
 
@@ -9,6 +9,8 @@ const busy = new WeakSet();
 
 // What arrives behind a dialog has not been read, so a dialog counts what was there before it.
 let seenBeforeDialog;
+// Staff close a dialog to read that, and must find their words again when they reopen it.
+let draftKey;
 
 async function submitting(form, work) {
   if (busy.has(form)) return;
@@ -29,6 +31,7 @@ async function sendForm(form, button) {
   if (body.until) body.until = new Date(body.until).toISOString(); // typed in this browser's zone
   body.seen = dialog.contains(form) ? seenBeforeDialog : seen();
   await post(button?.getAttribute("formaction") ?? form.getAttribute("action"), body);
+  if (dialog.contains(form)) remember(draftKey, null);
   dialog.close();
 }
 
@@ -76,6 +79,9 @@ async function openDialog({ dataset }) {
     const content = await fetchPart(`${conversation}/${dataset.dialog}`, { about: dataset.about ?? "" });
     if (conversation !== shown()) return;
     dialog.replaceChildren(content);
+    draftKey = `draft.${conversation}.${dataset.dialog}.${dataset.about ?? ""}`;
+    const box = $("textarea", dialog);
+    if (box) box.value = recall(draftKey, box.value);
     dialog.showModal();
     if (dataset.dialog === "cancel") $("form", dialog).requestSubmit(); // it has nothing to fill in
   } catch (error) {
@@ -89,6 +95,7 @@ export function startCommands() {
     submitting(form, () => (form.dataset.tool ? actOnOrder(form) : sendForm(form, event.submitter)));
   });
   on("input", "[data-tool]", forgetQuote);
+  on("input", "#dialog textarea", (box) => remember(draftKey, box.value || null));
   // The second half of a double click would land on whatever the first put in that place.
   on("click", "[data-api] button, [data-tool] button", (_, event) => event.detail > 1 && event.preventDefault());
   on("click", "[data-dialog]", openDialog);

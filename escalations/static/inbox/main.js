@@ -3,9 +3,10 @@ import { startCommands } from "./commands.js";
 import { startComposer } from "./composer.js";
 import { startKeys } from "./keys.js";
 import { startLive } from "./live.js";
-import { $ } from "./page.js";
+import { $, forgetOldDrafts } from "./page.js";
 import { startPanes } from "./panes.js";
 
+forgetOldDrafts();
 // Those who may only read get no composer, and nobody waits for them.
 if ($("#composer")) {
   startComposer();

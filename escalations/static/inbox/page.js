@@ -23,7 +23,7 @@ const storageKey = (name) => `counterhand.inbox.${inbox.dataset.user}.${name}`;
 
 export function recall(name, otherwise) {
   try {
-    return JSON.parse(localStorage.getItem(storageKey(name))) ?? otherwise;
+    return JSON.parse(localStorage.getItem(storageKey(name)))?.value ?? otherwise;
   } catch {
     return otherwise;
   }
@@ -32,9 +32,23 @@ export function recall(name, otherwise) {
 export function remember(name, value) {
   try {
     if (value === null) localStorage.removeItem(storageKey(name));
-    else localStorage.setItem(storageKey(name), JSON.stringify(value));
+    else localStorage.setItem(storageKey(name), JSON.stringify({ value, at: Date.now() }));
   } catch {
     // Storage is full or forbidden. The inbox works without it.
+  }
+}
+
+const WEEK = 7 * 24 * 3600_000;
+
+/** Drafts speak of customers, and no erasure reaches a browser. This drops colleagues' too. */
+export function forgetOldDrafts() {
+  try {
+    for (const [key, stored] of Object.entries(localStorage)) {
+      const draft = /^counterhand\.inbox\.\w+\.(draft|mode)\./.test(key);
+      if (draft && Date.now() - JSON.parse(stored).at > WEEK) localStorage.removeItem(key);
+    }
+  } catch {
+    // Storage is forbidden, so it holds none.
   }
 }
 

@@ -23,11 +23,24 @@ function singly(load) {
     }));
 }
 
+const rows = () => [...inbox.querySelectorAll("#rows .row:not(details:not([open]) *)")];
+const listed = () => [...new Set(rows().map((row) => row.dataset.open))];
+
+// What stood above the open conversation when it was opened. A reply moves it, and finishing removes it.
+let passed = { rows: [] };
+
+function notePlace() {
+  if (passed.address === location.search) return;
+  const now = listed();
+  passed = { address: location.search, rows: now.slice(0, Math.max(now.indexOf(wanted().c), 0)) };
+}
+
 const loadQueue = singly(async () => {
   const address = location.search;
   const parts = await fetchPart("queue", wanted());
   if (address !== location.search) return;
   show(parts);
+  notePlace();
   announce("queue-shown");
 });
 
@@ -67,6 +80,7 @@ export const refresh = () => Promise.all([loadQueue(), loadConversation()]);
 function go(changes, how = "pushState") {
   const query = Object.entries({ ...wanted(), ...changes }).filter(([, value]) => value);
   history[how](null, "", `${location.pathname}?${new URLSearchParams(query)}`);
+  if (Object.keys(changes).join() === "c") notePlace(); // now, for keys that come faster than pages
   return refresh();
 }
 
@@ -75,13 +89,18 @@ function followAddress() {
   refresh();
 }
 
+/** Forwards, that is the first one not yet passed, so nothing is skipped when the rows move. */
+function neighbour(by) {
+  const now = listed();
+  if (by < 0) return passed.rows.findLast((each) => now.includes(each));
+  return now.find((each) => each !== wanted().c && !passed.rows.includes(each));
+}
+
 export function step(by) {
-  const rows = [...inbox.querySelectorAll("#rows .row")].filter((row) => row.checkVisibility());
-  const at = rows.findLastIndex((row) => row.dataset.open === wanted().c);
-  const first = rows.findIndex((row) => row.dataset.open === wanted().c);
-  const row = rows[at === -1 ? 0 : (by > 0 ? at : first) + by];
-  row?.focus();
-  if (row) go({ c: row.dataset.open });
+  const c = neighbour(by);
+  if (!c) return;
+  rows().find((row) => row.dataset.open === c).focus();
+  go({ c });
 }
 
 export function startPanes() {
@@ -99,6 +118,7 @@ export function startPanes() {
       }
     }
   });
+  on("click", "#next", () => go({ c: neighbour(1) ?? listed().find((each) => each !== wanted().c) ?? "" }));
   on("click", "[data-side]", () => {
     inbox.dataset.view = inbox.dataset.view === "side" ? "chat" : "side";
     $(inbox.dataset.view === "side" ? "#side" : ".open-side").focus();

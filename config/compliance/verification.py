@@ -1,0 +1,28 @@
+"""The whole check: the trail against its seals, then the shop's records against the trail."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from django.db import connection
+from django.utils.translation import gettext as _
+
+from audit.models import Event, Seal
+from audit.sealing import seal_events
+from audit.verifying import verify_trail
+from config.compliance.reconciliation import reconcile
+
+
+def verify_everything(checkpoints: Sequence[Path] = ()) -> str:
+    """Raises `Broken` or `BadCheckpoint`. Otherwise it seals the rest, and says what it found."""
+    verify_trail(checkpoints)
+    reconcile()
+    seal_events()
+    events, seals = Event.objects.count(), Seal.objects.count()
+    found = _(
+        "The audit trail is intact (%(events)s events, %(seals)s seals), and every write has its "
+        "consent or approval."
+    ) % {"events": f"{events:,}", "seals": f"{seals:,}"}
+    if events:
+        return found
+    doubt = _("But nothing has ever happened in %s. Is that the database that you meant?")
+    return f"{found}\n{doubt % connection.settings_dict['NAME']}"

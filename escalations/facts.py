@@ -1,0 +1,26 @@
+"""An action as staff should read it. Its card speaks to the customer, and partly in their language."""
+
+from django.conf import settings
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from support.models import Action
+from support.tools.cards import Row, describe, draw_card
+
+
+def facts_of(action: Action) -> list[Row]:
+    rows = [row for row in draw_card(action).rows if row[0] != _("Carried out")]
+    return [(for_staff(label), value) for label, value in rows]
+
+
+def write_up(action: Action) -> str:
+    return "\n".join([describe(action), *(": ".join(row) for row in facts_of(action))])
+
+
+def for_staff(label: str) -> str:
+    """A quote keeps the name of a payment in the language that it was made in."""
+    ours = _("the original payment method")
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            label = label.replace(_("your original payment method"), ours)
+    return label
