@@ -40,6 +40,9 @@ class Store(Protocol):
     def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
         """Best match first."""
 
+    def may_name_product(self, text: str) -> bool:
+        """False only if no title has any of its words. It asks no other system."""
+
     def get_cart(self, customer: str) -> Cart: ...
 
     def find_coupon(self, customer: str, code: str) -> Coupon | None: ...

@@ -7,8 +7,10 @@ from django.db.models import Exists, OuterRef
 from orders.models import Variant
 from orders.search.corpus import Table
 from orders.search.models import IndexedProduct
-from orders.search.retriever import Hit, search
+from orders.search.retriever import MOST_TERMS, Hit, search
+from orders.search.typos import mend
 from orders.search.wishes import describe_wish
+from orders.search.words import plain, terms
 
 # Set on model-written searches of the demo shop, for the default encoder.
 FITS = 0.3
@@ -28,6 +30,12 @@ def score_products(query: str, max_price: Decimal | None) -> list[Hit[IndexedPro
         affordable = Variant.objects.filter(product=OuterRef("source"), price__lte=max_price)
         entries = entries.filter(Exists(affordable))
     return search(Table(entries), describe_wish(query))
+
+
+def may_name_product(text: str) -> bool:
+    """Whether any title has one of its words, typos aside. This needs no embedding."""
+    catalogue = Table(IndexedProduct.objects.all())
+    return catalogue.any_title_holds(terms(mend(plain(text), catalogue.count))[:MOST_TERMS])
 
 
 def _fits(hit: Hit[IndexedProduct]) -> bool:

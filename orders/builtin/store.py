@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from audit.prepared import Prepared, rows_of, save
 from orders import models
 from orders.builtin import ledger, reading
-from orders.builtin.search import rank_products
+from orders.builtin.search import may_name_product, rank_products
 from orders.builtin.writing import apply_write
 from orders.errors import Category, Refusal, order_not_found, quote_changed
 from orders.quoting import quote_write
@@ -92,6 +92,9 @@ class BuiltinStore:
         ranked = rank_products(query, max_price, limit)
         products = reading.find_products(ranked)
         return sorted(products, key=lambda product: ranked.index(product.id))
+
+    def may_name_product(self, text: str) -> bool:
+        return may_name_product(text)
 
     def get_cart(self, customer: str) -> Cart:
         return reading.read_cart(self._customer(customer))

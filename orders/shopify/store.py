@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from django.conf import settings
 
+from orders.builtin.search import may_name_product
 from orders.deadlines import within
 from orders.diagnosis import Finding
 from orders.errors import unsupported
@@ -72,6 +73,9 @@ class ShopifyStore:
 
     def search_products(self, query: str, max_price: Decimal | None, limit: int) -> list[Product]:
         return catalogue.search_products(query, max_price, limit)
+
+    def may_name_product(self, text: str) -> bool:
+        return may_name_product(text)
 
     def get_cart(self, customer: str) -> Cart:
         raise unsupported(self.page_for("get_cart"))
