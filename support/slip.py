@@ -5,7 +5,7 @@ from base64 import b64encode
 from barcode import Code128
 from django.core.signing import BadSignature
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_list_or_404, render
+from django.shortcuts import get_object_or_404, render
 
 from orders.models import Shop
 from orders.records import Reason
@@ -23,7 +23,9 @@ def return_slip(request: HttpRequest, signed: str) -> HttpResponse:
         code = code_in(signed)
     except BadSignature as error:
         raise Http404 from error
-    action = get_list_or_404(Action, receipt__return_code=code)[0]
+    # No index holds the code, but a slip is printed within days, so this reads few actions.
+    latest = Action.objects.filter(receipt__return_code=code).order_by("-created_at")
+    action = get_object_or_404(latest[:1])
     context = {
         "code": code,
         "action": action,
