@@ -18,7 +18,8 @@ from support.models import Message
 DAYS = 90
 SHOPPING = "Customer PaymentMethod Order Line Parcel Payment Refund Return Operation"
 TALKING = (
-    "Conversation CustomerContext TaskState Message Action UnansweredQuestion Rating Escalation"
+    "Conversation CustomerContext TaskState Message Action UnansweredQuestion Rating Escalation "
+    "ReadMarker"
 )
 # Keys that no foreign key declares.
 NAMES = {"customer", "order", "email", "key"}

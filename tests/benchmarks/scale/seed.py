@@ -10,6 +10,8 @@ from orders.search.vectors import store_vectors
 from orders.storefile import StoreFile
 from support.conversations import changing
 from support.handoff import close
+from support.models import Conversation
+from support.models.widget import ReadMarker
 from support.policy import change_policy
 from tests.benchmarks.peers.our_shop import shopper
 from tests.cast import Chat
@@ -60,3 +62,6 @@ def plant():
         else:
             with changing(UUID(chat.id)) as conversation:
                 close(conversation)
+    for conversation in Conversation.objects.all():  # or each copy would be owed an e-mail
+        seq = conversation.last_seq
+        ReadMarker.objects.create(conversation=conversation, shown_seq=seq, mailed_seq=seq)
