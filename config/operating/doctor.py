@@ -87,13 +87,17 @@ def _mail() -> Iterator[Finding]:
         yield Finding(OK, f"It connects. Mail comes from {settings.DEFAULT_FROM_EMAIL}.")
 
 
-def _secrets() -> Iterator[Finding]:
-    remedy = "Unset it to have one generated, or use: openssl rand -base64 48"
-    weak = [
-        Finding(FAIL, f"COUNTERHAND_{name} needs {length} random characters or more.", remedy)
+def list_weak_secrets() -> list[str]:
+    return [
+        f"COUNTERHAND_{name} needs {length} random characters or more."
         for name, length in SECRETS.items()
         if len(secret := getattr(settings, name)) < length or len(set(secret)) < 5
     ]
+
+
+def _secrets() -> Iterator[Finding]:
+    remedy = "Unset it to have one generated, or use: openssl rand -base64 48"
+    weak = [Finding(FAIL, problem, remedy) for problem in list_weak_secrets()]
     yield from weak or [Finding(OK, "The secret key and the identity secret are long enough.")]
     if settings.STRIPE_KEY and not settings.STRIPE_WEBHOOK_SECRET:
         remedy = "Set STRIPE_WEBHOOK_SECRET."

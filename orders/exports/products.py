@@ -13,6 +13,7 @@ from pydantic import Field
 
 from orders.exports.report import Report
 from orders.exports.sheet import Layout, Row, head_of
+from orders.shopify.products import FINAL_SALE
 from orders.storefile import ProductEntry, VariantEntry
 
 HANDLE = "Handle|URL handle"
@@ -57,12 +58,13 @@ def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> Export
     if not variants:
         raise head.fault(PRICE, _("is not allowed here"))
     specs = {"brand": head.words("Vendor"), "tags": head.text("Tags")}
+    tags = {tag.strip().casefold() for tag in specs["tags"].split(",")}
     entry = ProductEntry(
         id=handle,
         title=title,
         description=extract_text(head.text(BODY)).replace("\x00", ""),
         category=head.words("Type") or head.text("Product Category").split(">")[-1][:200],
-        returnable=not head.choice("Gift Card", FLAGS | {"": False}),
+        returnable=not head.choice("Gift Card", FLAGS | {"": False}) and not tags & FINAL_SALE,
         specs={name: value for name, value in specs.items() if value},
         variants=variants,
     )

@@ -64,6 +64,9 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
         sent = [line.sku for row, line in bought if row.text(SENT).lower() == "fulfilled"]
         # The export dates only a complete fulfilment.
         parcels = [ParcelEntry(skus=sent, shipped_at=shipped_at or placed_at)] if sent else []
+    paid_back = head.text("Financial Status").lower() == "refunded"
+    if head.moment("Cancelled at") or (paid_back and status is OrderStatus.PAID):
+        status = OrderStatus.CANCELLED  # nobody ships what has been refunded in full
     paid = _read_paid(head)
     try:
         order = ExportedOrder(
@@ -71,7 +74,7 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
             email=head.text("Email"),
             buyer=head.words("Billing Name") or head.words("Shipping Name"),
             currency=head.text("Currency") or None,
-            status=OrderStatus.CANCELLED if head.moment("Cancelled at") else status,
+            status=status,
             flagged=head.text("Risk Level").lower() == "high",
             as_of=as_of,
             placed_at=placed_at,

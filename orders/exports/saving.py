@@ -12,8 +12,11 @@ from orders.importing import OrderBatch, save_products
 from orders.search.models import IndexedProduct
 from orders.storefile import ExportedOrder
 
-# An export knows of no reviews, nor what staff have marked as a final sale.
+# An export knows of no reviews, and does not undo a final sale that staff have marked.
 PRODUCT_FIELDS = ["title", "description", "category", "specs", "as_of", "digest"]
+OTHER_ADDRESS = gettext_noop(
+    "orders with a new e-mail address, which stay with their first customer"
+)
 
 
 def save_listings(entries: Sequence[ExportedProduct], report: Report) -> None:
@@ -32,6 +35,8 @@ def save_listings(entries: Sequence[ExportedProduct], report: Report) -> None:
         models.Product.objects.filter(pk__in=[e.id for e in same]).update(as_of=same[0].as_of)
         report.counts[gettext_noop("products unchanged since the last export")] += len(same)
     save_products(changed, PRODUCT_FIELDS)
+    final = [entry.id for entry in changed if not entry.returnable]
+    models.Product.objects.filter(pk__in=final).update(returnable=False)
     IndexedProduct.objects.filter(source__in=[e.id for e in changed if not e.on_sale]).delete()
     skus = [variant.sku for entry in changed for variant in entry.variants]
     # Orders may refer to a variant that is gone from the export, so it stays, sold out.
@@ -45,6 +50,7 @@ def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Repor
     bare = [entry.number.lstrip("#") for entry in entries]
     rows = models.Order.objects.filter(pk__in=[*bare, *(f"#{number}" for number in bare)])
     owned = {number.lstrip("#") for number in rows.filter(as_of=None).values_list("pk", flat=True)}
+    emails = dict(rows.filter(customer__erased=False).values_list("pk", "customer__email"))
     copies = []
     for entry in entries:
         if entry.number.lstrip("#") in owned:
@@ -53,6 +59,8 @@ def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Repor
             )
         else:
             copies.append(entry)
+            if entry.email and emails.get(entry.number, entry.email).lower() != entry.email.lower():
+                report.note(OTHER_ADDRESS, entry.number)
     skus = {line.sku for entry in copies for line in entry.lines}
     known = models.Variant.objects.filter(pk__in=skus).values_list("pk", flat=True)
     _add_stand_ins(copies, skus.difference(known), as_of, report)

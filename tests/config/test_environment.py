@@ -5,6 +5,7 @@ import runpy
 import sys
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from config import cli
 
@@ -90,3 +91,10 @@ def test_the_command_lists_its_own_subcommands_and_not_djangos(counterhand, caps
 def test_no_other_user_can_read_a_file_that_a_command_writes(counterhand, tmp_path):
     counterhand("spectacular", "--file", tmp_path / "written")
     assert (tmp_path / "written").stat().st_mode & 0o077 == 0
+
+
+def test_a_public_server_does_not_start_with_a_secret_that_can_be_guessed(settings, monkeypatch):
+    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    settings.PUBLIC_URL, settings.IDENTITY_SECRET = "https://help.shop.example", "secret"
+    with pytest.raises(CommandError, match="COUNTERHAND_IDENTITY_SECRET needs 32"):
+        call_command("serve", "--port=-1")

@@ -353,3 +353,28 @@ def test_an_article_pasted_from_a_page_keeps_its_title_and_is_held_against_the_p
 def test_the_shop_api_finds_an_exported_order_without_its_number_sign(load):
     load(order())
     assert api_for("shop").get("/api/v1/store/orders/5001/").json()["number"] == "#5001"
+
+
+def test_a_store_file_cannot_turn_an_exports_prices_into_another_currency(load, tmp_path):
+    load(order(Currency="SEK"))
+    (store := tmp_path / "store.json").write_text('{"currency": "USD"}')
+    with pytest.raises(CommandError, match="the shop sells in SEK"):
+        load(LEGACY + PRODUCTS, store)
+
+
+def test_an_order_refunded_in_full_before_it_shipped_is_not_still_on_its_way(load):
+    refunded = {"Financial_Status": "refunded", "Refunded_Amount": "54.00"}
+    load(order(**refunded) + order(Name="#2", **refunded, **SHIPPED))
+    assert (imported().status, imported("#2").status) == ("cancelled", "shipped")
+
+
+def test_a_product_that_is_tagged_final_sale_later_is_no_longer_returnable(load):
+    for tags in ("silk", "silk, Final Sale"):
+        load([{"Handle": "scarf", "Title": "Scarf", "Tags": tags, "Variant Price": "9.00"}])
+        assert get_store().get_product("scarf").returnable == (tags == "silk")
+
+
+def test_the_report_names_an_order_that_stays_with_its_first_address(load):
+    load(order())
+    assert "first customer" not in load(order(Email="ada@EXAMPLE.com"))
+    assert "stay with their first customer: 1 (#5001)" in load(order(Email="eve@example.com"))

@@ -2,9 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 
 from config import runtime
 from config.management.base import MigratingCommand
+from config.operating.doctor import list_weak_secrets
 from config.views import owner_link
 from support.models import Policy
 
@@ -17,6 +19,9 @@ class Command(MigratingCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        # Whoever guesses one can chat as any customer.
+        if settings.PUBLIC_URL.startswith("https://") and (weak := list_weak_secrets()):
+            raise CommandError(" ".join([*weak, "Run `counterhand doctor`."]))
         named = bool(settings.PUBLIC_URL)
         listener, url = runtime.listen(host, port)
         lines = [f"Counterhand is serving at {url}/admin/ in {Policy.current().mode} mode."]
