@@ -44,5 +44,5 @@ def describe(tool: Tool[Any, Any]) -> str:
         f"### `{tool.name}`\n\n{tool.use} {tool.avoid}\n\n"
         f"- Arguments: {', '.join(arguments) or 'none'}\n"
         f"- Risk: {tool.risk}; {', '.join([*traits, f'times out after {tool.timeout:g} s'])}\n"
-        f"- Workflows: {', '.join(workflows)}\n"
+        f"- Workflows: {', '.join(sorted(workflows))}\n"
     )
