@@ -1,6 +1,7 @@
 """Staff and actions: approve, lower, reject, settle, or begin one. A worker runs what is approved."""
 
 from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -54,6 +55,9 @@ def approve(
             granted = approvals.act_as_staff(
                 conversation, lower, approver, seen=seen, waiver=waiver, instead_of=held
             )
+            # It is still their request, so the return window is judged as of that day.
+            granted.created_at = held.created_at + timedelta.resolution
+            granted.save(update_fields=["created_at"])
             _explain_lowering(conversation, held, granted)
             held = granted
         else:
@@ -86,7 +90,7 @@ def prepare(
     tool: str,
     arguments: dict[str, Any],
     waiver: str = "",
-    heeds_flag: bool = False,
+    instead_of: Action | None = None,
 ) -> gate.Plan:
     """Asks the gate, which may ask a remote store, so no lock may be held."""
     conversation = with_context().get(pk=conversation_id)
@@ -96,7 +100,9 @@ def prepare(
     require_writable()  # now, or the worker would void it, and they would have to ask again
     waive = bool(waiver) and staff.has_perm(team.SUPERVISE)
     caller = gate.Caller(conversation, Actor.staff(staff), Policy.current(), STAFF_TOOLS, waive)
-    return gate.prepare(replace(caller, heeds_flag=heeds_flag), write_tool_named(tool), arguments)
+    if asked := instead_of:  # judged as a worker would judge the request itself
+        caller = replace(caller, heeds_flag=bool(asked.consent), days_waited=asked.days_waited)
+    return gate.prepare(caller, write_tool_named(tool), arguments)
 
 
 def preview(*, staff: User, **request: Any) -> gate.Plan:
@@ -194,7 +200,7 @@ def _prepare_lower(asked: Action, staff: User, amount: Decimal, waiver: str) -> 
         tool=asked.tool,
         arguments=asked.arguments | {"amount": amount},
         waiver=waiver,
-        heeds_flag=bool(asked.consent),  # as the worker would for the request itself
+        instead_of=asked,
     )
 
 

@@ -16,8 +16,8 @@ from escalations.facts import write_up
 from escalations.models import StaffTask
 from escalations.quality import ceiling, library
 from support import live, signals
-from support.agent.proof import EMAIL
-from support.conversations import customer_of, note
+from support.contact import own_address_in
+from support.conversations import note
 from support.handoff import Handoff, Trigger
 from support.models import Action, Author, Conversation, Message, Status
 from support.models.action import FOR_A_WORKER
@@ -59,16 +59,11 @@ def open_task(
 def hear_customer(instance: Message, created: bool, **_rest: Any) -> None:
     if not created or instance.recipient != Author.STAFF:
         return
-    conversation, context = instance.conversation, instance.conversation.context
+    conversation = instance.conversation
     if case := cases.current_case(conversation):
         cases.await_staff(conversation, case)
-        if not EMAIL.fullmatch(instance.text) and "photo" not in instance.extra:
+        if own_address_in(instance.text) != instance.text and "photo" not in instance.extra:
             cases.learn_request(case, instance.text)
-    if not context.customer and not context.email and (typed := EMAIL.search(instance.text)):
-        context.email = typed[0][:254]  # where to reach a guest. It proves nothing
-        context.save(update_fields=["email"])
-        personal = {"text": context.email}
-        note("contact.left", conversation, customer_of(conversation), personal=personal)
 
 
 @receiver(post_save, sender=Action)

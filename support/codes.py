@@ -79,17 +79,18 @@ def take_code(conversation: Conversation, text: str) -> tuple[str, str | None]:
     codes = list(conversation.codes.order_by("id")) if matches else []
     if not codes:
         return text, None
-    # Once a code has lapsed, six digits in a sentence are a postcode again.
+    # Once a code has lapsed, any other six digits are a postcode or an order number again.
     live = [codes[-1]] if _is_alive(codes[-1]) else []
-    awaited = live or (not codes[-1].used and SIX_DIGITS.fullmatch(text.strip()))
     spent = {code.digest for code in codes if code not in live}
     attempt = None
     for match in matches:
         digits = re.sub(r"\D", "", match["code"])
+        digest = _digest(f"{conversation.id}:{digits}")
+        too_late = not live and not codes[-1].used and digest == codes[-1].digest
         # Masking only the right digits would let a message test hundreds of guesses at once.
-        if awaited and not match["order"]:
+        if too_late or (live and not match["order"]):
             attempt = attempt or digits
-        elif _digest(f"{conversation.id}:{digits}") not in spent:
+        elif digest not in spent:
             continue
         text = text.replace(match["code"], MASK)
     return text, attempt

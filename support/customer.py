@@ -15,7 +15,7 @@ from audit.trail import SYSTEM
 from orders.errors import Category, Refusal
 from orders.port import get_store
 from orders.records import Address
-from support import actions, codes
+from support import actions, codes, contact
 from support.conversations import ACTIONS, MESSAGES, add_message, changing, customer_of, load, note
 from support.handoff import Handoff, Trigger, hand_off
 from support.identity import Identity, bind_identity
@@ -103,16 +103,11 @@ def mail_code(*, conversation_id: UUID) -> Reply:
 def leave_contact(*, conversation_id: UUID, email: str) -> None:
     """Where staff can reach a guest. It proves nothing, and never replaces a customer's address."""
     with changing(conversation_id) as conversation:
-        context = conversation.context
-        if context.customer or not conversation.frozen:
+        if conversation.context.customer or not conversation.frozen:
             message = _("Only a guest who is waiting for our team can leave an address.")
             raise Refusal("CONTACT_NOT_NEEDED", message)
         _limit_rate(conversation, Author.SYSTEM)
-        context.email = email
-        context.save(update_fields=["email"])
-        note("contact.left", conversation, customer_of(conversation), personal={"text": email})
-        text = _("Thanks. If you've left when we answer, we'll write to %(email)s.")
-        add_message(conversation, SYSTEM, text % {"email": email})
+        contact.keep_address(conversation, email)
 
 
 def post_message(
@@ -150,6 +145,8 @@ def post_message(
                 tokens.keep_only(conversation, token)
         elif recipient is Author.AGENT:
             conversation.heard_seq = stored.seq
+        elif not conversation.context.customer and (email := contact.own_address_in(text)):
+            contact.keep_address(conversation, email)
     return stored
 
 

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from audit.chain import in_pages
 from audit.exporting import as_record
-from audit.models import Event
+from audit.models import ActorKind, Event
 from audit.trail import Actor, record
 from config.compliance.people import Person
 from orders.builtin.entries import order_entry
@@ -46,11 +46,17 @@ def _for_them(event: Event) -> dict[str, Any]:
     entry = as_record(event)
     if isinstance(error := entry["personal"].get("error"), dict):
         error.pop("details", None)
+    # A username is half of a sign-in, and is not theirs to be given.
+    if event.actor_kind == ActorKind.STAFF:
+        entry["actor"] = ""
+    entry["data"] = {name: value for name, value in event.data.items() if name != "approver"}
+    if event.name == "escalation.assigned":
+        entry |= {"data": {}, "description": ""}
     return entry
 
 
 def _describe(conversation: Conversation) -> dict[str, Any]:
-    actions = ("created_at", "tool", "arguments", "amount", "status", "consent", "approver")
+    actions = ("created_at", "tool", "arguments", "amount", "status", "consent")
     return {
         "id": conversation.id,
         "started_at": conversation.started_at,
@@ -58,5 +64,5 @@ def _describe(conversation: Conversation) -> dict[str, Any]:
         "actions": list(conversation.actions.values(*actions)),
         "ratings": list(conversation.ratings.values("at", "score", "comment")),
         "handoffs": list(conversation.escalations.values("opened_at", "trigger", "summary")),
-        "staff_notes": list(conversation.notes.values("at", "name", "text")),
+        "staff_notes": list(conversation.notes.values("at", "text")),
     }

@@ -15,6 +15,7 @@ from audit.models import Content, Event
 from audit.sealing import seal_events
 from audit.trail import SYSTEM, personal_part, record
 from audit.verifying import verify_trail
+from config.compliance.dossier import export_person
 from config.compliance.erasure import continue_erasures, erase_person
 from config.compliance.models import Erasure
 from config.compliance.people import find_person
@@ -164,7 +165,7 @@ def test_a_guest_is_found_by_their_address_and_can_order_again(shop):
 
 
 def test_a_visitor_who_only_left_an_address_is_erased_and_leaves_the_queue(shop):
-    waiting(None).send(f"write to {EMAIL} please")
+    waiting(None).send(f"write to me at {EMAIL} please")
     assert erase(EMAIL) == []
     assert (tables_with(MARKER), Staff().queue()) == (set(), [])
     verify()
@@ -172,8 +173,8 @@ def test_a_visitor_who_only_left_an_address_is_erased_and_leaves_the_queue(shop)
 
 def test_an_erasure_that_waits_for_one_visitor_leaves_other_guests_alone(shop):
     asker, other = waiting(None), waiting(None)
-    asker.send(f"write to {EMAIL} please")
-    other.send("write to jo@example.org please")
+    asker.send(f"write to me at {EMAIL} please")
+    other.send("write to me at jo@example.org please")
     StaffTask.objects.create(conversation_id=asker.id, kind="send_data", key="send")
     assert erase(EMAIL)
     StaffTask.objects.update(closed_at=timezone.now())
@@ -247,6 +248,20 @@ def test_the_export_holds_her_data_and_nobody_else_s(shop):
     assert f"photos/{Photo.objects.get().id}.jpg" in files
     assert not any(words in str(files) for words in ("this is Ben", "my address is"))
     assert Event.objects.get(name="customer.exported").actor == "compliance"
+
+
+def test_the_export_names_no_staff_account(shop):
+    chat, root = over_the_limit(), Staff("agent", "root7")
+    Staff("agent", "root8").do(chat, "assign", to="root7")
+    root.within(chat, "notes", text="Seems fair")
+    root.do(chat, "approve")
+    chat.work()
+    export_person(person=find_person("c1"), to=(file := BytesIO()), actor=SYSTEM)
+    held = b"".join(ZipFile(file).read(name) for name in ZipFile(file).namelist()).decode()
+    assert "Seems fair" in held
+    assert "action.approved" in held
+    assert "root7" not in held
+    assert "root8" not in held
 
 
 def test_the_export_leaves_out_a_stranger_s_record_that_the_store_sent(shop, monkeypatch):

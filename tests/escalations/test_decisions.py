@@ -1,15 +1,17 @@
 """Approvals, the side panel's actions, and staff tasks."""
 
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
+from django.db.models import F
 
 from audit.trail import SYSTEM, personal_part
 from escalations.models import StaffTask
 from escalations.sweeper import sweep
 from orders.builtin import fulfilment
 from orders.builtin.store import BuiltinStore
-from orders.models import Order, Return
+from orders.models import Order, Parcel, Return
 from support.models import Action
 from support.policy import change_policy
 from tests.cast import Chat, stored_order
@@ -243,3 +245,15 @@ def test_staff_learn_of_their_limit_before_they_are_asked_to_confirm(agent, supe
     chat, desk = waiting("c2"), {"tool": "cancel_order", "arguments": {"order": "2005"}}
     assert refusal(agent.within(chat, "quotes", **desk)) == (403, "APPROVAL_LIMIT")
     assert supervisor.within(chat, "quotes", **desk).json()["amount"] == "1200.00"
+
+
+def test_a_refund_asked_for_in_time_can_be_lowered_after_the_window_has_ended(agent):
+    chat = over_the_limit()
+    Action.objects.update(created_at=F("created_at") - timedelta(days=30))
+    dates = ["placed_at", "shipped_at", "delivered_at"]
+    earlier = {name: F(name) - timedelta(days=30) for name in dates}
+    Order.objects.filter(number="1004").update(**earlier)
+    Parcel.objects.filter(order="1004").update(**{name: earlier[name] for name in dates[1:]})
+    assert agent.do(chat, "approve", amount="60.00").status_code == 200
+    chat.work()
+    assert stored_order("1004").refunded == 60

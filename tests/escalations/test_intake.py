@@ -181,3 +181,20 @@ def test_guests_who_type_a_customers_address_are_grouped_apart_from_that_custome
 def test_staff_read_why_an_action_is_held_in_their_own_language(chat):
     assert "专员" in chat.say("订单1004的毯子到货就是破的，我要退款")
     assert "The limit is $50.00" in case_of(chat).package["detail"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("jo@example.org.", "jo@example.org"),
+        ("It was for sam@example.org, and my e-mail is jo@example.org", "jo@example.org"),
+        ("我的邮箱是jo@example.org", "jo@example.org"),
+        ("I bought the voucher for my ex, sam@example.org", ""),
+        ("did you write to sam@example.org?", ""),
+    ],
+)
+def test_only_a_guest_s_own_address_is_kept_and_they_are_told(shop, text, kept):
+    chat = waiting(None)
+    chat.send(text)
+    assert case_of(chat).conversation.context.email == kept
+    assert (f"we'll write to {kept}" in said(chat)[-1]) == bool(kept)

@@ -194,7 +194,8 @@ def test_proof_in_one_browser_does_not_unlock_another(chat):
 
 
 @pytest.mark.parametrize(
-    ("minutes", "text"), [(0, "call me on 415 555 0123"), (11, "my postcode is 100080")]
+    ("minutes", "text"),
+    [(0, "call me on 415 555 0123"), (11, "my postcode is 100080"), (11, "100080")],
 )
 def test_other_digits_are_not_taken_for_a_code(mailing, minutes, text):
     chat = Chat(None)
