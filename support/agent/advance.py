@@ -165,13 +165,16 @@ def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
         ask.question = join_sentences(_("Thanks, I've noted that."), ask.question)
     elif task.stirred and asked == task.asked:
         turn.miss = turn.miss or f"no usable answer to: {ask.question}"
-        ask.question = join_sentences(
-            _("These are the only ones we have.")
-            if ask.step.startswith("variant") and len(ask.options) <= MAX_OPTIONS
-            else _("Sorry, I couldn't work that out."),
-            ask.question,
-        )
+        ask.question = join_sentences(_why_again(ask), ask.question)
     elif task.stirred:
         turn.progressed |= turn.miss is None
     task.step, task.asked = ask.step, asked
     turn.replies.append(Reply(lead=ask.question, options=labels, form=ask.form))
+
+
+def _why_again(ask: Ask) -> str:
+    if ask.step.startswith("variant") and len(ask.options) <= MAX_OPTIONS:
+        return _("These are the only ones we have.")
+    if ask.step == "email":
+        return _("You don't need an account.")
+    return _("Sorry, I couldn't work that out.")

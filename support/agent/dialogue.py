@@ -155,6 +155,9 @@ def _check_meaning(turn: Turn, heard: Heard) -> None:
         heard.confidence = SURE
         _take_request(turn, heard, [])
         return
+    if heard.intent in (Intent.THANKS, Intent.GREETING):
+        _chat(turn, heard)
+        return
     turn.miss = NOT_UNDERSTOOD
     if workflow:
         turn.say(_("I'm not sure I understood. Is this what you'd like?"))

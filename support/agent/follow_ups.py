@@ -5,16 +5,16 @@ import re
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
-from orders.search.wishes import OPPOSITES
+from orders.search.wishes import OPPOSITES, describe_wish
 from orders.search.words import words
 from support.agent.commands import SURE, Intent
+from support.agent.embedded.clauses import is_question
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.state import Heard
 from support.agent.turn import Turn
 from support.workflows import workflow_for
-from support.workflows.matching import names_option
-from support.workflows.products import is_product_named, products_in_hand
-from support.workflows.question import sources_for
+from support.workflows.products import is_product_named, kind_of, named_options, products_in_hand
+from support.workflows.question import CHAT_WORDS, sources_for
 
 SHORT = 3  # words that carry meaning
 AGREES = re.compile(r"^(?:yes|yeah|yep|yup)\b|\b(?:right|correct)\b|没错|没问题|^对|是对?的", re.I)
@@ -35,6 +35,8 @@ def in_context(turn: Turn, heard: Heard) -> list[Heard]:
     if turn.state.task or heard.order or heard.address:
         return [heard]
     try:
+        if narrower := _narrower_search(turn, heard):
+            return [narrower]
         intents = _about_what_was_shown(turn, heard) or _looked_up(turn, heard)
     except Refusal:
         return [heard]  # a workflow that needs the catalogue will meet the refusal again
@@ -54,24 +56,30 @@ def _yes_or_no(turn: Turn, heard: Heard) -> Heard | None:
     return state.buttons[state.offered] if AGREES.search(heard.text) else None
 
 
+def _narrower_search(turn: Turn, heard: Heard) -> Heard | None:
+    """After keyboards, "something quieter" is a quiet keyboard."""
+    if turn.state.last not in ("search", "question") or not turn.state.products:
+        return None
+    wish = words(describe_wish(CHAT_WORDS.sub("", heard.text)))
+    quality = next((each for each in QUALITIES if wish in ([each], [f"{each}er"])), None)
+    if not quality or is_question(heard.text) or heard.intent == "question":
+        return None
+    if turn.state.last == "search":
+        return heard.model_copy(update={"intent": Intent.ANSWER, "text": quality, "confidence": 1})
+    text = f"{quality} {kind_of(products_in_hand(turn)[0])}"
+    return heard.model_copy(update={"intent": "search", "text": text, "confidence": 1})
+
+
 def _about_what_was_shown(turn: Turn, heard: Heard) -> list[str]:
     last, said = turn.state.last, words(heard.text)
     if last not in ("search", "question", "cart_add") or not turn.state.products:
         return []
-    if last == "search" and said and set(said) <= QUALITIES and len(heard.text.split()) == 1:
-        return [Intent.ANSWER]  # "wireless" narrows the search, and is no new one
     corrects = heard.intent in ("exchange", "change_items") and last == "cart_add"
     if not (corrects or _is_unplaced(heard) or heard.intent == Intent.ANSWER):
         return []
     if heard.position:
         return ["cart_add" if last == "cart_add" else "details"]
-    values = {
-        value
-        for product in products_in_hand(turn)
-        for variant in product.variants
-        for value in variant.options.values()
-    }
-    if len(said) > SHORT or not any(names_option(value, heard.text) for value in values):
+    if len(said) > SHORT or not any(named_options(p, heard.text) for p in products_in_hand(turn)):
         return []
     if is_product_named(turn, heard.text):
         return []
@@ -83,6 +91,10 @@ def _about_what_was_shown(turn: Turn, heard: Heard) -> list[str]:
 def _looked_up(turn: Turn, heard: Heard) -> list[str]:
     """What the reader cannot place may still name a product, or be answered by an article."""
     stray = heard.intent == Intent.ANSWER and not turn.state.finished
+    # An unsure "socks?" is not worth asking whether they want to buy some.
+    bare = heard.confidence < SURE and heard.intent == "cart_add" and len(words(heard.text)) == 1
+    if bare and is_product_named(turn, heard.text):
+        return ["search"]
     if not (stray or _is_unplaced(heard)):
         return []
     named = is_product_named(turn, heard.text)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from audit.trail import one_commit
 from orders.errors import Category, Refusal
-from orders.records import Order
+from orders.records import Address, Order
 from support.agent.claude import reader as claude
 from support.agent.claude.client import Unavailable
 from support.agent.commands import Command, Intent, Situation
@@ -111,13 +111,23 @@ def _read_embedded(turn: Turn, messages: Sequence[Message], said: str) -> list[H
         step=task.step.partition(":")[0] if task and task.step else None,
         order_numbers=tuple(order.number for order in orders),
         after=turn.state.last,
-        address=turn.latest("address") if task else None,
+        address=_address_in_question(turn, orders),
     )
     return [
         _as_heard(turn, command, message.text)
         for message in messages
         for command in embedded_reader().read(message.text, situation)
     ]
+
+
+def _address_in_question(turn: Turn, orders: Sequence[Order]) -> Address | None:
+    """The one that they gave, or else the order's own if they were asked for a new one."""
+    task = turn.state.task
+    if task is None:
+        return None
+    asked = (task.workflow, task.step) == ("shipping_address", "address")
+    own = (order.address for order in orders if asked and order.number == turn.state.focus)
+    return turn.latest("address") or next(own, None)
 
 
 def _request_for_a_person(turn: Turn, said: str) -> list[Heard]:

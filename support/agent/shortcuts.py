@@ -28,6 +28,7 @@ REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|否|先?不(需?要|�
 POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢|麻烦了"
 YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
 TAKING_LEAVE = re.compile(r"(ok(ay)?|好的?) ?(thanks|thank you|thx|谢谢)")  # a yes only to a card
+ACKNOWLEDGING = re.compile(r"ok(ay)?|好的?|嗯+|行")
 NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
 
 
@@ -69,6 +70,9 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
         return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
     if re.search("thank|thx|谢谢", plain):
         return [Heard(intent=Intent.THANKS, text=text, pressed=True)]
+    if state.finished and ACKNOWLEDGING.fullmatch(plain):
+        turn.say(_("Is there anything else I can help with?"))
+        return []
     turn.say(_("Nothing is waiting for your confirmation. What else can I help with?"))
     return []
 

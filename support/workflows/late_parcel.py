@@ -19,7 +19,9 @@ from support.workflows.steps import ORDER_TOOLS, as_described, known_reason, nam
 def overdue_since(order: Order) -> datetime | None:
     if order.status not in (OrderStatus.PAID, OrderStatus.SHIPPED):
         return None
-    journeys: list[Order | Parcel] = [*order.parcels] or [order]
+    journeys: list[Order | Parcel] = [*order.parcels]
+    if order.lines_in(None):
+        journeys.append(order)  # for what is in no parcel yet
     promises = [
         journey.promised_at
         or order.promised_at

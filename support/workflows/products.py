@@ -7,6 +7,7 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
+from orders.port import get_store
 from orders.records import Product
 from orders.search.words import stem, terms, words
 from support.agent.state import Heard
@@ -23,6 +24,7 @@ POINTING = re.compile(
     r"|第[一二三123][个款]|[这那哪][个款]|它",
     re.I,
 )
+SEVERAL = re.compile(r"\b(?:and|or|vs|versus|than|from)\b|[和跟与]|还是", re.I)
 
 
 def pick_product(turn: Turn) -> Product:
@@ -90,11 +92,15 @@ def offer_to_add(turn: Turn, product: Product, variant_words: str = "") -> None:
     turn.offer(label, "cart_add", position=position, wanted=variant_words)
 
 
+def named_options(product: Product, text: str) -> list[str]:
+    values = dict.fromkeys(value for each in product.variants for value in each.options.values())
+    return [value for value in values if names_option(value, text)]
+
+
 def sold_out(product: Product, text: str) -> list[str]:
     """A sentence for each option that the text names and that cannot be had."""
-    values = dict.fromkeys(value for each in product.variants for value in each.options.values())
     in_stock = [each for each in product.variants if each.covers(1)]
-    named = [value for value in values if names_option(value, text)]
+    named = named_options(product, text)
     exact = [
         each for each in product.variants if named and set(each.options.values()) == set(named)
     ]
@@ -104,6 +110,11 @@ def sold_out(product: Product, text: str) -> list[str]:
         if not any(value in each.options.values() for each in in_stock)
     ]
     return [_("%(item)s is out of stock.") % {"item": label} for label in gone]
+
+
+def kind_of(product: Product) -> str:
+    """A title's last word is most often what the thing is."""
+    return product.title.rpartition(" ")[2]
 
 
 def lowest_price(product: Product) -> Decimal:
@@ -136,6 +147,8 @@ def _named_to_buy(turn: Turn, heard: Heard) -> list[Product]:
 
 def _named(turn: Turn, text: str, *, outright: bool = False) -> list[Product]:
     """Those whose titles the text has most of. "The Hush and the Clack keyboard" names two."""
+    if not get_store().may_name_product(text):  # which most messages do not, and a search is dear
+        return []
     shown, said = turn.state.products, " ".join(terms(text))
     # "Is it wireless?" is about what is in hand, and not about the Wireless Mouse.
     outright = outright or bool(shown and (points_at_something(text) or len(terms(text)) < 2))
@@ -147,4 +160,7 @@ def _named(turn: Turn, text: str, *, outright: bool = False) -> list[Product]:
             matches[product.id] = product, matched
     most = max((len(matched) for _product, matched in matches.values()), default=0)
     best = [product for product, matched in matches.values() if len(matched) == most]
+    if best and not SEVERAL.search(text):
+        # "The flannel shirt" shares a word with the T-shirt too, and the search knows better.
+        best = [product for product in best if matches[product.id][1] == matches[best[0].id][1]]
     return [product for product in best if product.id in shown and len(best) > 1] or best

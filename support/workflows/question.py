@@ -7,6 +7,7 @@ from functools import partial
 from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
+from orders.prose import join_items
 from orders.records import Product
 from orders.search.chinese import is_chinese
 from orders.search.words import stem, words
@@ -24,6 +25,7 @@ from support.workflows.products import (
     CATALOGUE_TOOLS,
     is_only_a_name,
     is_product_named,
+    named_options,
     offer_to_add,
     points_at_something,
     products_asked_about,
@@ -79,6 +81,8 @@ def question(turn: Turn) -> None:
         say_unknown(turn, heard.text, Reply(lead=lead, cards=[product_card(products[0])]))
     else:
         say_unknown(turn, heard.text)
+        if turn.state.finished:  # the subject is still that of the last answer
+            turn.task.values["question"] = turn.state.finished.values.get("question", "")
 
 
 def sources_for(turn: Turn, text: str) -> list[Passage]:
@@ -143,13 +147,19 @@ def _quote_best(turn: Turn, passages: Sequence[Passage], products: Sequence[Prod
 
 
 def _tell_stock(turn: Turn, products: Sequence[Product], text: str) -> None:
+    products = [product for product in products if named_options(product, text)] or products
+    remember(turn, products)
     lacking = bool(hits("when back restock 补货", text))
     for product in products:
         gone = sold_out(product, text)
-        lacking |= bool(gone) or not product.within(None, in_stock=True).variants
-        turn.say("\n".join([*gone, stock_in_words(product)]))
-        if not gone and product.within(None, in_stock=True).variants:
-            offer_to_add(turn, product, text)
+        if gone or not product.within(None, in_stock=True).variants:
+            lacking = True
+            turn.say("\n".join(dict.fromkeys([*gone, stock_in_words(product)])))
+            continue
+        asked = join_items(named_options(product, text))
+        yes = _("%(item)s is in stock.") % {"item": f"{product.title} ({asked})"}
+        turn.say(yes if asked else stock_in_words(product))
+        offer_to_add(turn, product, text)
     if lacking:
         for passage in _passages(turn, _("When are sold-out items back in stock?"), [])[:1]:
             turn.say(quoted(passage))

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.money import ZERO
-from orders.records import Order, Reason
+from orders.records import Order, OrderStatus, Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.rules.payments import paid_for
 from orders.writes import Units
@@ -14,6 +14,7 @@ from support.agent.state import Heard
 from support.agent.turn import Switch, Turn
 from support.tools.writes import issue_refund
 from support.workflows.declaration import Workflow
+from support.workflows.late_parcel import overdue_since
 from support.workflows.matching import hits
 from support.workflows.steps import (
     ORDER_TOOLS,
@@ -39,6 +40,9 @@ from support.workflows.steps import (
 def refund(turn: Turn) -> None:
     order = pick_order(turn, has_arrived)
     cancel_if_unshipped(turn, order)
+    if order.status is OrderStatus.SHIPPED and overdue_since(order) and not has_arrived(order):
+        turn.say(_("I can't refund a parcel that hasn't arrived, but our team can look into it."))
+        raise Switch("late_parcel")
     amount: Decimal | None = turn.latest("amount") or None
     items = _units_worth(turn, order, amount) if amount else None
     if items is None:

@@ -34,6 +34,7 @@ def return_policy(turn: Turn) -> None:
         # The articles have what the policy does not, such as who pays the postage.
         for passage in turn.read(search_help, query=heard.text)[:1]:
             turn.say(quoted(passage))
+    turn.offer(_("Return an item"), "return", item=heard.item, on_yes=True)
 
 
 def _refund_limit(turn: Turn) -> str:

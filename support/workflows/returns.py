@@ -36,7 +36,7 @@ from support.workflows.swaps import (
 
 REASONS = [reason for reason in Reason if reason is not Reason.MISSING]
 DAYS_AWAY = {1: "(?<!after )(?:tomorrow|tmrw?)|明天", 2: "after tomorrow|后天"}
-PICKUP = "pickup pick collect collection courier 上门 取件"
+PICKUP = "pickup pick collect collection courier 上门 取件 来取"
 DROP_OFF = re.compile(
     r"\bdrop (?:it |them )?off\b|\b(?:post|mail|send) \w+ myself|自己寄|自行寄", re.I
 )
@@ -130,7 +130,8 @@ def _pick_pickup(turn: Turn) -> date | None:
 
 def _names(day: date, text: str) -> bool:
     relative = DAYS_AWAY.get((day - timezone.localdate()).days)
-    return bool(hits(f"{day:%A}", text) or (relative and re.search(relative, text, re.I)))
+    names = "|".join(filter(None, [rf"\b{day:%a}(?:s|rs?)?\b", relative]))
+    return bool(hits(f"{day:%A}", text) or re.search(names, text, re.I))
 
 
 def _offer_handover(turn: Turn, pickup: date | None) -> None:

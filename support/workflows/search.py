@@ -11,9 +11,11 @@ from support.agent.claude.loop import look_around
 from support.agent.turn import Turn
 from support.tools.reads import get_product_detail, search_products
 from support.workflows.declaration import Workflow
+from support.workflows.matching import hits
 from support.workflows.products import (
     CATALOGUE_TOOLS,
     SHOWN,
+    kind_of,
     lowest_price,
     products_in_hand,
     show_products,
@@ -55,6 +57,8 @@ def search(turn: Turn) -> None:
 def _look_up(turn: Turn, query: str, limits: dict[str, Any]) -> tuple[str, list[Product]]:
     def find(wish: str) -> list[Product]:
         ranked = turn.read(search_products, query=wish, **limits)
+        if hits("cheapest 便宜", query):
+            ranked = sorted(ranked, key=lowest_price)
         return [each for each in ranked if not is_ruled_out(each, query)][:SHOWN]
 
     if found := find(query):
@@ -75,8 +79,9 @@ def _look_up(turn: Turn, query: str, limits: dict[str, Any]) -> tuple[str, list[
 def _show_cheaper(turn: Turn, in_hand: list[Product]) -> None:
     """Of several it is the cheapest. For one, it is whatever is like it and costs less."""
     cheapest = min(in_hand, key=lowest_price)
-    kind = cheapest.title.rpartition(" ")[2]
-    alike = turn.read(search_products, query=kind, max_price=lowest_price(cheapest), in_stock=True)
+    alike = turn.read(
+        search_products, query=kind_of(cheapest), max_price=lowest_price(cheapest), in_stock=True
+    )
     found = [each for each in alike if lowest_price(each) < lowest_price(cheapest)][:SHOWN]
     lead = _("Here's what costs less.") if found else _("This is the cheapest I can find.")
     turn.state.products = [product.id for product in found or [cheapest]]

@@ -69,7 +69,8 @@ CHINESE = re.compile(
 AMENDMENT = re.compile(
     r"(?:(?:sorry|oops|no|wait|actually|i meant?|it'?s|it is|should be|make it|add|the|is"
     r"|不对|错了|写错了|应该|是|改成)[ ,.!]{0,3}){0,6}"
-    rf"(?:(?P<line2>{UNIT})|(?P<line1>{STREET})|(?:zip|post) ?(?:code)?(?: is)?:? (?P<postcode>\d{{5,6}})"
+    rf"(?:(?P<line2>{UNIT})|(?P<line1>{STREET})"
+    r"|(?:(?:zip|post) ?(?:code)?(?: is)?:? |邮编是?)?(?P<postcode>\d{5,6})"
     r"|(?P<room>\d{3,4})室?)(?:,? not [\w ]{1,12})?[ .!]{0,3}",
     re.I,
 )

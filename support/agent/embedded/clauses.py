@@ -38,6 +38,7 @@ BOUNDARY = re.compile(
     r"|(?=另外|顺便|然后|并且|再帮我)"
     # Chinese that is typed in a hurry has a space for a comma.
     r"|(?:(?<=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]\d{4})) (?=[\u4e00-\u9fff])|(?<=\d) (?=不要取消|别)"
+    r"|(?<=[\u4e00-\u9fff]) (?=\d{4}[\u4e00-\u9fff])"
     # Without punctuation, "don't cancel it just track it" would be declined as a whole.
     rf"|\b(?:{DECLINING})[^,.;!?]{{0,40}}?\s(?=(?:just|only|i (?:just|only|want|need)|i'd)\s)",
     re.I,
@@ -83,6 +84,9 @@ DEMANDS = re.compile(
     r"|i(?:'d| would)? (?:want|need|like))\b",
     re.I,
 )
+NEXT_PRODUCT = re.compile(r",? and (?=(?:an?|the|some|\d+|one|two|three|put|add)\b)", re.I)
+COUNTED = r"[一两二三四五六\d][个件双只台本条把支盏]"
+NEXT_COUNTED = re.compile(rf"(?:和|跟|再?[加来]|还有)(?={COUNTED})")
 
 
 def split(text: str) -> list[str]:
@@ -93,6 +97,12 @@ def split(text: str) -> list[str]:
         half = (MAX_CLAUSES - 1) // 2
         cuts = cuts[:half] + cuts[-half:]
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+
+def split_products(text: str) -> list[str]:
+    """As in "add a mug and two kettles"."""
+    parts = NEXT_COUNTED.split(text)
+    return parts if len(parts) > 1 and re.search(COUNTED, parts[0]) else NEXT_PRODUCT.split(text)
 
 
 def trim(clause: str) -> str:

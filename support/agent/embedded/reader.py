@@ -22,7 +22,6 @@ from support.agent.embedded.weights import EXAMPLES, load_classifier
 MAX_CHARACTERS = 8000
 # These take one product, so "add a mug and two kettles" is two commands.
 ONE_PRODUCT = ("cart_add", "cart_remove", "wishlist")
-NEXT_PRODUCT = re.compile(r",? and (?=(?:an?|the|some|\d+|one|two|three|put|add)\b)", re.I)
 # What a request becomes when it is only asked about: before it is made, and afterwards.
 IN_THEORY = {"cancel": "question"} | dict.fromkeys(
     ("refund", "faulty_item", "return", "exchange"), "return_policy"
@@ -118,7 +117,9 @@ class EmbeddedReader:
             if faulty and read.confidence >= LIKELY:
                 read = Guess(read.intent, max(read.confidence, SURE))
             update = {"intent": str(read.intent), "confidence": read.confidence}
-            parts = NEXT_PRODUCT.split(answer.text) if read.intent in ONE_PRODUCT else [answer.text]
+            parts = (
+                clauses.split_products(answer.text) if read.intent in ONE_PRODUCT else [answer.text]
+            )
             for part in parts:
                 commands += fill(answer.model_copy(update={**update, "text": part}), situation)
         return commands

@@ -97,7 +97,7 @@ WANTED = [
         r"(?P<w>(?:[^,.;!?]|\.\d)+?)"
         r"(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
         r"(?:换成|换为|改成|改为|改用|换一?[个件双条])(?P<w>[^,。!?]+)",
-        r"换(?P<w>[^,。!? 货]{1,4}[色码号])",
+        r"换(?P<w>[^,。!? 货]{1,4}[色码号]|x{0,2}[sml](?![a-z]))",
         r"^.*\b(?:want|need|like|prefer|get|have(?! been)|send(?: me)?|use|meant(?! to)|make it"
         r"|wanted|(?:should|meant to) (?:be|have been))\s"
         r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+?)(?=\snot\b|[,.!?]|$)",
