@@ -14,7 +14,8 @@ from config.models import Delivery, Webhook
 
 TOLD = {
     *("action.done", "action.requested", "action.failed", "action.unknown"),
-    *("conversation.handed_off", "conversation.handed_back", "task.opened", "return.settled"),
+    *("conversation.handed_off", "conversation.handed_back", "task.opened"),
+    *("return.settled", "return.cancelled"),
 }
 MAX_TRIES = 10
 FIRST_WAIT = timedelta(seconds=10)  # each wait is three times the last: about a day in all

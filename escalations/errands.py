@@ -67,6 +67,8 @@ def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, d
 def _settle(task: StaffTask, actor: Actor, *, done: bool) -> None:
     if done and task.kind in MOVE_MONEY:
         fulfilment.mark_paid_out(key=task.key, actor=actor)
+        if task.action:
+            fulfilment.copy_swap(key=task.key, quote=task.action.quoted)
     elif not done and task.kind == Kind.COLLECT_PAYMENT:
         fulfilment.drop_payment(key=task.key, actor=actor)
     elif not done and task.action:

@@ -142,7 +142,7 @@ def _save_methods(entries: Sequence[CustomerEntry], erased: set[str]) -> None:
                 **method.model_dump(exclude={"id"}),
             )
             if stored := known.pop((entry.id, method.id), None):
-                row.balance = _balance_after(stored, method.balance)
+                row.balance, row.imported_balance = _balances_after(stored, method.balance)
             if entry.id in erased:
                 row.label, row.stripe_customer = ERASED, ""
             rows.append(row)
@@ -151,11 +151,17 @@ def _save_methods(entries: Sequence[CustomerEntry], erased: set[str]) -> None:
     theirs.filter(pk__in=[row.pk for row in known.values()]).update(removed=True)
 
 
-def _balance_after(stored: models.PaymentMethod, given: Decimal | None) -> Decimal | None:
-    """It follows the shop's down and never up. The same figure again must not undo a credit here."""
-    if stored.balance is None or given is None or given == stored.imported_balance:
-        return stored.balance
-    return min(stored.balance, given)
+def _balances_after(
+    stored: models.PaymentMethod, given: Decimal | None
+) -> tuple[Decimal | None, Decimal | None]:
+    """Ours, and the shop's figure to compare its next with. Ours never goes up."""
+    ours, theirs = stored.balance, stored.imported_balance
+    if ours is None or given is None:
+        return ours, theirs
+    if theirs is None or given == ours:  # the shop has counted what happened here
+        return min(ours, given), given
+    spent_there = max(theirs - given, ZERO)  # a higher figure may be an old file's
+    return max(ours - spent_there, ZERO), theirs - spent_there
 
 
 def _refuse_contradiction(number: str, rule: str | None) -> None:
@@ -181,6 +187,9 @@ class OrderBatch:
         claimed = models.Line.objects.filter(order__in=self.known, claimed__gt=0)
         refunds = models.Refund.objects.filter(order__in=self.known)
         self.refunds = list(refunds.values_list("order", "amount", "at"))
+        self.adjusted = {
+            *refunds.filter(kind=RefundKind.ADJUSTMENT).values_list("order", flat=True)
+        }
         # What happened here refers to these orders' lines, and every refund to its payment.
         self.keep_lines = {
             *rows.filter(Q(changed_here=True) | Q(pk__in=claimed.values("order"))).in_bulk(),
@@ -322,6 +331,8 @@ class OrderBatch:
         """Books what the file says was refunded beyond what is known here."""
         missing = {entry.number: entry.refunded for entry in entries}
         as_of = {entry.number: entry.as_of for entry in entries}
+        for entry in entries:
+            missing[entry.number] += self._moved_unseen(entry)
         for number, amount, at in self.refunds:
             # A file's total may include what was promised here, unless it is older than that.
             if number in missing and not (at and at > (as_of[number] or at)):
@@ -348,6 +359,15 @@ class OrderBatch:
             # What is left of an export's total is covered by a reservation, until staff end it.
             if amount > 0 and not as_of[number]:
                 _refuse_contradiction(number, "refunded_more_than_paid")
+
+    def _moved_unseen(self, entry: OrderEntry) -> Decimal:
+        """A payment that was moved here is a refund and a charge. The entry may know of neither."""
+        if entry.number not in self.adjusted:
+            return ZERO
+        order = self.known[entry.number]
+        paid = sum(row.amount for row in order.payments.all())
+        moved = sum(row.amount for row in order.refunds.filter(kind=RefundKind.ADJUSTMENT))
+        return max(ZERO, Decimal(min(moved, paid - sum(p.amount for p in entry.payments))))
 
 
 def _parcels(entry: OrderEntry) -> Iterator[models.Parcel]:

@@ -183,6 +183,7 @@ class Return(Record):
     status: ReturnStatus
     exchange: bool
     items: list[str]
+    value: Money = ZERO  # what was paid for them
 
 
 class Order(Record):

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM
-from orders.builtin.fulfilment import return_received
+from orders.builtin.fulfilment import return_cancelled, return_received
 from orders.models import Return, Transfer
 from orders.money import ZERO, write_money
 from orders.prose import join_sentences
@@ -19,7 +19,6 @@ from support import signals
 from support.conversations import add_message, changing
 from support.mail import queue_mail
 from support.models import Action, Conversation, Status
-from support.policy import require_writable
 from support.tools.cards import draw_card, money_sentences
 
 PAY_FOR_RETURN = gettext_lazy("Return {code} has been received. Pay back {amount}.")
@@ -40,16 +39,9 @@ def tell_of_account_change(conversation: Conversation, action: Action) -> None:
 
 
 @receiver(return_received)
-def stop_return_if_read_only(**_rest: Any) -> None:
-    """Raising undoes the whole receipt."""
-    require_writable()
-
-
-@receiver(return_received)
 def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> None:
-    action = Action.objects.filter(order=goods.order_id, receipt__return_code=goods.code).first()
-    if action is None:
-        return  # it was opened through the store itself, not in a conversation here
+    if (action := _opener_of(goods)) is None:
+        return
     with changing(action.conversation_id) as conversation:
         sentences = [_("We've received your return %(code)s.") % {"code": goods.code}]
         if goods.exchange:
@@ -67,6 +59,19 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
                 action=None,
                 key=goods.code,
             )
+
+
+@receiver(return_cancelled)
+def tell_of_cancelled_return(goods: Return, **_rest: Any) -> None:
+    if action := _opener_of(goods):
+        with changing(action.conversation_id) as conversation:
+            text = _("Return %(code)s has been cancelled, so please don't send it.")
+            add_message(conversation, SYSTEM, text % {"code": goods.code}, private=True)
+
+
+def _opener_of(goods: Return) -> Action | None:
+    """None if it was opened through the store itself, and not in a conversation here."""
+    return Action.objects.filter(order=goods.order_id, receipt__return_code=goods.code).first()
 
 
 @receiver(transfer_failed)

@@ -1,10 +1,12 @@
 from typing import Any, cast
 
 from django.db import transaction
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from audit.trail import Actor, record
+from orders.builtin.fulfilment import return_received
 from orders.errors import Refusal
 from support.models import Mode, Policy
 
@@ -33,3 +35,9 @@ def require_writable() -> None:
     if Policy.current().mode == Mode.READ_ONLY:
         message = gettext_lazy("The policy's mode is read-only, so nothing can be changed.")
         raise Refusal("READ_ONLY", cast(str, message))
+
+
+@receiver(return_received)
+def stop_return_if_read_only(**_rest: Any) -> None:
+    """Raising undoes the whole receipt."""
+    require_writable()

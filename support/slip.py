@@ -7,8 +7,8 @@ from django.core.signing import BadSignature
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from orders.models import Shop
-from orders.records import Reason
+from orders.models import Return, Shop
+from orders.records import Reason, ReturnStatus
 from orders.slips import code_in
 from orders.wording import LABELS
 from support.models import Action
@@ -26,6 +26,8 @@ def return_slip(request: HttpRequest, signed: str) -> HttpResponse:
     # No index holds the code, but a slip is printed within days, so this reads few actions.
     latest = Action.objects.filter(receipt__return_code=code).order_by("-created_at")
     action = get_object_or_404(latest[:1])
+    if Return.objects.filter(code=code, status=ReturnStatus.CANCELLED).exists():
+        raise Http404
     context = {
         "code": code,
         "action": action,

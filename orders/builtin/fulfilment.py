@@ -11,12 +11,14 @@ from django.utils.translation import gettext as _
 from audit.trail import Actor, record
 from orders.builtin import ledger
 from orders.builtin.store import BuiltinStore, lock_customer
+from orders.builtin.writing import swap_lines
 from orders.errors import Refusal
 from orders.models import Operation, Order, Parcel, Refund, Return, Transfer
 from orders.money import ZERO
 from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
 from orders.rules import payments
 from orders.rules.consistency import find_contradiction
+from orders.rules.delivered import already_refunded, refunded_for_no_item
 from orders.rules.unshipped import require_live
 from orders.storefile import ParcelEntry, Tracked
 from orders.stripe.charging import authorised
@@ -26,6 +28,7 @@ from orders.writes import Quote
 # Sent inside the transaction, with `goods`, the `quote` as it was settled, and whether a refund
 # is still `pending` at Stripe.
 return_received = Signal()
+return_cancelled = Signal()  # likewise, with `goods`
 
 UNSELLABLE = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.MISSING}
 
@@ -119,11 +122,16 @@ def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
     quote = _close(goods, ReturnStatus.RECEIVED, actor)
     order, store = goods.order, BuiltinStore()
     current = store.get_order(order.customer_id, order.number)
-    # Other refunds may have drawn on the order's payments since the quote was made.
-    difference = quote.charged - min(quote.refunded, current.paid - current.refunded)
-    refunds, charges = payments.settle_difference(
-        current, store.get_customer(order.customer_id), difference, goods.payment_method or None
-    )
+    customer = store.get_customer(order.customer_id)
+    # Other refunds may have drawn on the order's payments since, or have been for these very goods.
+    meanwhile = max(refunded_for_no_item(current) - quote.compensated, ZERO)
+    if goods.exchange and meanwhile >= sum(item.value for item in quote.items) > 0:
+        raise already_refunded(current)
+    owed = min(max(quote.refunded - meanwhile, ZERO), current.paid - current.refunded)
+    method: str | None = goods.payment_method or None
+    if not quote.charged and method not in {each.id for each in customer.payment_methods}:
+        method = None  # it has been removed, so the money goes back the way it came
+    refunds, charges = payments.settle_difference(current, customer, quote.charged - owed, method)
     quote = quote.model_copy(update={"refunds": refunds, "charges": charges, "when": "now"})
     require_collected(quote)
     kind = RefundKind.ADJUSTMENT if goods.exchange else RefundKind.RETURN
@@ -151,6 +159,7 @@ def cancel_return(*, goods: Return, actor: Actor) -> None:
     quote = _close(goods, ReturnStatus.CANCELLED, actor)
     ledger.claim_units(goods.order, quote.items, -1)
     ledger.move_stock(quote.items, new=+1)
+    return_cancelled.send(Return, goods=goods)
 
 
 @transaction.atomic
@@ -182,6 +191,18 @@ def mark_paid_out(*, key: str, actor: Actor) -> None:
     for operation in Operation.objects.filter(key=key):
         operation.receipt["by_staff"] = False
         operation.save()
+
+
+@transaction.atomic
+def copy_swap(*, key: str, quote: Quote) -> None:
+    """Staff have swapped an order's items in the other system. Our copy follows, and is free again."""
+    if quote.by_staff and quote.totals and Operation.objects.filter(key=key).exists():
+        order = Order.objects.get(number=quote.order)
+        _lock(order)
+        ledger.lock_stock(quote.items)
+        ledger.claim_units(order, quote.items, -1)
+        swap_lines(order, quote)
+        order.save()
 
 
 @transaction.atomic

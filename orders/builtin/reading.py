@@ -111,7 +111,9 @@ def _payment(reference: str, label: str | None, **rest: Any) -> records.Payment:
 
 
 def _return(items: dict[str, Any], **rest: Any) -> records.Return:
-    return records.Return(items=[item.label for item in Quote(**items).items], **rest)
+    goods = Quote(**items).items
+    value = sum(item.value for item in goods)
+    return records.Return(items=[item.label for item in goods], value=value, **rest)
 
 
 def read_customer(row: models.Customer) -> records.Customer:

@@ -66,7 +66,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
             save(order)
             return code
         case writes.ChangeOrderItems():
-            _swap_lines(order, quote)
+            swap_lines(order, quote)
         case writes.InitiateReturn() | writes.ExchangeItems():
             code = _open_return(order, write, quote)
     order.changed_here = True
@@ -74,7 +74,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
     return code
 
 
-def _swap_lines(order: Order, quote: Quote) -> None:
+def swap_lines(order: Order, quote: Quote) -> None:
     assert quote.totals is not None
     order.discount, order.tax = quote.totals.discount, quote.totals.tax
     ledger.move_stock(quote.items, old=+1, new=-1)
@@ -84,7 +84,7 @@ def _swap_lines(order: Order, quote: Quote) -> None:
             line.quantity -= item.quantity
             line.save()
             line = Line(order=order, position=order.lines.count() + 1, quantity=item.quantity)
-        line.variant_id, line.unit_price = item.new_sku, item.new_price
+        line.variant_id, line.unit_price, line.title = item.new_sku, item.new_price, ""
         line.save()
 
 

@@ -10,7 +10,16 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
 from orders.money import ZERO, round_money, write_money
-from orders.records import Customer, Line, Order, OrderStatus, Product, Provider, Reason
+from orders.records import (
+    Customer,
+    Line,
+    Order,
+    OrderStatus,
+    Product,
+    Provider,
+    Reason,
+    ReturnStatus,
+)
 from orders.rules import payments, variants
 from orders.rules.unshipped import require_live
 from orders.writes import (
@@ -97,7 +106,9 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
     """A refund that names no item is against the order as a whole, and always needs staff."""
     require_live(order)
     valued = payments.value_units(order, write.items)
-    require_in_window(order, [line for line, _item in valued] or order.lines, terms)
+    given_up_for_lost = terms.waive_window and write.reason is Reason.MISSING
+    if not (given_up_for_lost and order.status is not OrderStatus.PAID):
+        require_in_window(order, [line for line, _item in valued] or order.lines, terms)
     if write.reason not in REFUND_GROUNDS:
         message = _("An item with nothing wrong with it is refunded once it has been returned.")
         raise Refusal("RETURN_REQUIRED", message)
@@ -139,14 +150,14 @@ def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms:
         raise Refusal("REFUND_METHOD_NOT_ALLOWED", message)
     amount = min(sum((item.value for item in items), ZERO), order.paid - order.refunded)
     if order.refunded and order.refunded == order.paid:
-        raise _already_refunded(order)
+        raise already_refunded(order)
     return Quote(
         currency=order.currency,
         order=order.number,
         items=items,
         refunds=payments.refund(order, amount, method),
         when="on_receipt",
-        compensated=_refunded_for_no_item(order),
+        compensated=refunded_for_no_item(order),
     )
 
 
@@ -160,7 +171,7 @@ def quote_exchange(
     valued = _value_returnable(order, write.items, write.pickup, terms)
     # A refund made elsewhere names no item, so only the money shows that one was compensated.
     if order.refunded and sum(item.value for _line, item in valued) > order.paid - order.refunded:
-        raise _already_refunded(order)
+        raise already_refunded(order)
     replacements = variants.find_replacements(
         [line for line, _item in valued], write.items, products
     )
@@ -168,7 +179,7 @@ def quote_exchange(
     for (line, item), new in zip(valued, replacements, strict=True):
         # Like for like costs nothing, even if the price has moved since.
         price = line.unit_price if new.sku == line.sku else new.price
-        extra = payments.in_proportion(order, (price - line.unit_price) * item.quantity)
+        extra = payments.cost_of_change(order, (price - line.unit_price) * item.quantity)
         change = {"new_sku": new.sku, "new_label": new.label, "new_price": price}
         items.append(item.model_copy(update={**change, "new_value": max(item.value + extra, ZERO)}))
     difference = sum((item.new_value - item.value for item in items), ZERO)
@@ -180,20 +191,23 @@ def quote_exchange(
         refunds=refunds,
         charges=charges,
         when="on_receipt",
-        compensated=_refunded_for_no_item(order),
+        compensated=refunded_for_no_item(order),
     )
 
 
-def _refunded_for_no_item(order: Order) -> Decimal:
+def refunded_for_no_item(order: Order) -> Decimal:
     """It may have been for the very item that is now being sent back."""
     named = sum(
         (payments.paid_for(order, ln) * ln.claimed / ln.quantity for ln in order.lines), ZERO
     )
+    named -= sum(
+        goods.value for goods in order.returns if goods.status is not ReturnStatus.CANCELLED
+    )
     imported = sum((refund.amount for refund in order.refunds if refund.at is None), ZERO)
-    return max(order.compensated - round_money(named, order.currency), imported)
+    return max(order.compensated - round_money(max(named, ZERO), order.currency), imported)
 
 
-def _already_refunded(order: Order) -> Refusal:
+def already_refunded(order: Order) -> Refusal:
     message = _("%(amount)s of order %(order)s has already been refunded.")
     message %= {"amount": write_money(order.refunded, order.currency), "order": order.number}
     return Refusal("ALREADY_COMPENSATED", message)

@@ -22,6 +22,14 @@ def in_proportion(order: Order, price: Decimal) -> Decimal:
     return round_money(price * net / order.goods, order.currency)
 
 
+def cost_of_change(order: Order, difference: Decimal) -> Decimal:
+    """Of a price difference. A discount never grows, because it may have been a fixed amount."""
+    if difference <= 0:
+        return in_proportion(order, difference)
+    taxed = order.goods - order.discount
+    return round_money(difference * (1 + (order.tax / taxed if taxed > 0 else 0)), order.currency)
+
+
 def paid_for(order: Order, line: Line) -> Decimal:
     if line.inherited is not None:
         return line.inherited

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
-from orders.errors import Refusal
-from orders.money import round_money
+from orders.errors import Refusal, unsupported
+from orders.money import ZERO, round_money
 from orders.records import Customer, Order, OrderStatus, Product
 from orders.rules import payments, variants
 from orders.writes import (
@@ -74,7 +74,8 @@ def quote_payment(order: Order, customer: Customer, write: ChangePaymentMethod) 
         message = _("Order %(order)s is already paid with %(method)s.")
         message %= {"order": order.number, "method": method.label}
         raise Refusal("SAME_PAYMENT_METHOD", message)
-    net = order.paid - order.refunded
+    if not (net := order.paid - order.refunded):
+        raise unsupported()  # such as cash on delivery: there is no payment to move
     return Quote(
         currency=order.currency,
         order=order.number,
@@ -97,17 +98,12 @@ def quote_items(
     )
     goods, items = order.goods, []
     for (line, item), new in zip(valued, replacements, strict=True):
-        goods += (new.price - line.unit_price) * item.quantity
+        dearer = (new.price - line.unit_price) * item.quantity
+        goods += dearer
         change = {"new_sku": new.sku, "new_label": new.label, "new_price": new.price}
-        new_value = payments.in_proportion(order, new.price * item.quantity)
+        new_value = max(item.value + payments.cost_of_change(order, dearer), ZERO)
         items.append(item.model_copy(update={**change, "new_value": new_value}))
-
-    def scaled(amount: Decimal) -> Decimal:
-        return round_money(amount * goods / order.goods, order.currency) if order.goods else amount
-
-    totals = Totals(
-        goods=goods, discount=scaled(order.discount), tax=scaled(order.tax), shipping=order.shipping
-    )
+    totals = _totals_with(order, goods)
     refunds, charges = payments.settle_difference(
         order, customer, totals.total - order.total, write.payment_method
     )
@@ -119,3 +115,13 @@ def quote_items(
         charges=charges,
         totals=totals,
     )
+
+
+def _totals_with(order: Order, goods: Decimal) -> Totals:
+    def scaled(amount: Decimal) -> Decimal:
+        return round_money(amount * goods / order.goods, order.currency) if order.goods else amount
+
+    discount, tax = scaled(order.discount), scaled(order.tax)
+    if (dearer := goods - order.goods) > 0:
+        discount, tax = order.discount, order.tax + payments.cost_of_change(order, dearer) - dearer
+    return Totals(goods=goods, discount=discount, tax=tax, shipping=order.shipping)
