@@ -73,9 +73,7 @@ def load_rows(archive: ZipFile) -> None:
             if model._base_manager.exists():  # what migrating made, such as the roles
                 cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
         for model in _models():
-            rows = _read_table(archive, model)
-            while batch := list(islice(rows, BATCH)):
-                cursor.executemany(_insertion(model), batch)
+            _insert(cursor, model, _read_table(archive, model))
         for statement in connection.ops.sequence_reset_sql(no_style(), _models()):
             cursor.execute(statement)
     connection.check_constraints()
@@ -148,12 +146,19 @@ def _as_text(value: object) -> str:
     return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
-def _insertion(model: type[Model]) -> str:
+def _insert(cursor: Any, model: type[Model], rows: Iterator[list[Any]]) -> None:
     """Not `bulk_create`, which spends most of its time compiling each value into SQL."""
     quote = connection.ops.quote_name
     columns = [quote(str(field.column)) for field in model._meta.concrete_fields]
-    blanks = ", ".join(["%s"] * len(columns))
-    return f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(columns)}) VALUES ({blanks})"
+    target = f"{quote(model._meta.db_table)} ({', '.join(columns)})"
+    if connection.vendor == "postgresql":
+        with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        return
+    statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+    while batch := list(islice(rows, BATCH)):  # Django would keep all of an iterator in memory
+        cursor.executemany(statement, batch)
 
 
 def _read_table(archive: ZipFile, model: type[Model]) -> Iterator[list[Any]]:
