@@ -144,7 +144,7 @@ def _case_rows(cases: QuerySet[Escalation]) -> list[Row]:
 
 def _label(case: Escalation, *, undecided: bool) -> str:
     if case.trigger == Trigger.POLICY_LIMIT and not undecided and not case.closed_at:
-        return str(_("Decided"))
+        return str(_("Nothing to approve"))
     return case.get_outcome_display() or case.get_trigger_display()
 
 
