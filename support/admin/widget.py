@@ -3,12 +3,17 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import admin
+from django.db.models import URLField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
-from unfold.widgets import UnfoldAdminColorInputWidget, UnfoldAdminTextareaWidget
+from unfold.widgets import (
+    UnfoldAdminColorInputWidget,
+    UnfoldAdminTextareaWidget,
+    UnfoldAdminURLInputWidget,
+)
 
 from audit.admin import ReadOnly
 from audit.lists import LongList
@@ -34,6 +39,9 @@ class WidgetForm(forms.ModelForm[WidgetSettings]):
 @admin.register(WidgetSettings)
 class WidgetSettingsAdmin(SingleRow, ModelAdmin):
     form = WidgetForm
+    formfield_overrides = {
+        URLField: {"assume_scheme": "https", "widget": UnfoldAdminURLInputWidget}
+    }
     change_form_outer_before_template = "widget/set_up.html"
 
     def render_change_form(

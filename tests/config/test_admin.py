@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit.models import Event
+from config.models import Webhook
 from config.roles import ensure_account
 from config.views import owner_link
 from orders.models import Return, Shop, Variant
@@ -157,3 +158,8 @@ def test_the_policys_limits_name_the_shops_currency(shop):
     Shop.objects.update(currency="SEK")
     shown = signed_in("supervisor").get(page(Policy, "change", 2)).text
     assert "Refunds on one order (SEK)" in shown
+
+
+def test_a_webhook_typed_without_a_scheme_is_sent_over_tls(db):
+    signed_in("owner").post(page(Webhook, "add"), {"url": "erp.example/hook"})
+    assert Webhook.objects.get().url == "https://erp.example/hook"
