@@ -29,7 +29,6 @@ class InboxSocket(LiveSocket):
     conversation: UUID | None = None
     language = ""
     reported_at = float("-inf")
-    watchdog: asyncio.Task[None] | None = None
 
     def staff(self) -> User | None:
         """From a fresh session, since the scope's copy would outlive a sign-out."""
@@ -47,7 +46,7 @@ class InboxSocket(LiveSocket):
         self.tab, self.session_key = uuid4(), self.scope["session"].session_key
         await super().connect()
         if self.heartbeat:  # it was admitted
-            self.watchdog = asyncio.create_task(self._watch())
+            self.start(self._watch())
             await self.join(live.INBOX)
             await self.nudge()
 
@@ -89,10 +88,6 @@ class InboxSocket(LiveSocket):
         try:
             await super().__call__(scope, receive, send)
         finally:
-            for task in filter(None, [self.heartbeat, self.watchdog]):
-                task.cancel()
-            for group in self.groups or []:
-                await self.channel_layer.group_discard(group, self.channel_name)
             if self.conversation:
                 await in_thread(self._stop_viewing)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
@@ -42,8 +42,8 @@ def find_person(key: str) -> Person:
     if key and (Customer.objects.filter(pk=key).exists() or known.filter(customer=key).exists()):
         return person_with_id(key)
     if "@" in key:
-        accounts = Customer.objects.filter(email__iexact=key, guest=False).values_list("pk")
-        ids = {*accounts} or {*Customer.objects.filter(email__iexact=key).values_list("pk")[:1]}
+        holders = Customer.objects.alias(lower=Lower("email")).filter(lower=Lower(Value(key)))
+        ids = {*holders.filter(guest=False).values_list("pk")} or {*holders.values_list("pk")[:1]}
         ids = ids or {*known.filter(email__iexact=key).values_list("customer")}
         if len(ids) > 1:
             message = _("Several customers have that address: %(ids)s. Give one of these ids.")
