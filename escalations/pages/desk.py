@@ -142,6 +142,8 @@ class Desk:
         endings = steps_of(self.conversation.id).filter(name__in=ENDINGS, data__has_key="approver")
         if last := endings.filter(at__gte=self.case.opened_at).first():
             why = personal_part(last).get("text", "")
+            if last.rule and self.conversation.language != get_language():  # `why` is in theirs
+                why += f" ({last.rule.replace('_', ' ').lower()})"
             stopped = (a for a in self.actions if a.status in STOPPED)
             shown += [self._decision(a, why) for a in stopped if str(a.id) == last.data["action"]]
         return shown

@@ -11,6 +11,7 @@ from django.utils import timezone
 from escalations.models import SavedReply, StaffTask
 from orders.builtin.store import BuiltinStore
 from orders.errors import Category, Refusal
+from orders.models import Order
 from support.models import Conversation, CustomerContext, Message
 from support.models.widget import Rating
 from tests.cast import Chat
@@ -164,3 +165,11 @@ def test_an_erased_conversation_says_so_and_takes_no_note(agent, chat):
     Conversation.objects.update(erased_at=timezone.now())
     assert "has been erased" in agent.sees(chat)
     assert refusal(agent.within(chat, "notes", text="Her address is…")) == (409, "ERASED")
+
+
+def test_a_failure_that_was_explained_in_the_customer_s_language_also_names_its_rule(agent, chat):
+    chat.say("订单1004收到时已损坏，请退款")
+    Order.objects.filter(number="1004").update(flagged=True)
+    agent.do(chat, "approve")
+    chat.work()
+    assert "(order flagged)" in agent.sees(chat)
