@@ -47,6 +47,8 @@ class Server(uvicorn.Server):
             await asyncio.sleep(0.05)
         if self.worker:
             pulse.end()
+            if self.server_state.connections:
+                await asyncio.sleep(0.5)  # a nudged socket has yet to read that reply, and send it
         await super().shutdown(sockets)
 
 
