@@ -109,11 +109,8 @@ def preview(*, staff: User, **request: Any) -> gate.Plan:
     """Refuses now what confirming would refuse for being over their limit."""
     plan = prepare(staff=staff, **request)
     quote = plan.quote
-    limit = approver_for_action(staff, plan.tool.name, quote).limit
-    if quote.in_shop_currency(quote.amount) > limit:
-        message = _("You can approve up to %(limit)s. This needs a supervisor.")
-        message %= {"limit": write_money(limit, quote.shop_currency)}
-        raise refuse("APPROVAL_LIMIT", message, Category.PERMISSION)
+    approver = approver_for_action(staff, plan.tool.name, quote)
+    approver.require_within_limit(quote.in_shop_currency(quote.amount), quote.shop_currency)
     return plan
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import cast
 
+from django.utils.functional import lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -33,6 +34,15 @@ class Approver:
     limit: Decimal
     may_waive: bool
 
+    def require_within_limit(self, amount: Decimal, currency: str) -> None:
+        if amount > self.limit:
+            message = cast(str, lazy(self._name_limit, str)(currency))
+            raise Refusal("APPROVAL_LIMIT", message, Category.PERMISSION, limit=self.limit)
+
+    def _name_limit(self, currency: str) -> str:
+        message = _("You can approve up to %(limit)s. This needs a supervisor.")
+        return message % {"limit": write_money(self.limit, currency)}
+
 
 def require_seen(conversation: Conversation, seen: int) -> None:
     if conversation.messages.filter(author=Author.CUSTOMER, seq__gt=seen).exists():
@@ -44,16 +54,13 @@ def approve(
 ) -> None:
     """A worker then checks the rules again and runs it. `waiver` is the reason for waiving."""
     require_seen(conversation, seen)
-    if action.amount > approver.limit:
-        message = _("You can approve up to %(limit)s. This needs a supervisor.")
-        message %= {"limit": write_money(approver.limit, action.quoted.shop_currency)}
-        raise Refusal("APPROVAL_LIMIT", message, Category.PERMISSION, limit=approver.limit)
+    approver.require_within_limit(action.amount, action.quoted.shop_currency)
     if waiver or action.rule == WAIVABLE:
         if not approver.may_waive:
-            message = _("Only a supervisor can waive the return window.")
+            message = cast(str, gettext_lazy("Only a supervisor can waive the return window."))
             raise Refusal("SUPERVISOR_NEEDED", message, Category.PERMISSION)
         if not waiver:
-            message = _("Give a reason for waiving the return window.")
+            message = cast(str, gettext_lazy("Give a reason for waiving the return window."))
             raise Refusal("REASON_NEEDED", message, Category.VALIDATION)
     take_over(conversation, approver.actor)
     action.approver, action.waived = approver.actor.id, bool(waiver)

@@ -1,6 +1,7 @@
 """Who is in control: freezing the agent, taking over, handing back. Needs the conversation locked."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from django.db import models
 from django.utils.translation import gettext as _
@@ -125,7 +126,8 @@ def _freeze(conversation: Conversation, control: Control) -> None:
 
 def _thaw(conversation: Conversation, control: Control) -> State:
     if conversation.actions.filter(status__in=UNDECIDED).exists():
-        raise Refusal("ACTION_UNDECIDED", _("An action is still waiting for a decision."))
+        message = gettext_lazy("An action is still waiting for a decision.")  # staff read it
+        raise Refusal("ACTION_UNDECIDED", cast(str, message))
     conversation.control, conversation.resume = control, False
     conversation.read_seq, conversation.attempts = conversation.heard_seq, 0
     return State.load(conversation).after_handoff(conversation)

@@ -257,3 +257,16 @@ def test_a_refund_asked_for_in_time_can_be_lowered_after_the_window_has_ended(ag
     assert agent.do(chat, "approve", amount="60.00").status_code == 200
     chat.work()
     assert stored_order("1004").refunded == 60
+
+
+def test_staff_are_refused_in_their_own_language_and_not_the_customer_s(agent):
+    chat = Chat("c1")
+    chat.say("订单1004收到时已损坏，请退款")
+    refused = [agent.do(chat, "approve", seen=0), agent.do(chat, "hand-back")]
+    refused.append(agent.do(chat, "approve", waiver="why not"))
+    change_policy(actor=SYSTEM, agent_approves=10)
+    refused.append(agent.do(chat, "approve"))
+    change_policy(actor=SYSTEM, mode="read-only")
+    refused.append(agent.do(chat, "approve"))
+    assert len({answer.json()["code"] for answer in refused}) == 5
+    assert [a.json()["message"] for a in refused if not a.json()["message"].isascii()] == []
