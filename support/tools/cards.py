@@ -64,6 +64,8 @@ def write_receipt(action: Action) -> Reply:
             "I've passed this to our team: %(action)s. It isn't done yet. They'll confirm here."
         )
         return Reply(lead=lead % {"action": describe(action)})
+    if tool.name == "update_cart_quantity" and not quote.items[0].quantity:
+        tool = write_tool_named("remove_from_cart")  # whose words fit better than "0 of them"
     sentences = [tool.done % names_for(action), *money_sentences(quote, receipt)]
     reply = Reply(choices=[_("Undo")] if tool.undo else [])
     if code := receipt.return_code:

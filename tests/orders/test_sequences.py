@@ -145,3 +145,8 @@ def test_an_exported_order_follows_a_swap_that_staff_have_made_and_is_free_again
     errands.finish_task(task=StaffTask.objects.get(), staff=ensure_account("al", "agent"))
     assert [line.sku for line in stored_order("7001").lines] == ["SHIRT-NAVY-L"]
     assert do("cancel_order", {"order": "7001"}) == "requested"
+
+
+def test_undoing_a_first_add_says_that_the_item_was_taken_out(chat):
+    chat.say("add the kettle to my cart")
+    assert chat.say("Undo").startswith("I've taken Steel Kettle out of your cart.")
