@@ -73,7 +73,7 @@ def dialog(request: HttpRequest, conversation_id: UUID, name: str) -> HttpRespon
         raise Http404
     desk = _desk(request, conversation_id)
     context = DIALOGS[name](desk, request.GET.get("about", ""))
-    return _render(request, f"dialogs/{name}", {"desk": desk, **context})
+    return _render(request, f"dialogs/{name}", {"desk": desk, "name": name, **context})
 
 
 def _desk(request: HttpRequest, conversation_id: UUID) -> Desk:

@@ -122,3 +122,15 @@ def test_a_return_to_pay_for_tells_staff_the_amount(shop):
     receive_return(goods=goods, actor=SYSTEM)
     details = StaffTask.objects.get().details
     assert details == f"Return {goods.code} has been received. Pay back $30.00."
+
+
+def test_a_supervisor_refunds_a_lost_parcel_from_the_side_pane(agent, supervisor):
+    chat = Chat("c2")
+    assert 'data-dialog="refund" data-about="2003"' in supervisor.sees(chat)
+    assert "If the parcel is lost" in supervisor.page(f"{chat.id}/refund", about="2003").text
+    arguments = {"order": "2003", "items": [{"line": 1}], "reason": "missing"}
+    lost = {"tool": "issue_refund", "arguments": arguments, "waiver": "UPS says so"}
+    assert agent.within(chat, "actions", **lost).status_code == 409
+    assert supervisor.within(chat, "actions", **lost).status_code == 202
+    chat.work()
+    assert stored_order("2003", "c2").refunded == 80
