@@ -4,20 +4,25 @@ import re
 
 from django.utils.translation import gettext as _
 
-from orders.errors import Refusal
+from orders.errors import Category, Refusal
+from orders.records import Reason
 from orders.search.wishes import OPPOSITES, describe_wish
 from orders.search.words import words
-from support.agent.commands import SURE, Intent
+from support.agent.commands import ABOUT_MONEY, SURE, Intent
 from support.agent.embedded.clauses import is_question
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.state import Heard
 from support.agent.turn import Turn
+from support.handoff import Handoff, Trigger
+from support.tools.gate import PARTIAL
 from support.workflows import workflow_for
 from support.workflows.products import is_product_named, kind_of, named_options, products_in_hand
 from support.workflows.question import CHAT_WORDS, sources_for
 
 SHORT = 3  # words that carry meaning
-AGREES = re.compile(r"^(?:yes|yeah|yep|yup)\b|\b(?:right|correct)\b|没错|没问题|^对|是对?的", re.I)
+AGREES = re.compile(
+    r"^(?:yes|yeah|yep|yup)\b|\b(?:right|correct|fine)\b|没错|没问题|^对|[是对]的|正确", re.I
+)
 DISAGREES = re.compile(r"^no(?:pe)?\b|\bnot\b|n'?t\b|\b(?:wrong|old|moved)\b|不|(?<!没)错|旧", re.I)
 HEDGES = re.compile(r"\bbut\b|[?？但吗]", re.I)
 TAKES_BACK = re.compile(
@@ -38,11 +43,12 @@ def in_context(turn: Turn, heard: Heard) -> list[Heard]:
         if narrower := _narrower_search(turn, heard):
             return [narrower]
         intents = _about_what_was_shown(turn, heard) or _looked_up(turn, heard)
-    except Refusal:
+    except Refusal as refusal:
+        if refusal.category is Category.ANOMALY and refusal.code != PARTIAL:
+            raise Handoff(Trigger.ANOMALY, refusal.code, refusal.message) from refusal
         return [heard]  # a workflow that needs the catalogue will meet the refusal again
-    return [heard.model_copy(update={"intent": each, "confidence": 1}) for each in intents] or [
-        heard
-    ]
+    meant = [heard.model_copy(update={"intent": each, "confidence": 1}) for each in intents]
+    return meant or [heard]
 
 
 def _yes_or_no(turn: Turn, heard: Heard) -> Heard | None:
@@ -62,8 +68,13 @@ def _narrower_search(turn: Turn, heard: Heard) -> Heard | None:
         return None
     wish = words(describe_wish(CHAT_WORDS.sub("", heard.text)))
     quality = next((each for each in QUALITIES if wish in ([each], [f"{each}er"])), None)
-    if not quality or is_question(heard.text) or heard.intent == "question":
+    open_ended = heard.intent in ("search", Intent.ANSWER) or _is_unplaced(heard)
+    if not quality or not open_ended or is_question(heard.text):
         return None
+    if any(named_options(product, heard.text) for product in products_in_hand(turn)):
+        return None  # "large" is a size
+    if re.search(r"(?i)\btoo\b|太", heard.text):
+        quality = OPPOSITES.get(quality, "")
     if turn.state.last == "search":
         return heard.model_copy(update={"intent": Intent.ANSWER, "text": quality, "confidence": 1})
     text = f"{quality} {kind_of(products_in_hand(turn)[0])}"
@@ -98,8 +109,15 @@ def _looked_up(turn: Turn, heard: Heard) -> list[str]:
     if not (stray or _is_unplaced(heard)):
         return []
     named = is_product_named(turn, heard.text)
+    if named and heard.reason is Reason.POOR_FIT and turn.conversation.context.verified:
+        return ["return"]  # "the hat is too tight" is about the one that they have
     if named and len(words(heard.text)) <= SHORT:
         return ["search"]
+    asks = is_question(heard.text)
+    if asks and turn.state.last in ABOUT_MONEY and not named:
+        return ["refund_status"]
+    if asks and turn.state.last == "search" and turn.state.products:
+        return ["question"]
     found = sources_for(turn, heard.text)
     # Some line about the product in hand is a little like almost anything.
     return ["question"] if found and (named or not found[0].from_product) else []

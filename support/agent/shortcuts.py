@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from orders.records import Address
 from support import actions
 from support.agent.commands import Intent
-from support.agent.proof import EMAIL, RESEND
+from support.agent.proof import RESEND
 from support.agent.state import Heard
 from support.agent.turn import Turn
+from support.contact import EMAIL
 from support.conversations import customer_of
 from support.models import Action, Consent, Conversation, Message, Status
 from support.tools.declaration import write_tool_named
@@ -28,7 +29,7 @@ REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|否|先?不(需?要|�
 POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢|麻烦了"
 YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
 TAKING_LEAVE = re.compile(r"(ok(ay)?|好的?) ?(thanks|thank you|thx|谢谢)")  # a yes only to a card
-ACKNOWLEDGING = re.compile(r"ok(ay)?|好的?|嗯+|行")
+ACKNOWLEDGING = re.compile(r"ok(ay)?|[好行][的吧]?|嗯+")
 NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
 
 

@@ -57,6 +57,7 @@ class State(BaseModel):
     item: str = ""  # the SKU by which they asked after that order
     products: list[str] = []  # the ones last shown
     last: str = ""  # the workflow that ran last
+    traced: list[str] = []  # the orders that staff have been asked to find
     refused: Refused | None = None
     corrections: int = 0  # in a row
     planned: tuple[str, str] = ("", "")  # the last request that led to a write, and that write

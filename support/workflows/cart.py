@@ -145,12 +145,15 @@ def _pick_variant(turn: Turn) -> Variant:
         ]
         return [o for o, score in zip(options, scores, strict=True) if score == max(scores) > 0]
 
+    # After "does it come in yellow?", "I'll have that" means the yellow one.
+    asked = turn.state.finished.values.get("question", "") if turn.state.finished else ""
+    in_stock = [option for option in options if option.value.covers(1)]
     return turn.choose(
         "variant",
         _("Which %(product)s would you like?") % {"product": product.title},
         options,
         named=named,
-        likely=[option for option in options if option.value.covers(1)],
+        likely=[option for option in in_stock if option_hits(option.value, asked)] or in_stock,
     )
 
 

@@ -16,20 +16,40 @@ from support.workflows.showing import day, order_card
 from support.workflows.steps import ORDER_TOOLS, as_described, known_reason, named_lines, pick_order
 
 
+def awaited_replacements(order: Order) -> list[Parcel]:
+    """These travel after the order itself was delivered."""
+    return [
+        parcel
+        for parcel in order.parcels
+        if not parcel.delivered_at
+        and any(ln.inherited is not None for ln in order.lines_in(parcel))
+    ]
+
+
 def overdue_since(order: Order) -> datetime | None:
+    today = timezone.localdate()
+    return min(
+        (each for each in _promises(order) if timezone.localdate(each) < today), default=None
+    )
+
+
+def _promises(order: Order) -> list[datetime]:
     if order.status not in (OrderStatus.PAID, OrderStatus.SHIPPED):
-        return None
+        return [
+            parcel.promised_at or parcel.shipped_at + ASSUMED_TRANSIT
+            for parcel in awaited_replacements(order)
+            if parcel.shipped_at
+        ]
     journeys: list[Order | Parcel] = [*order.parcels]
     if order.lines_in(None):
         journeys.append(order)  # for what is in no parcel yet
-    promises = [
+    return [
         journey.promised_at
         or order.promised_at
         or (journey.shipped_at or order.placed_at) + ASSUMED_TRANSIT
         for journey in journeys
         if not journey.delivered_at
     ]
-    return min((p for p in promises if timezone.localdate(p) < timezone.localdate()), default=None)
 
 
 @Workflow(
@@ -53,7 +73,7 @@ def late_parcel(turn: Turn) -> None:
     due = overdue_since(order)
     if due:
         finding = _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
-    elif order.status is OrderStatus.DELIVERED:
+    elif order.status is OrderStatus.DELIVERED and not awaited_replacements(order):
         finding = _("The carrier says that order %(order)s was delivered.")
     else:
         turn.say(_("Order %(order)s isn't overdue yet.") % names, [order_card(order)])
@@ -81,6 +101,7 @@ def late_parcel(turn: Turn) -> None:
         )
 
     turn.effects.append(open_task)
+    turn.state.traced.append(order.number)
     turn.say(_("I've asked our team to trace order %(order)s. They'll write to you here.") % names)
 
 

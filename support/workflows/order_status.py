@@ -5,7 +5,7 @@ from orders.records import Order, OrderStatus, RefundKind
 from support.agent.commands import ABOUT_MONEY
 from support.agent.turn import Switch, Turn
 from support.workflows.declaration import Workflow
-from support.workflows.late_parcel import overdue_since
+from support.workflows.late_parcel import awaited_replacements, overdue_since
 from support.workflows.showing import day, order_card
 from support.workflows.steps import ORDER_TOOLS, as_described, named_lines, pick_order
 
@@ -41,7 +41,10 @@ def order_status(turn: Turn) -> None:
         else _lead(order)
     )
     turn.say(lead % {"order": order.number, "date": day(due) if due else ""}, [order_card(order)])
-    if due:
+    if order.number in turn.state.traced:
+        traced = _("I've asked our team to trace order %(order)s. They'll write to you here.")
+        turn.say(traced % {"order": order.number})
+    elif due:
         turn.offer(_("It's late: look into it"), "late_parcel", order=order.number, on_yes=True)
 
 
@@ -63,6 +66,8 @@ def _lead(order: Order) -> str:
             return _("Part of order %(order)s has been delivered, and the rest is still to come.")
         case OrderStatus.SHIPPED:
             return _("Order %(order)s has shipped and is on its way.")
+        case OrderStatus.DELIVERED if awaited_replacements(order):
+            return _("Part of order %(order)s has been delivered, and the rest is still to come.")
         case OrderStatus.DELIVERED:
             return _("Order %(order)s has been delivered.")
         case OrderStatus.CANCELLED:

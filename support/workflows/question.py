@@ -75,7 +75,7 @@ def question(turn: Turn) -> None:
         turn.say(heard.answer)
     elif passages := _passages(turn, text, products):
         _quote_best(turn, passages, products)
-    elif len(products) == 1 and (points_at_something(text) or is_product_named(turn, text)):
+    elif len(products) == 1 and _is_about_it(turn, text):
         # The card often has the answer in other words: "Bluetooth" for "is it wireless?".
         lead = _("I'm not sure. Here's what I know about it, or you can ask a person.")
         say_unknown(turn, heard.text, Reply(lead=lead, cards=[product_card(products[0])]))
@@ -112,6 +112,11 @@ def say_unknown(turn: Turn, text: str, reply: Reply | None = None) -> None:
 
 def _log_unanswered(text: str, conversation: Conversation) -> None:
     UnansweredQuestion.objects.get_or_create(conversation=conversation, text=text)
+
+
+def _is_about_it(turn: Turn, text: str) -> bool:
+    clipped = turn.state.last == "search" and len(words(text)) == 1  # "how many litres?"
+    return clipped or points_at_something(text) or is_product_named(turn, text)
 
 
 def _with_its_subject(turn: Turn, text: str, products: Sequence[Product]) -> str:

@@ -32,7 +32,7 @@ def order_card(order: Order) -> Card:
         if order.status is not OrderStatus.CANCELLED:
             rows += (
                 _progress(order, order)
-                if not order.parcels
+                if not order.parcels or order.status is OrderStatus.DELIVERED
                 else [(_("Status"), _("Being prepared"))]
             )
     for number, parcel in enumerate(order.parcels, 1):

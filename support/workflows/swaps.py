@@ -44,6 +44,7 @@ def pick_swaps(turn: Turn, picked: Sequence[tuple[Line, Units]], *, same_too: bo
 def _pick_variant(turn: Turn, line: Line, lines: Sequence[Line], same_too: bool) -> Variant:
     step = f"variant:{line.id}"
     options = variant_options(turn.read(get_product_detail, product=line.product))
+    turn.state.products = [line.product]  # for "is the green one in stock?"
     others = [option for option in options if same_too or option.key != line.sku]
     available = [option for option in others if option.value.covers(1)]
     if not available:

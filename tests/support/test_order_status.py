@@ -1,4 +1,11 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from audit.trail import SYSTEM
 from config.importing import load_store
+from orders import models
+from orders.builtin import fulfilment
 from orders.storefile import StoreFile
 from tests.cast import days_ago, order, store_data
 
@@ -21,3 +28,17 @@ def test_a_cancellation_that_is_only_requested_is_not_shown_as_refunded(chat):
     assert "You have asked to cancel" in reply
     assert ("Refund requested: $30.00" in reply, "Refunds:" in reply) == (True, False)
     assert "Last updated: Just now" in reply
+
+
+def test_a_replacement_is_followed_by_its_own_parcel(chat):
+    add_order(order("7003", "delivered", {"THROW": 1}, age=25, carrier="", tracking=""))
+    chat.say("the throw in order 7003 arrived torn, send me a replacement")
+    chat.confirm()
+    fulfilment.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
+    row = models.Order.objects.get(pk="7003")
+    fulfilment.ship_order(order=row, carrier="UPS", tracking="1ZNEW", actor=SYSTEM)
+    reply = chat.say("order 7003 is late")
+    assert ("isn't overdue yet" in reply, "Being prepared" in reply) == (True, False)
+    long_ago = timezone.now() - timedelta(days=20)
+    models.Parcel.objects.filter(tracking="1ZNEW").update(shipped_at=long_ago)
+    assert "should have reached you" in chat.say("order 7003 is late")

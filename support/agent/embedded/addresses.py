@@ -65,10 +65,9 @@ CHINESE = re.compile(
     r"(?:[, ]{0,2}(?:邮编:? ?)?(?P<zip>\d{6})(?!\d))?",
     re.I,
 )
-# A correction that gives one part of an address, and nothing else.
+# A correction that gives one part of an address, after a few words at most.
 AMENDMENT = re.compile(
-    r"(?:(?:sorry|oops|no|wait|actually|i meant?|it'?s|it is|should be|make it|add|the|is"
-    r"|不对|错了|写错了|应该|是|改成)[ ,.!]{0,3}){0,6}"
+    r"\D{0,24}?(?<![a-z])"
     rf"(?:(?P<line2>{UNIT})|(?P<line1>{STREET})"
     r"|(?:(?:zip|post) ?(?:code)?(?: is)?:? |邮编是?)?(?P<postcode>\d{5,6})"
     r"|(?P<room>\d{3,4})室?)(?:,? not [\w ]{1,12})?[ .!]{0,3}",

@@ -45,7 +45,7 @@ BOUNDARY = re.compile(
 )
 JOINER = re.compile(r"(?:(?:and|but|also|then|plus|oh|btw)\b[ ,]*|另外|还有|顺便|然后|并且)+", re.I)
 QUESTION = re.compile(
-    r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they)|is|are"
+    r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they|that|this)|is|are"
     r"|will (?:i|it|you|the|my))"
     r"(?:'?s)?\b|.*(?:吗|怎么|多少|多久|什么|哪|啥|咋)",
     re.I,

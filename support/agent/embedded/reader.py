@@ -9,7 +9,7 @@ from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded import clauses
-from support.agent.embedded.addresses import amend_address
+from support.agent.embedded.addresses import amend_address, take_address
 from support.agent.embedded.answers import answers
 from support.agent.embedded.classifier import plain
 from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess, in_context
@@ -116,6 +116,8 @@ class EmbeddedReader:
             faulty = read.intent == "faulty_item" and answer.reason in REFUND_GROUNDS
             if faulty and read.confidence >= LIKELY:
                 read = Guess(read.intent, max(read.confidence, SURE))
+            if read.intent == "shipping_address" and take_address(request.text)[0]:
+                read = Guess(read.intent, max(read.confidence, CLEAR))  # its place names only blur
             update = {"intent": str(read.intent), "confidence": read.confidence}
             parts = (
                 clauses.split_products(answer.text) if read.intent in ONE_PRODUCT else [answer.text]

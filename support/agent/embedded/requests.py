@@ -24,6 +24,7 @@ EXPLAINED_BY = {
     "search": {"faulty_item"},
     "return_policy": {"return", "refund", "exchange"},
     "late_parcel": {"order_status"},
+    "order_status": {"account_help"},
     "needs_staff": {"faulty_item"},
     "human": {"are_you_human", "faulty_item", "late_parcel"},
 }
