@@ -149,7 +149,7 @@ class Totals(Record):
         return self.goods - self.discount + self.tax + self.shipping
 
 
-class Exchange(Record):
+class Conversion(Record):
     currency: str  # the shop's, which the policy's limits are in
     rate: Decimal = Field(gt=0)  # what one unit of the quote's currency was worth in it
 
@@ -171,7 +171,7 @@ class Quote(Record):
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
     # On this order so far, also outside Counterhand. For a return, only what no item accounts for.
     compensated: Money = ZERO
-    exchange: Exchange | None = None  # when the customer paid in another currency than the shop's
+    conversion: Conversion | None = None  # if they paid in another currency than the shop's
 
     @property
     def refunded(self) -> Decimal:
@@ -193,12 +193,12 @@ class Quote(Record):
 
     @property
     def shop_currency(self) -> str:
-        return self.exchange.currency if self.exchange else self.currency
+        return self.conversion.currency if self.conversion else self.currency
 
     def in_shop_currency(self, amount: Decimal) -> Decimal:
         return (
-            round_money(amount * self.exchange.rate, self.shop_currency)
-            if self.exchange
+            round_money(amount * self.conversion.rate, self.shop_currency)
+            if self.conversion
             else amount
         )
 

@@ -22,7 +22,7 @@ from orders.shopify.pricing import Price, ask_price, line_inputs
 from orders.shopify.purchases import Purchase, get_purchase
 from orders.shopify.traces import mark_for, metafield_for
 from orders.wording import LABELS
-from orders.writes import Exchange, Movement, Quote, Terms, Write
+from orders.writes import Conversion, Movement, Quote, Terms, Write
 
 WITH_THE_WAREHOUSE = ("IN_PROGRESS", "PENDING_FULFILLMENT")
 OTHER_REASON = "other-reason"
@@ -60,7 +60,7 @@ def plan_write(store: Store, customer: str, write: Write, terms: Terms) -> Plan:
     allowed = quote_order_write(store, purchase.order, unpriced, terms)
     plan = PLANNERS[type(write)](purchase, write, allowed)
     _require_payable(plan)
-    return replace(plan, quote=plan.quote.model_copy(update={"exchange": _exchange(purchase)}))
+    return replace(plan, quote=plan.quote.model_copy(update={"conversion": _conversion(purchase)}))
 
 
 def _require_payable(plan: Plan) -> None:
@@ -187,14 +187,14 @@ def _require_not_packing(purchase: Purchase) -> None:
         raise Refusal("ORDER_BEING_PACKED", message % {"order": purchase.order.number})
 
 
-def _exchange(purchase: Purchase) -> Exchange | None:
+def _conversion(purchase: Purchase) -> Conversion | None:
     order, total = purchase.theirs, purchase.theirs.total_price_set
     if order.currency_code == order.presentment_currency_code or ZERO in (
         total.amount,
         total.in_shop_currency,
     ):
         return None
-    return Exchange(currency=order.currency_code, rate=total.in_shop_currency / total.amount)
+    return Conversion(currency=order.currency_code, rate=total.in_shop_currency / total.amount)
 
 
 def _note(reason: Reason, key: str) -> str:
