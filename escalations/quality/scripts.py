@@ -12,7 +12,7 @@ from audit.models import ActorKind, Event
 from audit.trail import Actor
 from escalations.models import BadCase
 from orders.errors import Refusal
-from support.agent.proof import EMAIL
+from support.contact import EMAIL
 from support.conversations import note
 from support.models import Author, Consent, Proof
 

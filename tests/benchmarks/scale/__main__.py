@@ -43,8 +43,8 @@ class Shop:
         built = self._hear()
         self.counts, self.session = built["counts"], built["session"]
 
-    def tour(self):
-        print(file=self.process.stdin, flush=True)
+    def tour(self, name):
+        print(name, file=self.process.stdin, flush=True)
         heard = self._hear()
         self.watch.times |= heard["times"]
         self.watch.routes.update(heard["routes"])
@@ -60,6 +60,7 @@ def say(stage):
 
 def time_commands(pair):
     for shop in pair:
+        shop.tour("verify")
         shop.commands.time_all(shop.session)
 
 
@@ -115,7 +116,7 @@ def main():
         say("Timing pages and endpoints")
         # They take turns, so that whatever else the machine does falls on all alike.
         for shop in shops * options.tours:
-            shop.tour()
+            shop.tour("everything")
         say("Timing the demo")
         demo = Commands(shops[0].commands.env, Stopwatch())
         with demo.watch.part("demo"):

@@ -12,6 +12,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from audit.models import Event
 from config.models import Webhook
 from config.uploads.models import Upload
 from config.views import owner_link
@@ -73,6 +74,11 @@ class AdminTour:
         path = "/admin/audit/event/"
         self.time("admin: export a customer's events", download, f"{path}export/csv/?q=shopper3")
         self.time("admin: export a checkpoint", self.owner.post, f"{path}checkpoint/")
+
+    def verify(self):
+        """It reads the whole database, so it is no part of a tour."""
+        self.time("admin: verify the whole trail", self.owner.post, "/admin/audit/event/verify/")
+        assert Event.objects.latest("pk").name == "trail.verified"
 
     def accounts(self):
         for path in ("", "jsi18n/", "password_change/", "password_change/done/", "two-step/"):

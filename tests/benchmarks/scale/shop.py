@@ -1,4 +1,4 @@
-"""One size of shop, in a process of its own: MESSAGES PRODUCTS. Each line of input asks for a tour."""
+"""One size of shop, in a process of its own: MESSAGES PRODUCTS. Each line of input names a tour."""
 
 import json
 import logging
@@ -44,11 +44,11 @@ def answer(value):
 def give_tours(counts):
     watch = Stopwatch()
     pages = AdminTour(watch)
-    parts = Tour(watch, pages.owner).parts + pages.parts
+    tours = {"everything": Tour(watch, pages.owner).parts + pages.parts, "verify": [pages.verify]}
     session = pages.owner.cookies[settings.SESSION_COOKIE_NAME].value
     answer({"counts": counts, "session": session})
-    for _line in sys.stdin:
-        for part in parts:
+    for line in sys.stdin:
+        for part in tours[line.strip()]:
             with watch.part(part.__name__):
                 part()
         answer({"times": watch.times, "routes": [*watch.routes], "failures": [*watch.failures]})
