@@ -1,7 +1,5 @@
 """Pauses a task until the customer has proved who they are."""
 
-import re
-
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,10 +10,10 @@ from support import codes
 from support.agent.commands import Intent
 from support.agent.refusals import offer_person
 from support.agent.turn import Turn
+from support.contact import EMAIL
 from support.conversations import add_message
 from support.models import Conversation
 
-EMAIL = re.compile(r"[A-Za-z0-9._%+'-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){1,4}")
 RESEND = "resend"
 
 
