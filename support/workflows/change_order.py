@@ -55,7 +55,7 @@ def change_items(turn: Turn) -> None:
     tools=[],
 )
 def add_to_order(turn: Turn) -> None:
-    turn.say(_("I can't add to an order once it is placed, but you can place another one."))
+    turn.say(_("I can't add to an order that you've already made, but you can place another one."))
     turn.offer(_("Put it in my cart"), "cart_add", item=turn.task.heard[-1].item, on_yes=True)
     turn.offer(_("Talk to a person"), Intent.HUMAN)
 
