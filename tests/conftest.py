@@ -19,7 +19,7 @@ from support.agent.claude import client as claude
 from support.policy import change_policy
 from tests.cast import Chat, store_data
 from tests.claude_server import ClaudeServer
-from tests.servers import Server
+from tests.servers import POSTGRES, Server
 
 OUTSIDE_DATA = "COUNTERHAND_EVAL_DATA"
 
@@ -111,6 +111,7 @@ def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("COUNTERHAND_TEST_STRICT"):
         reason = str(report.longrepr)
-        if OUTSIDE_DATA not in reason:
+        in_the_other_run = "needs PostgreSQL" in reason and not POSTGRES
+        if OUTSIDE_DATA not in reason and not in_the_other_run:
             report.outcome, report.longrepr = "failed", f"may not skip here: {reason}"
     return report
