@@ -16,7 +16,7 @@ from escalations.facts import write_up
 from escalations.models import StaffTask
 from escalations.quality import ceiling, library
 from support import live, signals
-from support.contact import own_address_in
+from support.contact import EMAIL
 from support.conversations import note
 from support.handoff import Handoff, Trigger
 from support.models import Action, Author, Conversation, Message, Status
@@ -62,7 +62,7 @@ def hear_customer(instance: Message, created: bool, **_rest: Any) -> None:
     conversation = instance.conversation
     if case := cases.current_case(conversation):
         cases.await_staff(conversation, case)
-        if own_address_in(instance.text) != instance.text and "photo" not in instance.extra:
+        if not EMAIL.fullmatch(instance.text) and "photo" not in instance.extra:
             cases.learn_request(case, instance.text)
 
 

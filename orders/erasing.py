@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from orders import models
@@ -30,9 +29,9 @@ def blank_quote(quote: dict[str, Any]) -> dict[str, Any]:
     return quote | movements | {"address": None, "previous_address": None}
 
 
-def erase_customers(ids: Collection[str], emails: Collection[str]) -> None:
+def erase_customers(ids: Collection[str], emails: Collection[str], *, at: datetime) -> None:
     """The caller holds the customers' locks. Their rows stay, so that an import knows them."""
-    erased = {"erased": True, "erased_at": timezone.now()}
+    erased = {"erased": True, "erased_at": at}
     # An order that names only an address goes to that address's guest record.
     guests = [models.Customer(id=guest_id(email), guest=True, **erased) for email in emails]
     models.Customer.objects.bulk_create(guests, ignore_conflicts=True)

@@ -159,7 +159,7 @@ def _balances_after(
     if ours is None or given is None:
         return ours, theirs
     if theirs is None or given == ours:  # the shop has counted what happened here
-        return min(ours, given), given
+        return ours, given
     spent_there = max(theirs - given, ZERO)  # a higher figure may be an old file's
     return max(ours - spent_there, ZERO), theirs - spent_there
 
@@ -298,10 +298,10 @@ class OrderBatch:
         # An untracked parcel of an export only says which lines went first.
         partial = Q(order__in=[entry.number for entry in entries if entry.as_of], tracking="")
         stored = list(models.Parcel.objects.filter(Q(order__in=told) | partial))
-        tracked = {(old.order_id, old.tracking): old for old in stored if old.tracking}
+        tracked = {_identity(old): old for old in stored if old.tracking}
         added, updated = [], []
         for parcel in (parcel for parcels in told.values() for parcel in parcels):
-            if (old := tracked.pop((parcel.order_id, parcel.tracking), None)) is None:
+            if (old := tracked.pop(_identity(parcel), None)) is None:
                 added.append(parcel)
             elif not old.replacement:
                 for field in PARCEL:
@@ -348,6 +348,7 @@ class OrderBatch:
                     payment=payment,
                     amount=part,
                     kind=RefundKind.CANCELLATION if cancelled else RefundKind.COMPENSATION,
+                    for_no_item=not cancelled,
                     pending=False,
                     at=None,
                     key=f"import:{uuid4()}",
@@ -368,6 +369,11 @@ class OrderBatch:
         paid = sum(row.amount for row in order.payments.all())
         moved = sum(row.amount for row in order.refunds.filter(kind=RefundKind.ADJUSTMENT))
         return max(ZERO, Decimal(min(moved, paid - sum(p.amount for p in entry.payments))))
+
+
+def _identity(parcel: models.Parcel) -> tuple[str, str]:
+    """Staff type a tracking number as they please."""
+    return parcel.order_id, "".join(parcel.tracking.split()).upper()
 
 
 def _parcels(entry: OrderEntry) -> Iterator[models.Parcel]:

@@ -291,6 +291,7 @@ class Refund(models.Model):
     method = models.ForeignKey(PaymentMethod, models.PROTECT, null=True, blank=True)
     amount = money(_("amount"))
     kind = one_of(_("kind"), RefundKind)
+    for_no_item = models.BooleanField(default=False, editable=False)
     to = models.CharField(_("paid to"), max_length=200)
     pending = models.BooleanField(_("pending"))
     at = models.DateTimeField(_("time"), default=timezone.now, null=True)  # unknown if imported

@@ -176,6 +176,7 @@ class Refund(Record):
     to: str
     pending: bool
     at: AwareDatetime | None
+    for_no_item: bool = False  # a compensation that is known to have named none
 
 
 class Return(Record):
@@ -183,7 +184,6 @@ class Return(Record):
     status: ReturnStatus
     exchange: bool
     items: list[str]
-    value: Money = ZERO  # what was paid for them
 
 
 class Order(Record):

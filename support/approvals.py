@@ -36,7 +36,7 @@ class Approver:
 
     def require_within_limit(self, amount: Decimal, currency: str) -> None:
         if amount > self.limit:
-            message = cast(str, lazy(self._name_limit, str)(currency))
+            message = lazy(self._name_limit, str)(currency)
             raise Refusal("APPROVAL_LIMIT", message, Category.PERMISSION, limit=self.limit)
 
     def _name_limit(self, currency: str) -> str:

@@ -16,13 +16,15 @@ THEIR_OWN = re.compile(
     rf"|我的(?:电子)?邮箱(?:地址)?[是为:：]{{0,2}})\s*(?P<address>{EMAIL.pattern})",
     re.I,
 )
+DENIED = re.compile(r"(?:\bnot|\bnever|\bdont|n['’]t|不要|别)[^.,;!?，。]{0,20}$", re.I)
 
 
-def own_address_in(text: str) -> str | None:
+def own_address_in(text: str, *, has_one: bool) -> str | None:
+    """An address by itself may answer some other question, so it replaces none."""
     if alone := EMAIL.fullmatch(text.strip().rstrip(".。")):
-        return alone[0]
+        return None if has_one else alone[0]
     said = THEIR_OWN.search(text)
-    return said["address"] if said else None
+    return said["address"] if said and not DENIED.search(text[: said.start()]) else None
 
 
 def keep_address(conversation: Conversation, email: str) -> None:

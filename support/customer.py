@@ -145,7 +145,9 @@ def post_message(
                 tokens.keep_only(conversation, token)
         elif recipient is Author.AGENT:
             conversation.heard_seq = stored.seq
-        elif not conversation.context.customer and (email := contact.own_address_in(text)):
+        elif not (context := conversation.context).customer and (
+            email := contact.own_address_in(text, has_one=bool(context.email))
+        ):
             contact.keep_address(conversation, email)
     return stored
 

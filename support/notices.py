@@ -50,13 +50,11 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
         add_message(conversation, SYSTEM, text, private=True)
         if owed := [refund.amount for refund in quote.refunds if refund.by_staff]:
             amount = write_money(sum(owed, ZERO), quote.currency)
-            signals.staff_task_needed.send(
-                Conversation,
-                conversation=conversation,
+            signals.ask_staff(
+                conversation,
                 kind="pay_refund",
                 order=goods.order_id,
                 details=format_lazy(PAY_FOR_RETURN, code=goods.code, amount=amount),
-                action=None,
                 key=goods.code,
             )
 
@@ -108,9 +106,8 @@ def tell_of_failed_transfer(transfer: Transfer, reason: str, **_rest: Any) -> No
                 "Your payment of %(amount)s for order %(order)s hasn't gone through. Our team is on it."
             )
         add_message(conversation, SYSTEM, text % names, private=True)
-        signals.staff_task_needed.send(
-            Conversation,
-            conversation=conversation,
+        signals.ask_staff(
+            conversation,
             kind="pay_refund" if transfer.refund else "collect_payment",
             order=order.number,
             details=f"{details % names}{why} Its key is {transfer.key}.",
@@ -137,9 +134,8 @@ def tell_of_failed_refund(conversation: Conversation, action: Action) -> None:
     details = (
         "The store could not refund all of %(amount)s. See there what was paid, and pay the rest."
     )
-    signals.staff_task_needed.send(
-        Conversation,
-        conversation=conversation,
+    signals.ask_staff(
+        conversation,
         kind="pay_refund",
         order=action.order,
         details=details % names,

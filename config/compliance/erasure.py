@@ -75,7 +75,7 @@ def _attempt(erasure: Erasure, person: Person) -> list[str]:
         empty_conversation(conversation, actor, "erasure")
     person.codes().update(customer=None)
     if person.customer:
-        erase_customers(person.ids, person.emails)
+        erase_customers(person.ids, person.emails, at=erasure.repeats or timezone.now())
     _erase_mail(person)
     _erase_import_findings(person)
     loose = Content.objects.filter(event__conversation=None, event__customer__in=person.ids)

@@ -10,6 +10,7 @@ class Erasure(models.Model):
     visits = models.JSONField(default=list)  # a visitor's conversations, which hold their address
     ordered_by = models.CharField(max_length=150, blank=True)  # empty from the command line
     ordered_at = models.DateTimeField(default=timezone.now)
+    repeats = models.DateTimeField(null=True)  # after a restore, when it was first ordered
     done_at = models.DateTimeField(null=True)
     swept = models.BooleanField(default=False)  # gone over again, for what was then on its way
     purged = models.BooleanField(default=False)  # from the database's free space

@@ -53,13 +53,10 @@ def _open_task(person: Person, *, erase: bool) -> None:
             "Shopify asks for a copy of their data. Download it under Privacy, and send it."
         )
     with changing(latest.pk) as conversation:
-        signals.staff_task_needed.send(
-            type(conversation),
-            conversation=conversation,
+        signals.ask_staff(
+            conversation,
             kind=kind,
-            order="",
             details=details,
-            action=None,
             key=f"{'erase' if erase else 'send'}:{person.customer or latest.pk}",
             due_on=timezone.localdate() + TERM,
         )

@@ -22,7 +22,7 @@ from orders.models import Customer
 
 
 class Removal(BaseModel):
-    kind: Literal["erasure", "token", "account"]
+    kind: Literal["erasure", "token", "account", "reopening"]
     key: str  # the customer's id, the token's hash or the account's name
     visits: list[str] = []
     at: datetime = Field(default_factory=timezone.now)
@@ -47,13 +47,16 @@ def repeat_removal(removal: Removal) -> None:
     match removal.kind:
         case "token":
             Token.objects.filter(digest=removal.key).delete()
-        case "account":
-            User.objects.filter(username=removal.key).update(is_active=False)
+        case "account" | "reopening":
+            User.objects.filter(username=removal.key).update(is_active=removal.kind == "reopening")
         case "erasure":
             if removal.key:  # one who came after the backup must not return with the next import
-                Customer.objects.get_or_create(pk=removal.key)
+                Customer.objects.get_or_create(pk=removal.key, defaults={"guest": True})
             erasure, new = Erasure.objects.get_or_create(
-                customer=removal.key, visits=removal.visits, done_at=None
+                customer=removal.key,
+                visits=removal.visits,
+                done_at=None,
+                defaults={"repeats": removal.at},
             )
             if new:
                 record("erasure.ordered", actor=SYSTEM, customer=removal.key, erasure=erasure.pk)
@@ -65,7 +68,7 @@ def _log_on_commit(**fields: Any) -> None:
 
 @receiver(post_save, sender=Erasure)
 def _erasure_ordered(instance: Erasure, created: bool, **_: Any) -> None:
-    if created:
+    if created and not instance.repeats:
         _log_on_commit(kind="erasure", key=instance.customer, visits=instance.visits)
 
 
@@ -75,6 +78,8 @@ def _token_revoked(instance: Token, **_: Any) -> None:
 
 
 @receiver([post_save, post_delete], sender=User)
-def _account_closed(instance: User, signal: Any, **_: Any) -> None:
+def _account_changed(instance: User, signal: Any, **how: Any) -> None:
     if signal is post_delete or not instance.is_active:
         _log_on_commit(kind="account", key=instance.username)
+    elif not how["created"] and "is_active" in (how["update_fields"] or ["is_active"]):
+        _log_on_commit(kind="reopening", key=instance.username)

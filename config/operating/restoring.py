@@ -97,7 +97,7 @@ def _hold_back(removals: list[Removal], *, made_at: str | None) -> Restored:
     # An older backup may yet be restored, when the folder that these came from has gone.
     kept = log_path().read_text() if log_path().exists() else ""
     append_to_log(*(each for each in removals if each.model_dump_json() not in kept))
-    return Restored(voided=len(waiting), repeated=len(later))
+    return Restored(voided=len(waiting), repeated=sum(each.kind != "reopening" for each in later))
 
 
 def _lost_checkpoint() -> Checkpoint | None:

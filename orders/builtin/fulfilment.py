@@ -1,5 +1,6 @@
 """What staff do to the built-in store's orders: ship them, receive returns, pay out refunds."""
 
+from decimal import Decimal
 from typing import Any
 from uuid import uuid4
 
@@ -9,13 +10,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit.trail import Actor, record
+from orders import records
 from orders.builtin import ledger
 from orders.builtin.store import BuiltinStore, lock_customer
 from orders.builtin.writing import swap_lines
 from orders.errors import Refusal
 from orders.models import Operation, Order, Parcel, Refund, Return, Transfer
 from orders.money import ZERO
-from orders.records import OrderStatus, Reason, RefundKind, ReturnStatus
+from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.rules import payments
 from orders.rules.consistency import find_contradiction
 from orders.rules.delivered import already_refunded, refunded_for_no_item
@@ -122,12 +124,7 @@ def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
     quote = _close(goods, ReturnStatus.RECEIVED, actor)
     order, store = goods.order, BuiltinStore()
     current = store.get_order(order.customer_id, order.number)
-    customer = store.get_customer(order.customer_id)
-    # Other refunds may have drawn on the order's payments since, or have been for these very goods.
-    meanwhile = max(refunded_for_no_item(current) - quote.compensated, ZERO)
-    if goods.exchange and meanwhile >= sum(item.value for item in quote.items) > 0:
-        raise already_refunded(current)
-    owed = min(max(quote.refunded - meanwhile, ZERO), current.paid - current.refunded)
+    customer, owed = store.get_customer(order.customer_id), _still_owed(goods, quote, current)
     method: str | None = goods.payment_method or None
     if not quote.charged and method not in {each.id for each in customer.payment_methods}:
         method = None  # it has been removed, so the money goes back the way it came
@@ -152,6 +149,18 @@ def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
     return_received.send(
         Return, goods=goods, quote=quote, pending=ledger.has_pending_transfer(goods.code)
     )
+
+
+def _still_owed(goods: Return, quote: Quote, order: records.Order) -> Decimal:
+    """Refunds since may have drawn on the order's payments, or have been for these very goods."""
+    meanwhile = max(refunded_for_no_item(order) - quote.compensated, ZERO)
+    if goods.exchange and meanwhile >= sum(item.value for item in quote.items) > 0:
+        raise already_refunded(order)
+    if withheld := min(meanwhile, quote.refunded):  # once, however many returns are on their way
+        for other in goods.order.returns.filter(status=ReturnStatus.REQUESTED):
+            other.quote["compensated"] = str(Quote(**other.quote).compensated + withheld)
+            other.save(update_fields=["quote"])
+    return min(quote.refunded - withheld, order.paid - order.refunded)
 
 
 @transaction.atomic
@@ -199,9 +208,12 @@ def copy_swap(*, key: str, quote: Quote) -> None:
     if quote.by_staff and quote.totals and Operation.objects.filter(key=key).exists():
         order = Order.objects.get(number=quote.order)
         _lock(order)
-        ledger.lock_stock(quote.items)
         ledger.claim_units(order, quote.items, -1)
         swap_lines(order, quote)
+        if quote.charged:
+            position = order.payments.count() + 1
+            order.payments.create(position=position, provider=Provider.MANUAL, amount=quote.charged)
+        order.as_of = timezone.now()  # so that an export from before it cannot undo it
         order.save()
 
 
@@ -262,6 +274,7 @@ def _close(goods: Return, status: ReturnStatus, actor: Actor) -> Quote:
         order=goods.order_id,
         code=goods.code,
     )
+    goods.refresh_from_db(fields=["quote"])  # receiving another return may have changed it
     quote = Quote(**goods.quote)
     ledger.lock_stock(quote.items)
     return quote

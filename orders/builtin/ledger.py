@@ -20,7 +20,9 @@ def move_money(order: Order, quote: Quote, kind: RefundKind, key: str, intent: s
             _charge(order, movement, key, f"{key}:charge:{index}", intent)
     for index, movement in enumerate(quote.refunds):
         refund = movement.model_copy(update={"by_staff": movement.by_staff or quote.by_staff})
-        _refund(order, refund, kind, key, f"{key}:refund:{index}")
+        row = Refund(order=order, kind=kind, write=key, key=f"{key}:refund:{index}")
+        row.for_no_item = kind is RefundKind.COMPENSATION and not quote.items
+        _refund(row, refund)
 
 
 def _charge(order: Order, movement: Movement, write: str, key: str, intent: str) -> None:
@@ -39,27 +41,19 @@ def _charge(order: Order, movement: Movement, write: str, key: str, intent: str)
         Transfer.objects.create(key=key, write=write, payment=payment)
 
 
-def _refund(order: Order, movement: Movement, kind: RefundKind, write: str, key: str) -> None:
+def _refund(refund: Refund, movement: Movement) -> None:
+    order = refund.order
     payment = rows_of(Payment).get(order=order.pk, position=movement.payment or 0)
     # Added here and not in SQL, because SQLite would add decimals as floats.
     payment.refunded += movement.amount
     save(payment, "refunded")
     method = _method(order, movement)
     by_stripe = (method or payment).provider == Provider.STRIPE and not movement.by_staff
-    refund = Refund(
-        order=order,
-        payment=payment,
-        method=method,
-        amount=movement.amount,
-        kind=kind,
-        to=movement.label,
-        pending=movement.by_staff or by_stripe,
-        key=key,
-        write=write,
-    )
+    refund.payment, refund.method, refund.to = payment, method, movement.label
+    refund.amount, refund.pending = movement.amount, movement.by_staff or by_stripe
     save(refund)
     if by_stripe:
-        Transfer.objects.create(key=key, write=write, payment=payment, refund=refund)
+        Transfer.objects.create(key=refund.key, write=refund.write, payment=payment, refund=refund)
     elif method and not movement.by_staff:
         credit(method, movement.amount)
 

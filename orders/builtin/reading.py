@@ -35,7 +35,14 @@ _ORDERS = Prepared(
     models.Order.objects.order_by("-placed_at", "-number").values_list(*ORDER_COLUMNS)
 )
 _REFUNDS = Parts(
-    models.Refund, "amount", "kind", "to", "pending", "at", payment="payment__position"
+    models.Refund,
+    "amount",
+    "kind",
+    "to",
+    "pending",
+    "at",
+    "for_no_item",
+    payment="payment__position",
 )
 _PAYMENTS = Parts(
     models.Payment,
@@ -111,9 +118,7 @@ def _payment(reference: str, label: str | None, **rest: Any) -> records.Payment:
 
 
 def _return(items: dict[str, Any], **rest: Any) -> records.Return:
-    goods = Quote(**items).items
-    value = sum(item.value for item in goods)
-    return records.Return(items=[item.label for item in goods], value=value, **rest)
+    return records.Return(items=[item.label for item in Quote(**items).items], **rest)
 
 
 def read_customer(row: models.Customer) -> records.Customer:

@@ -37,7 +37,9 @@ def lock_customer(customer: str) -> models.Customer:
 
 def _holds_only_exports() -> bool:
     own_products = models.Product.objects.filter(as_of=None)
-    return not (own_products.exists() or models.Customer.objects.filter(guest=False).exists())
+    return not (
+        own_products.exists() or models.Customer.objects.filter(guest=False, erased=False).exists()
+    )
 
 
 class BuiltinStore:

@@ -67,6 +67,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
             return code
         case writes.ChangeOrderItems():
             swap_lines(order, quote)
+            ledger.move_stock(quote.items, old=+1, new=-1)
         case writes.InitiateReturn() | writes.ExchangeItems():
             code = _open_return(order, write, quote)
     order.changed_here = True
@@ -77,7 +78,6 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
 def swap_lines(order: Order, quote: Quote) -> None:
     assert quote.totals is not None
     order.discount, order.tax = quote.totals.discount, quote.totals.tax
-    ledger.move_stock(quote.items, old=+1, new=-1)
     for item in quote.items:
         line = order.lines.get(position=item.line or 0)
         if item.quantity < line.quantity:

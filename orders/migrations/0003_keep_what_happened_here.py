@@ -27,4 +27,9 @@ class Migration(migrations.Migration):
             name="removed",
             field=models.BooleanField(default=False, verbose_name="removed"),
         ),
+        migrations.AddField(
+            model_name="refund",
+            name="for_no_item",
+            field=models.BooleanField(default=False, editable=False),
+        ),
     ]

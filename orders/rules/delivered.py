@@ -18,7 +18,6 @@ from orders.records import (
     Product,
     Provider,
     Reason,
-    ReturnStatus,
 )
 from orders.rules import payments, variants
 from orders.rules.unshipped import require_live
@@ -197,14 +196,10 @@ def quote_exchange(
 
 def refunded_for_no_item(order: Order) -> Decimal:
     """It may have been for the very item that is now being sent back."""
-    named = sum(
-        (payments.paid_for(order, ln) * ln.claimed / ln.quantity for ln in order.lines), ZERO
-    )
-    named -= sum(
-        goods.value for goods in order.returns if goods.status is not ReturnStatus.CANCELLED
-    )
-    imported = sum((refund.amount for refund in order.refunds if refund.at is None), ZERO)
-    return max(order.compensated - round_money(max(named, ZERO), order.currency), imported)
+    known = sum((refund.amount for refund in order.refunds if refund.for_no_item), ZERO)
+    # A store that does not say still shows it, by refunding more than the claimed units cost.
+    claimed = (payments.paid_for(order, ln) * ln.claimed / ln.quantity for ln in order.lines)
+    return max(known, order.compensated - round_money(sum(claimed, ZERO), order.currency))
 
 
 def already_refunded(order: Order) -> Refusal:

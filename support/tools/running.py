@@ -141,9 +141,8 @@ def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: 
     actions.move(conversation, action, status, actor, personal={"result": receipt})
     _tell(conversation, write_receipt(action))
     if receipt.by_staff:
-        signals.staff_task_needed.send(
-            Conversation,
-            conversation=conversation,
+        signals.ask_staff(
+            conversation,
             kind="change_order" if action.quoted.by_staff else "pay_refund",
             order=action.order,
             action=action,

@@ -46,13 +46,10 @@ def erase_data(turn: Turn) -> None:
         details %= {"customer": context.customer}
 
     def open_task(conversation: Conversation) -> None:
-        signals.staff_task_needed.send(
-            Conversation,
-            conversation=conversation,
+        signals.ask_staff(
+            conversation,
             kind="erase_data",
-            order="",
             details=details,
-            action=None,
             key=f"erase:{context.customer}",
             due_on=due,
         )

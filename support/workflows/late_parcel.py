@@ -90,13 +90,11 @@ def late_parcel(turn: Turn) -> None:
     details = lazy(_tell_staff, str)(order, due, address_is_right=answer == "right")
 
     def open_task(conversation: Conversation) -> None:
-        signals.staff_task_needed.send(
-            Conversation,
-            conversation=conversation,
+        signals.ask_staff(
+            conversation,
             kind="find_parcel",
             order=order.number,
             details=details,
-            action=None,
             key=f"parcel:{order.number}",
         )
 

@@ -34,7 +34,9 @@ def order_status(turn: Turn) -> None:
         raise Switch("refund_status")
     if len(named := [line for group in named_lines(turn, order) for line in group]) == 1:
         turn.state.item = named[0].sku
-    due = None if order.as_of else overdue_since(order)
+    # Where no delivery is ever reported, silence is no sign of lateness.
+    followed = not order.as_of and all(parcel.followed for parcel in order.parcels)
+    due = overdue_since(order) if followed else None
     lead = (
         _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
         if due

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.core.cache import caches
 from django.core.management import CommandError, call_command
 
+from audit.models import Event
 from config.compliance.erasure import continue_erasures
 from config.importing import load_store
 from config.models import Token
@@ -37,6 +38,7 @@ def backup(transactional_db, settings, tmp_path, monkeypatch):
     move_to("old")
     load_store(StoreFile(customers=[ZOE, {"id": "ada", "email": "ada@example.com"}]))
     create_token(sam := ensure_account("sam", "agent"))
+    owner = ensure_account("owner", "supervisor")
     run("backup", tmp_path / "shop.zip")
     load_store(StoreFile(customers=[NEWCOMER]))
     run("erase_customer", "zoe")
@@ -44,6 +46,8 @@ def backup(transactional_db, settings, tmp_path, monkeypatch):
     Token.objects.get().delete()
     sam.is_active = False
     sam.save()
+    for owner.is_active in (False, True):
+        owner.save()
     drop_triggers()
     run("flush", "--no-input")
     move_to("new")
@@ -52,11 +56,14 @@ def backup(transactional_db, settings, tmp_path, monkeypatch):
 
 
 def test_a_restore_repeats_the_erasures_and_revocations_made_since(backup):
-    assert "repeated: 4" in run("restore", backup)
+    assert "repeated: 5" in run("restore", backup)
     continue_erasures()
     load_store(StoreFile(customers=[ZOE, NEWCOMER]))
     assert [*Customer.objects.exclude(email="").values_list("pk", flat=True)] == ["ada"]
-    assert (Token.objects.count(), User.objects.get().is_active) == (0, False)
+    assert (Token.objects.count(), User.objects.get(is_active=True).username) == (0, "owner")
+    restored_at = Event.objects.get(name="backup.restored").at
+    # So an order that she has placed since the erasure is a new start.
+    assert Customer.objects.get(pk="zoe").erased_at < restored_at
 
 
 def test_a_restore_stops_when_it_cannot_know_who_was_erased_since(backup, tmp_path):
@@ -64,6 +71,6 @@ def test_a_restore_stops_when_it_cannot_know_who_was_erased_since(backup, tmp_pa
     with pytest.raises(CommandError, match="--without-removals"):
         run("restore", backup)
     assert not Customer.objects.exists()
-    assert "repeated: 4" in run(
+    assert "repeated: 5" in run(
         "restore", backup, f"--removals={tmp_path}/moved/uploads/removals.jsonl"
     )

@@ -191,6 +191,7 @@ def test_staff_read_why_an_action_is_held_in_their_own_language(chat):
         ("我的邮箱是jo@example.org", "jo@example.org"),
         ("I bought the voucher for my ex, sam@example.org", ""),
         ("did you write to sam@example.org?", ""),
+        ("Please don't email me at jo@work.example, my boss reads it", ""),
     ],
 )
 def test_only_a_guest_s_own_address_is_kept_and_they_are_told(shop, text, kept):
@@ -198,3 +199,14 @@ def test_only_a_guest_s_own_address_is_kept_and_they_are_told(shop, text, kept):
     chat.send(text)
     assert case_of(chat).conversation.context.email == kept
     assert (f"we'll write to {kept}" in said(chat)[-1]) == bool(kept)
+
+
+def test_an_address_by_itself_does_not_replace_a_guest_s_own(shop):
+    chat = waiting(None)
+    for text, kept in [
+        ("jo@a.example", "jo"),
+        ("sam@a.example", "jo"),
+        ("my email is al@a.example", "al"),
+    ]:
+        chat.send(text)
+        assert case_of(chat).conversation.context.email == f"{kept}@a.example"

@@ -142,11 +142,39 @@ def test_an_exported_order_follows_a_swap_that_staff_have_made_and_is_free_again
     entry = order("7001", "paid", {"SHIRT-NAVY-M": 1})
     shop_sends(orders=[entry | {"as_of": entry["placed_at"]}])
     assert do("change_order_items", LARGER | {"order": "7001"}) == "requested"
+    models.Variant.objects.update(stock=0)  # the next export says that the last one went
     errands.finish_task(task=StaffTask.objects.get(), staff=ensure_account("al", "agent"))
+    shop_sends(orders=[entry | {"as_of": entry["placed_at"]}])
     assert [line.sku for line in stored_order("7001").lines] == ["SHIRT-NAVY-L"]
     assert do("cancel_order", {"order": "7001"}) == "requested"
+    assert stored_order("7001").refunded == 34
 
 
 def test_undoing_a_first_add_says_that_the_item_was_taken_out(chat):
     chat.say("add the kettle to my cart")
     assert chat.say("Undo").startswith("I've taken Steel Kettle out of your cart.")
+
+
+def test_a_refund_for_no_item_is_taken_off_two_returns_only_once():
+    do("initiate_return", LAMP)
+    do("initiate_return", LAMP | {"items": [{"line": 2}]})
+    refunded_elsewhere(4, "10.00")
+    for goods in list(models.Return.objects.all()):
+        fulfilment.receive_return(goods=goods, actor=SYSTEM)
+    assert stored_order("1005").refunded == 60
+
+
+def test_a_small_refund_for_one_item_does_not_hide_a_larger_one_for_none():
+    damaged = LAMP | {"reason": "damaged"}
+    do("issue_refund", damaged | {"amount": "5.00"})
+    do("initiate_return", LAMP | {"items": [{"line": 2}]})
+    do("issue_refund", damaged | {"items": [], "amount": "25.00"})
+    receive()
+    assert stored_order("1005").refunded == 35
+
+
+def test_a_tracking_number_that_staff_typed_loosely_is_the_imported_one():
+    row = models.Order.objects.get(pk="1002")
+    fulfilment.ship_order(order=row, carrier="UPS", tracking="1z 1002", actor=SYSTEM)
+    shop_sends(orders=[order("1002", "delivered", {"SHIRT-NAVY-M": 1, "MUG-BLUE": 1}, age=0)])
+    assert [bool(parcel.delivered_at) for parcel in stored_order("1002").parcels] == [True]
