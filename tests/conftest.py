@@ -94,6 +94,11 @@ def outside_data():
     return Path(os.environ[OUTSIDE_DATA])
 
 
+def pytest_configure():
+    place = settings.MIDDLEWARE.index("servestatic.middleware.ServeStaticMiddleware")
+    settings.MIDDLEWARE[place] = "tests.static_files.when_asked_for"
+
+
 def pytest_collection_modifyitems(items):
     """Files of real processes are the long ones. Left to the end, they would leave a core idle."""
     items.sort(key=lambda item: "django_db_setup" in item.fixturenames)

@@ -16,7 +16,7 @@ os.environ["COUNTERHAND_DATA_DIR"] = scratch.name
 os.environ["DATABASE_URL"] = os.environ.get("COUNTERHAND_TEST_DATABASE_URL", "")
 
 from config.settings import *  # noqa: E402, F403
-from config.settings import DATA_DIR, DATABASES, MIDDLEWARE  # noqa: E402
+from config.settings import DATA_DIR, DATABASES  # noqa: E402
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file and not memory, so that threads contend as they do in production.
@@ -24,7 +24,5 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"counterhand_test_{os.getpid()}"}
 
-static_files = MIDDLEWARE.index("servestatic.middleware.ServeStaticMiddleware")
-MIDDLEWARE[static_files] = "tests.static_files.IndexedOnce"
 MAIL_IS_SET_UP = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
