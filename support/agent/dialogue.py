@@ -121,7 +121,8 @@ def _agree(one: str | None, other: str | None) -> bool:
 
 def _take_answer(turn: Turn, heard: Heard, begun: list[Task]) -> None:
     state = turn.state
-    if not state.tasks and heard.address and not state.finished:
+    refused = state.finished and WORKFLOWS[state.finished.workflow].writes
+    if not state.tasks and heard.address and not refused:
         state.tasks = [Task(workflow="shipping_address", heard=[heard])]
         return
     if not state.tasks and state.finished:

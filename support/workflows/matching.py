@@ -13,6 +13,21 @@ from orders.search import chinese
 G = TypeVar("G", bound=Goods)
 
 COMMON = {"a", "an", "and", "the", "of", "for", "with", "in", "on", "to", "one", "my", "i", "no"}
+# In "the turntable, over a week ago", these do not name the Pour-Over Set as well.
+EVERYDAY = {
+    "over",
+    "under",
+    "up",
+    "down",
+    "out",
+    "off",
+    "back",
+    "two",
+    "full",
+    "size",
+    "set",
+    "day",
+}
 SIZES = {"extra small": "xs", "extra large": "xl", "small": "s", "medium": "m", "large": "l"}
 SIZE_WORDS = re.compile(rf"\b({'|'.join(SIZES)})\b")
 SPELLINGS = {"gray": "grey", "colour": "color", "tee": "shirt", "tshirt": "shirt"}
@@ -80,6 +95,7 @@ def named_goods(candidates: Sequence[G], text: str, *, by_option: bool = False) 
     for goods in candidates:
         if matched := hits(goods.title, text):
             groups.setdefault(matched, []).append(goods)
+    groups = {said: group for said, group in groups.items() if said - EVERYDAY} or groups
     if not groups and by_option:
         groups = {frozenset(): [goods for goods in candidates if option_hits(goods, text)]}
     named = []

@@ -26,7 +26,7 @@ EVERYTHING = "all"
 # These name an item only in passing, if the rest names one too: "I love the lamp, but the mug broke".
 IN_PASSING = re.compile(
     r"\b(?:ordered|bought|purchased|received|got)\b[^.;]{1,60}? and [^.;]{1,60}?"
-    r"(?=[.;,]| (?:and|but) (?:the|one)\b)"
+    r"(?=[.;,]| (?:and|but) (?:\w+ ){0,3}(?:the|one)\b)"
     r"|(?:\bi (?:really )?(?:love|like)|(?:'m|\bam) happy with|\b(?:came|arrived) with) "
     r"(?:the|my) [\w -]{1,30}?(?=[.;,!]|$| (?:but|is|was|are|were)\b)"
     r"|\b(?:the|my) [\w -]{1,30} (?:arrived|came) (?:today|yesterday|on time|safely)(?=[.;,!]| but)",
@@ -92,8 +92,12 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
 
 def _queue_other_orders(turn: Turn, options: Sequence[Option[Order]]) -> None:
     """Items from several orders need a card each, so each order becomes a task of its own."""
-    task, heard = turn.task, turn.task.heard[0]
-    if len(task.heard) > 1 or heard.order or not LISTED.search(heard.item):
+    task, heard, last = turn.task, turn.task.heard[0], turn.task.heard[-1]
+    if last.step == "order" and last.everything and not _named_orders(options, last):
+        offered = [option.key for option in _named_orders(options, heard) or options]
+        if len(offered) == 2:  # "both"
+            _one_task_each(turn, offered)
+    if len(task.heard) > 1 or task.heard[0].order or not LISTED.search(heard.item):
         return
     holder = {id(line): option.key for option in options for line in option.value.lines}
     groups = named_goods([line for o in options for line in o.value.lines], heard.item)
@@ -101,8 +105,13 @@ def _queue_other_orders(turn: Turn, options: Sequence[Option[Order]]) -> None:
     numbers = list(dict.fromkeys(number for each in holders for number in each))
     # Something that was bought twice is a question, and not two requests.
     if len(numbers) > 1 and all(len(each) == 1 for each in holders):
-        task.heard, *later = ([heard.model_copy(update={"order": n})] for n in numbers)
-        turn.state.tasks[1:1] = [Task(workflow=task.workflow, heard=each) for each in later]
+        _one_task_each(turn, numbers)
+
+
+def _one_task_each(turn: Turn, numbers: Sequence[str]) -> None:
+    task, heard = turn.task, turn.task.heard[0]
+    task.heard, *later = ([heard.model_copy(update={"order": n})] for n in numbers)
+    turn.state.tasks[1:1] = [Task(workflow=task.workflow, heard=each) for each in later]
 
 
 def item_words(heard: Heard) -> str:
@@ -196,6 +205,7 @@ def pick_units(turn: Turn, order: Order, *, swapping: bool = False) -> list[tupl
             turn.ask("item", _("Which item in order %(order)s?") % {"order": order.number}, options)
         lines.append(group[0])
     picked = [(line, Units(line=line.id, quantity=_quantity(turn, line, lines))) for line in lines]
+    turn.state.products = [line.product for line in lines]  # for "is there a large?"
     turn.task.values["item"] = join_items(f"{u.quantity} × {line.label}" for line, u in picked)
     return picked
 

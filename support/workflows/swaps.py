@@ -91,7 +91,10 @@ def _closest(
     def fit(option: Option[Variant]) -> tuple[int, int]:
         values = option.value.options.items()
         changed = [value for name, value in values if line.options.get(name) != value]
-        asked_for = sum(names_option(value, text) for value in changed)
+        asked_for = sum(
+            names_option(value, text) or value.startswith(f"{text} ")  # "12" for "12 inch"
+            for value in changed
+        )
         return asked_for + (option.key.casefold() in text.casefold()) * 100, -len(changed)
 
     best = max(map(fit, options))

@@ -29,12 +29,19 @@ EXCLUDING = (
 )
 DECLINES, EXCLUDES = re.compile(DECLINING, re.I), re.compile(EXCLUDING, re.I)
 
+# A message without punctuation runs its sentences together, and these words begin a new one.
+OPENER = (
+    r"(?:can|could) (?:you|u|i)|when (?:will|does|is)|where(?:'?s| is)"
+    r"|i (?:want|need|would like)|i'?d like"
+)
+LEADS_ON = "and|but|also|then|plus|so|if|how|where|when|what|why|that|because|or|one|all|please"
 BOUNDARY = re.compile(
     r"(?<!\bno)(?<!\bmr)(?<!\bdr)(?<!\bst)(?<!\brs)\.\s+|[!?;。\n]+\s*|(?<!\d),\s*|,(?!\d)\s*"
     r"|\s[-–—]+\s|(?<!\band)(?<!\bbut)(?<!\bi)(?<!\byou)\s(?=(?:and|but|also|then|plus)\s)"
     r"|(?<!\bis)(?<!'s)(?<!\bare)(?<!\bwas)(?<!\bits)(?<!\bbut)(?<!\band)(?<!\bdo)(?<!\bdid)"
     r"\s(?=not\s(?:the\b|th(?:at|is) (?:one|order)|an? (?:refund|return|exchange|replacement)"
     r"|order\b|#?[a-z]?\d{4}))"
+    rf"|\b(?!(?:{LEADS_ON})\s)(?<!^)\w+\s(?=(?:{OPENER})\s)"
     r"|(?=另外|顺便|然后|并且|再帮我)"
     # Chinese that is typed in a hurry has a space for a comma.
     r"|(?:(?<=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]\d{4})) (?=[\u4e00-\u9fff])|(?<=\d) (?=不要取消|别)"

@@ -48,6 +48,7 @@ HOW_LONG = "how_long"
 HOW_LONG_AFTER = dict.fromkeys(ABOUT_MONEY, "refund_status") | dict.fromkeys(
     ("order_status", "late_parcel", "checkout", "change_items", "shipping_address"), "order_status"
 )
+HOW_LONG_AFTER["return_policy"] = "return_policy"
 
 
 @dataclass(frozen=True)

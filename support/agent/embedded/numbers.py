@@ -57,7 +57,7 @@ ASIDE_BEFORE = re.compile(
 QUANTITIES = [
     re.compile(pattern, FLAGS)
     for pattern in (
-        rf"(?<![第这那哪上下前后每另同])(?<!size ){NUMBER}{COUNTER}",
+        rf"(?<![第这那哪上下前后每另同])(?<!size )(?<!\bin )(?<!\binto ){NUMBER}{COUNTER}",
         r"\b(?:x ?|qty:? ?)(?P<n>\d{1,5})\b",
         r"\b(?:add|put|buy|get|want|need|take|remove|return|refund|exchange|swap|only|just|back"
         rf"|quantity(?: to| is)?|make (?:it|that|them)|(?:up|down) to)\s(?!\d{{4}}){NUMBER}"

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 from pathlib import Path
 
+from orders.records import Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder
 from support.agent.commands import SURE, Command, Intent, Situation
@@ -113,10 +114,12 @@ class EmbeddedReader:
                     continue
             elif read.intent == Intent.ANSWER and _asks_about_a_product(request, situation):
                 read = Guess("question", max(read.confidence, SURE))
+            if read.intent == "faulty_item" and answer.reason is Reason.CHANGED_MIND:
+                answer = answer.model_copy(update={"reason": None})  # they disagree, so ask
             faulty = read.intent == "faulty_item" and answer.reason in REFUND_GROUNDS
             if faulty and read.confidence >= LIKELY:
                 read = Guess(read.intent, max(read.confidence, SURE))
-            if read.intent == "shipping_address" and take_address(request.text)[0]:
+            if read.intent in ("shipping_address", Intent.ANSWER) and take_address(request.text)[0]:
                 read = Guess(read.intent, max(read.confidence, CLEAR))  # its place names only blur
             update = {"intent": str(read.intent), "confidence": read.confidence}
             parts = (

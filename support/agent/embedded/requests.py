@@ -122,4 +122,7 @@ def _continues_a_list(piece: str, read: Guess) -> bool:
 def _follows_an_answer(last: Request, piece: str, guess: Callable[[str], Guess]) -> bool:
     if last.guess or not last.pieces:
         return False
-    return clauses.is_joined(piece) and guess(last.text).intent == Intent.ANSWER
+    before = guess(last.text)
+    if before.intent == Intent.NEVER_MIND and before.confidence >= CLEAR:
+        return clauses.is_question(piece)
+    return clauses.is_joined(piece) and before.intent == Intent.ANSWER

@@ -68,14 +68,16 @@ EXCEPT = re.compile(
 )
 # An item that is named only to say that all is well with it.
 NOUN = r"(?:(?!(?:the|but|and|is|was|are|were)\b)[\w-]+ ){0,2}[\w-]+"
+IS = r"(?:is|are|was|were|arrived|came|works?|looks?) "
+WELL = r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b"
 FINE = re.compile(
-    rf"(?:\bthe |^|(?<=[,.] )){NOUN} (?:is|are|was|were|arrived|came|works?|looks?) "
-    r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b(?=,? but\b.*\b(?:the|my|one)\b|[,.]? "
-    r"(?:the|only|just)\b)"
-    rf"|(?:(?<=[,.] )|(?<=but )|(?<=and ))(?:the )?{NOUN} (?:is|are|was|were|arrived|came|works?) "
-    r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b"
+    rf"(?:\bthe |^|(?<=[,.] )){NOUN}(?: {IS}|'?s ){WELL}"
+    r"(?=,? but\b.*\b(?:the|my|one)\b|[,.]? (?:the|only|just)\b)"
+    rf"|(?:(?<=[,.] )|(?<=but )|(?<=and ))(?:the )?{NOUN} {IS}{WELL}"
+    rf"|(?<= )(?:the {NOUN}|[\w-]+) {IS}{WELL}(?: though| tho)?$"
     rf"|\b(?:no (?:problems?|issues?)|nothing wrong) with the {NOUN}"
     r"|\b(?P<came>\w{3,20})\b(?=.{1,80}\bonly the (?P=came) (?:arrived|came)(?:[,.]|$))"
+    r"|\bonly (?:got|received) the [\w-]+"
     rf"|\bonly the {NOUN} (?:arrived|came)(?=[,.]|$)|[^,。 ]{{1,6}}(?:没问题|是好的|没事|好好的)(?=[, ])",
     FLAGS,
 )
