@@ -34,9 +34,10 @@ def order_status(turn: Turn) -> None:
         raise Switch("refund_status")
     if len(named := [line for group in named_lines(turn, order) for line in group]) == 1:
         turn.state.item = named[0].sku
-    # Where no delivery is ever reported, silence is no sign of lateness.
+    # Only for a date that was really given, and where a delivery would have been reported.
+    promised = any(journey.promised_at for journey in (order, *order.parcels))
     followed = not order.as_of and all(parcel.followed for parcel in order.parcels)
-    due = overdue_since(order) if followed else None
+    due = overdue_since(order) if promised and followed else None
     lead = (
         _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
         if due

@@ -48,7 +48,7 @@ def test_price_and_stock_are_read_live(kettle, chat):
         "Add" in label for label in chat.state["messages"][-1]["extra"].get("choices", [])
     )
     kettle["variants"][0]["availableForSale"] = False
-    assert "couldn't find anything like that in stock" in chat.say("do you sell kettles?")
+    assert "Steel Kettle is out of stock" in chat.say("do you sell kettles?")
 
 
 @pytest.mark.parametrize(("quantity", "stock"), [(3, 3), (0, None), (-2, None), (None, None)])
