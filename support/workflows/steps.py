@@ -78,11 +78,17 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
             likely = in_focus
         elif not NAMES_AN_ORDER.search(first.text):
             likely = [*in_focus, *likely]  # a bare "can I cancel?" must not slide to another order
+
+    def named(heard: Heard) -> Sequence[Option[Order]]:
+        # In answer to the question, "the latest" is the latest of those that were offered.
+        among_offered = heard.step == "order" and heard.which_order in ("latest", "oldest")
+        return _named_orders(likely if among_offered and likely else options, heard)
+
     order = turn.choose(
         "order",
         _("Which order is this about?"),
         options,
-        named=lambda heard: _named_orders(options, heard),
+        named=named,
         likely=likely,
     )
     if order.number != turn.state.focus:

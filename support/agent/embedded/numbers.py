@@ -82,7 +82,7 @@ TARGET = re.compile(rf"(?:\bto |改成|改为|改到){NUMBER}(?!{MEASURE}|\w)", 
 ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
 POSITION = re.compile(
     rf"(?:^|\bthe )(?P<word>{'|'.join(ORDINALS)}|last|[1-9](?:st|nd|rd|th))\b"
-    r"(?! (?:time|of (?!th)|day|week|month|year|night|few|floor|name|order|place))"
+    r"(?! (?:time|of (?!th)|day|week|month|year|night|few|floor|name|order|place)|(?<=last) one (?:that|i)\b)"
     r"|\b(?:option|choice|item|number) (?P<digit>[1-9])\b"
     r"|第(?P<han>[一二三四五六七八九1-9])(?![次天])"
     r"|(?P<last>最后(?:一|那)[个件款])",

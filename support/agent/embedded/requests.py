@@ -103,6 +103,8 @@ def _stands_apart(last: Request, piece: str, read: Guess) -> bool:
         clauses.names_another_item(piece, last.text)
     ):
         return True
+    if read.intent == "cancel" != last.guess.intent and ADDITIONAL.search(piece):
+        return True  # "the pan is rusty, and I also want to cancel the radio"
     if _explains(last.guess, read) or _explains(read, last.guess):
         return False
     if read.intent in family_of(last.guess.intent):

@@ -24,7 +24,7 @@ NUMERIC_STEPS = {"quantity", "address", "phone", "coupon", "product", "variant",
 
 WHICH_ORDER: dict[WhichOrder, str] = {
     "other": r"\b(?:other|another|different|wrong) order\b|另一?[个笔]?订?单|别的订单|其他订单",
-    "latest": r"\b(?:latest|newest|most recent)\b|\b(?:last|recent) (?:order|purchase)\b"
+    "latest": r"\b(?:latest|newest|most recent)\b|\b(?:last|recent) (?:order|purchase|one (?:that|i))\b"
     r"|\bjust (?:placed|ordered|made|bought)\b|最近|最新|刚刚?才?[下买拍]|上一[个笔]?订?单",
     "oldest": r"\b(?:oldest|earliest|first order)\b|最早",
     "same": r"\b(?:its?|(?:that|this|same) (?:order|one))\b|[这那][个笔]?订?单|它",
