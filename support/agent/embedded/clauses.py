@@ -32,7 +32,7 @@ DECLINES, EXCLUDES = re.compile(DECLINING, re.I), re.compile(EXCLUDING, re.I)
 # A message without punctuation runs its sentences together, and these words begin a new one.
 OPENER = (
     r"(?:can|could) (?:you|u|i)|when (?:will|does|is)|where(?:'?s| is)"
-    r"|i (?:want|need|would like)|i'?d like"
+    r"|i (?:want|need|would like)|i'?d like|i (?:don'?t|do not) (?:want|need) an?"
 )
 LEADS_ON = "and|but|also|then|plus|so|if|how|where|when|what|why|that|because|or|one|all|please"
 BOUNDARY = re.compile(
