@@ -35,7 +35,7 @@ def order_status(turn: Turn) -> None:
     if len(named := [line for group in named_lines(turn, order) for line in group]) == 1:
         turn.state.item = named[0].sku
     # Only for a date that was really given, and where a delivery would have been reported.
-    promised = any(journey.promised_at for journey in (order, *order.parcels))
+    promised = order.promised_at or any(parcel.promised_at for parcel in order.parcels)
     followed = not order.as_of and all(parcel.followed for parcel in order.parcels)
     due = overdue_since(order) if promised and followed else None
     lead = (
