@@ -11,7 +11,7 @@ from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_jsonable_python
 
-from orders.errors import Category, Refusal
+from orders.errors import Refusal
 from orders.records import Record
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.turn import Turn
@@ -24,6 +24,7 @@ MAX_TOKENS = 120_000
 MAX_TIMEOUTS = 4  # the whole run may take as long as so many calls that time out
 MAX_RESULT = 12_000  # characters
 MAX_TOOLS_AT_ONCE = 8
+ITS_OWN_DOING = ("INVALID_ARGUMENTS", "TOOL_NOT_ALLOWED")  # refusals that are no news to a customer
 
 
 class Final(BaseModel):
@@ -129,7 +130,7 @@ def _run(turn: Turn, findings: Findings, name: str, arguments: dict[str, Any]) -
             raise
         # One that repeats what the model passed would let it write its own source.
         repeats = any(str(v) in refusal.message for v in arguments.values() if not str(v).isdigit())
-        if refusal.category is Category.BUSINESS and not repeats:
+        if refusal.code not in ITS_OWN_DOING and not repeats:
             findings.refusals.append(refusal.message)
         error = refusal.as_data()
         error["details"].pop("remote", None)  # a server's own words passed no check
