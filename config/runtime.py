@@ -64,7 +64,7 @@ def load_readers() -> None:
 def build_worker() -> Any:
     """Also starts the clock for the periodic jobs, which are safe to run on every worker."""
     load_readers()
-    gc.freeze()
+    _collect_seldom()
     clock = Service(app, max_interval=1, scheduler_cls=Scheduler)
     threading.Thread(target=clock.start, name="clock", daemon=True).start()
     task_prerun.connect(pulse.beat)
@@ -106,9 +106,15 @@ def serve(listener: socket.socket, banner: str) -> None:
         timeout_graceful_shutdown=5,
     )
     config.load()
-    gc.freeze()  # what has been loaded stays, and looking it over would pause every request
+    _collect_seldom()
     # Having stopped, uvicorn raises the signal again, which must not count as being killed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         print(banner, flush=True)
         stopping.Server(config, worker).run([listener])
+
+
+def _collect_seldom() -> None:
+    """A full collection pauses every request: half a second, with 2,000 sockets open."""
+    gc.freeze()  # what has been loaded stays
+    gc.set_threshold(10_000, 10, 50)
