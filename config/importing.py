@@ -18,10 +18,10 @@ from pydantic import ValidationError
 from audit.trail import SYSTEM, Actor, record
 from config.markdown import read_article
 from orders.decoding import read_text
-from orders.errors import list_problems
+from orders.errors import BadImport, list_problems
 from orders.exports.export import Export
 from orders.exports.report import Progress, Report
-from orders.importing import BadImport, import_store, pause_writes
+from orders.importing import import_store, pause_writes
 from orders.storefile import StoreFile
 from support.models import Article, Policy
 from support.models.help import index_articles

@@ -12,8 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from pydantic import ValidationError
 
-from orders.errors import list_problems
-from orders.importing import BadImport
+from orders.errors import BadImport, list_problems
 from orders.storefile import ArticleEntry
 
 LISTS = ("bullet_list", "ordered_list")

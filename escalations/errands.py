@@ -10,7 +10,7 @@ from escalations.models import StaffTask
 from escalations.talking import say
 from escalations.team import SUPERVISE
 from escalations.working import refuse, working_in
-from orders.builtin import fulfilment
+from orders.builtin import by_staff
 from orders.builtin.ledger import has_pending_transfer
 from support import actions, approvals, live
 from support.conversations import add_message, note
@@ -66,13 +66,13 @@ def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, d
 
 def _settle(task: StaffTask, actor: Actor, *, done: bool) -> None:
     if done and task.kind in MOVE_MONEY:
-        fulfilment.mark_paid_out(key=task.key, actor=actor)
+        by_staff.mark_paid_out(key=task.key, actor=actor)
         if task.action:
-            fulfilment.copy_swap(key=task.key, quote=task.action.quoted)
+            by_staff.copy_swap(key=task.key, quote=task.action.quoted)
     elif not done and task.kind == Kind.COLLECT_PAYMENT:
-        fulfilment.drop_payment(key=task.key, actor=actor)
+        by_staff.drop_payment(key=task.key, actor=actor)
     elif not done and task.action:
-        fulfilment.release_request(key=task.key, quote=task.action.quoted, actor=actor)
+        by_staff.release_request(key=task.key, quote=task.action.quoted, actor=actor)
 
 
 def _tell_outcome(conversation: Conversation, task: StaffTask, actor: Actor, *, done: bool) -> None:

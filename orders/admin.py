@@ -20,7 +20,7 @@ from audit.edits import Audited
 from audit.lists import LongList
 from audit.trail import Actor
 from orders import models
-from orders.builtin import fulfilment
+from orders.builtin import fulfilment, returns
 from orders.errors import Refusal
 from orders.money import write_money
 from orders.records import Address
@@ -168,12 +168,12 @@ class ReturnAdmin(ReadOnly, LongList):
         return request.user.has_perm("orders.receive_return")
 
     @admin.action(description=_("Mark as received: refund or replace"), permissions=["receive"])
-    def receive(self, request: HttpRequest, returns: QuerySet[models.Return]) -> None:
-        for_each(request, returns, fulfilment.receive_return, "goods")
+    def receive(self, request: HttpRequest, rows: QuerySet[models.Return]) -> None:
+        for_each(request, rows, returns.receive_return, "goods")
 
     @admin.action(description=_("Cancel: the goods are not coming"), permissions=["receive"])
-    def cancel(self, request: HttpRequest, returns: QuerySet[models.Return]) -> None:
-        for_each(request, returns, fulfilment.cancel_return, "goods")
+    def cancel(self, request: HttpRequest, rows: QuerySet[models.Return]) -> None:
+        for_each(request, rows, returns.cancel_return, "goods")
 
 
 @admin.register(models.Refund)

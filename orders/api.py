@@ -15,8 +15,8 @@ from audit.trail import Actor, record
 from orders import models
 from orders.builtin.entries import order_entry
 from orders.builtin.fulfilment import record_parcel
-from orders.errors import Category, Refusal, list_problems
-from orders.importing import BadImport, import_store
+from orders.errors import BadImport, Category, Refusal, list_problems
+from orders.importing import import_store
 from orders.storefile import CustomerEntry, Entry, OrderEntry, ParcelEntry, ProductEntry, StoreFile
 
 E = TypeVar("E", bound=Entry)

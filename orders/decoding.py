@@ -7,7 +7,7 @@ from typing import BinaryIO
 from django.utils.translation import gettext as _
 from webencodings import iter_decode
 
-from orders.importing import BadImport
+from orders.errors import BadImport
 
 
 def read_text(file: BinaryIO) -> Iterator[str]:

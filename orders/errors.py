@@ -76,3 +76,7 @@ def list_problems(error: ValidationError) -> list[str]:
             cause = "A NUL character cannot be stored"
         problems.append(f"{path.lstrip('.')}: {cause}" if path else cause)
     return problems
+
+
+class BadImport(Exception):
+    """Its message names the record that cannot be imported, and why."""

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM
-from orders.builtin.fulfilment import return_cancelled, return_received
+from orders.builtin.returns import return_cancelled, return_received
 from orders.models import Return, Transfer
 from orders.money import ZERO, write_money
 from orders.prose import join_sentences

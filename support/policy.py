@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from audit.trail import Actor, record
-from orders.builtin.fulfilment import return_received
+from orders.builtin.returns import return_received
 from orders.errors import Refusal
 from support.models import Mode, Policy
 

@@ -35,6 +35,12 @@ def lock_customer(customer: str) -> models.Customer:
     return _LOCKED.get(pk=customer)
 
 
+def lock_order(order: models.Order) -> None:
+    """By its customer's lock, and then reads it afresh."""
+    lock_customer(order.customer_id)
+    order.refresh_from_db()
+
+
 def _holds_only_exports() -> bool:
     own_products = models.Product.objects.filter(as_of=None)
     return not (

@@ -12,11 +12,11 @@ from typing import IO, Any
 from django.utils.translation import gettext as _
 
 from orders.decoding import read_text
+from orders.errors import BadImport
 from orders.exports import products, purchases, saving
 from orders.exports.currency import adopt_currency
 from orders.exports.report import SHOWN, Progress, Report
 from orders.exports.sheet import Sheet
-from orders.importing import BadImport
 from orders.models import Order
 
 LAYOUTS = [purchases.LAYOUT, products.LAYOUT]

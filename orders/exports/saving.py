@@ -8,7 +8,8 @@ from django.utils.translation import gettext_noop
 from orders import models
 from orders.exports.products import ExportedProduct, make_up_sku
 from orders.exports.report import Report
-from orders.importing import OrderBatch, save_products
+from orders.importing import save_products
+from orders.merging import OrderBatch
 from orders.search.models import IndexedProduct
 from orders.storefile import ExportedOrder
 

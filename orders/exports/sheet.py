@@ -15,8 +15,8 @@ from unicodedata import normalize
 
 from django.utils.translation import gettext as _
 
+from orders.errors import BadImport
 from orders.exports.spelling import MANGLED, MANGLED_ADVICE, Spelling
-from orders.importing import BadImport
 from orders.money import ZERO
 
 T = TypeVar("T")

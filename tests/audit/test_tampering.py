@@ -14,7 +14,7 @@ from audit.checkpoints import keep, kept_path
 from audit.models import Content, Event, Seal
 from audit.sealing import seal_events
 from audit.trail import SYSTEM, hash_content, record
-from orders.builtin.fulfilment import receive_return
+from orders.builtin.returns import receive_return
 from orders.models import Operation, Payment, Refund, Return
 from support.models import Action
 from tests.cast import HOME

@@ -13,7 +13,7 @@ from audit.trail import SYSTEM
 from config.importing import load_store
 from config.uploads.models import Upload
 from escalations.models import BadCase, Escalation
-from orders.builtin.fulfilment import receive_return
+from orders.builtin.returns import receive_return
 from orders.models import Return
 from orders.storefile import StoreFile
 from support.models import Mail

@@ -23,7 +23,7 @@ from config.compliance.reconciliation import reconcile
 from config.compliance.retention import apply_retention
 from config.uploads.models import Upload
 from escalations.models import StaffTask
-from orders.builtin.fulfilment import cancel_return
+from orders.builtin.returns import cancel_return
 from orders.erasing import guest_id
 from orders.errors import Refusal
 from orders.models import Customer, Order, Return

@@ -9,7 +9,7 @@ from django.db.models import F
 from audit.trail import SYSTEM, personal_part
 from escalations.models import StaffTask
 from escalations.sweeper import sweep
-from orders.builtin import fulfilment
+from orders.builtin import fulfilment, returns
 from orders.builtin.store import BuiltinStore
 from orders.models import Order, Parcel, Return
 from support.models import Action
@@ -226,7 +226,7 @@ def test_a_payout_for_a_received_return_is_finished_the_same_way(agent):
     chat = Chat("c2")
     agent.within(chat, "actions", tool="initiate_return", arguments=THROW | {"order": "2004"})
     chat.work()
-    fulfilment.receive_return(goods=Return.objects.get(), actor=SYSTEM)
+    returns.receive_return(goods=Return.objects.get(), actor=SYSTEM)
     finish(agent, StaffTask.objects.get())
     assert not stored_order("2004", "c2").refunds[0].pending
     assert "paid your refund" in said(chat)[-1]

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from audit.trail import SYSTEM
 from escalations.models import StaffTask
-from orders.builtin.fulfilment import receive_return
+from orders.builtin.returns import receive_return
 from orders.models import Order, PaymentMethod, Return
 from support.models import Action
 from tests.cast import Chat, stored_order

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from audit.trail import SYSTEM
 from orders import models
-from orders.builtin.fulfilment import mark_paid_out
+from orders.builtin.by_staff import mark_paid_out
 from orders.builtin.reading import read_orders
 from orders.port import get_store
 from support.models import Article

@@ -6,7 +6,7 @@ import pytest
 
 from audit.trail import SYSTEM
 from orders import models
-from orders.builtin import fulfilment
+from orders.builtin import returns
 from orders.port import get_store
 from support.models import Action
 from tests.cast import AWAY, HOME, api_for, days_ago, order, store_data, stored_order
@@ -54,7 +54,7 @@ def test_a_gift_card_that_was_spent_in_the_shop_cannot_be_spent_again_here(put):
 
 def test_a_balance_that_the_shop_repeats_does_not_undo_a_credit_made_here(put):
     GateDriver("c1").attempt("initiate_return", LAMP_BACK | {"payment_method": "gift"})
-    fulfilment.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
+    returns.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
     put("customers/c1", ada("50.00"))
     assert balance() == 80
 
@@ -90,7 +90,7 @@ def test_writing_back_an_exchanged_order_does_not_double_its_replacement(api, pu
     GateDriver("c1").attempt(
         "exchange_items", {"order": "1001", "items": [swap], "reason": "damaged"}
     )
-    fulfilment.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
+    returns.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
     before = stored_order("1001")
     put("orders/1001", api.get("/api/v1/store/orders/1001/").json())
     assert stored_order("1001") == before

@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 
 from audit.trail import SYSTEM
 from orders import models, writes
-from orders.builtin import fulfilment
+from orders.builtin import fulfilment, returns
 from orders.errors import Refusal
 from orders.importing import import_store
 from orders.port import get_store
@@ -141,9 +141,9 @@ class Shopping(RuleBasedStateMachine):
 
     @rule(which=index, arrives=st.booleans())
     def close_return(self, which, arrives):
-        if returns := list(models.Return.objects.all()):
-            close = fulfilment.receive_return if arrives else fulfilment.cancel_return
-            self.attempt(close, goods=pick(returns, which), actor=SYSTEM)
+        if opened := list(models.Return.objects.all()):
+            close = returns.receive_return if arrives else returns.cancel_return
+            self.attempt(close, goods=pick(opened, which), actor=SYSTEM)
 
     @invariant()
     def the_customer_has_paid_for_exactly_what_they_keep(self):

@@ -11,7 +11,7 @@ from config.roles import ensure_account
 from escalations import decisions, errands
 from escalations.models import StaffTask
 from orders import models
-from orders.builtin import fulfilment
+from orders.builtin import fulfilment, returns
 from orders.errors import Refusal
 from orders.slips import slip_url
 from orders.storefile import StoreFile
@@ -39,7 +39,7 @@ def refunded_elsewhere(index, amount):
 
 
 def receive():
-    fulfilment.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
+    returns.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
 
 
 def gift_card_shows(balance):
@@ -124,7 +124,7 @@ def test_a_cancelled_return_is_announced_and_its_slip_stops_printing():
     do("initiate_return", LAMP)
     goods = models.Return.objects.get()
     assert Client().get(slip_url(goods.code)).status_code == 200
-    fulfilment.cancel_return(goods=goods, actor=SYSTEM)
+    returns.cancel_return(goods=goods, actor=SYSTEM)
     assert "has been cancelled" in Message.objects.latest("id").text
     assert Client().get(slip_url(goods.code)).status_code == 404
 
@@ -160,7 +160,7 @@ def test_a_refund_for_no_item_is_taken_off_two_returns_only_once():
     do("initiate_return", LAMP | {"items": [{"line": 2}]})
     refunded_elsewhere(4, "10.00")
     for goods in list(models.Return.objects.all()):
-        fulfilment.receive_return(goods=goods, actor=SYSTEM)
+        returns.receive_return(goods=goods, actor=SYSTEM)
     assert stored_order("1005").refunded == 60
 
 

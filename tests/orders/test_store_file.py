@@ -5,7 +5,7 @@ import pytest
 
 from config.importing import load_store, read_store_file
 from orders import models
-from orders.importing import BadImport
+from orders.errors import BadImport
 from tests.cast import api_for, days_ago, store_data, stored_order
 from tests.gate_driver import GateDriver
 

@@ -15,7 +15,7 @@ from config.compliance.people import find_person
 from config.roles import ensure_account
 from escalations.errands import finish_task
 from escalations.models import StaffTask
-from orders.builtin.fulfilment import receive_return
+from orders.builtin.returns import receive_return
 from orders.errors import Refusal
 from orders.importing import import_store
 from orders.models import Order, PaymentMethod, Refund, Return, Transfer, Variant

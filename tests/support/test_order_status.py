@@ -5,7 +5,7 @@ from django.utils import timezone
 from audit.trail import SYSTEM
 from config.importing import load_store
 from orders import models
-from orders.builtin import fulfilment
+from orders.builtin import fulfilment, returns
 from orders.storefile import StoreFile
 from tests.cast import days_ago, order, store_data
 
@@ -34,7 +34,7 @@ def test_a_replacement_is_followed_by_its_own_parcel(chat):
     add_order(order("7003", "delivered", {"THROW": 1}, age=25, carrier="", tracking=""))
     chat.say("the throw in order 7003 arrived torn, send me a replacement")
     chat.confirm()
-    fulfilment.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
+    returns.receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
     row = models.Order.objects.get(pk="7003")
     fulfilment.ship_order(order=row, carrier="UPS", tracking="1ZNEW", actor=SYSTEM)
     reply = chat.say("order 7003 is late")

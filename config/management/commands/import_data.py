@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from audit.trail import SYSTEM
 from config.importing import CheckedFile, check_files, save_files
 from config.management.base import MigratingCommand
-from orders.importing import BadImport
+from orders.errors import BadImport
 
 
 class Command(MigratingCommand):

@@ -12,8 +12,7 @@ from config import runtime
 from config.importing import check_files, save_files
 from config.management.base import MigratingCommand
 from config.simulation import Script, find_mismatches, play
-from orders.errors import Refusal, list_problems
-from orders.importing import BadImport
+from orders.errors import BadImport, Refusal, list_problems
 from support.models import Mode
 from support.policy import change_policy
 
