@@ -13,7 +13,6 @@ from channels.consumer import get_handler_name
 from channels.db import DatabaseSyncToAsync
 from channels.generic.websocket import AsyncWebsocketConsumer
 
-from audit.prepared import Prepared
 from support import live
 from support.api.origins import may_show_chat
 from support.customer import find_conversation
@@ -23,16 +22,38 @@ from support.transcript import Transcript, read_transcript
 T = TypeVar("T")
 
 HEARTBEAT_SECONDS = 15
+GATHER_SECONDS = 0.2
 TOKEN_SECONDS = 5
 TYPING_SECONDS = 2
 BAD_FRAME, FORBIDDEN, TOO_SLOW = 4400, 4403, 4408
-
-_REVISIONS = Prepared(Conversation.objects.values_list("revision", flat=True))
 
 
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     result: T = await DatabaseSyncToAsync(function, thread_sensitive=False)(*arguments)
     return result
+
+
+class Revisions:
+    """Heartbeats that fall due together share one query, which with thousands open is most of their cost."""
+
+    def __init__(self) -> None:
+        self._wanted: set[UUID] = set()
+        self._reading: asyncio.Task[dict[UUID, int]] | None = None
+
+    async def of(self, conversation_id: UUID) -> int | None:
+        if self._reading is None or self._reading.done():
+            self._reading = asyncio.create_task(self._read())
+        self._wanted.add(conversation_id)
+        return (await asyncio.shield(self._reading)).get(conversation_id)
+
+    async def _read(self) -> dict[UUID, int]:
+        await asyncio.sleep(GATHER_SECONDS)
+        wanted, self._wanted, self._reading = self._wanted, set(), None
+        rows = Conversation.objects.filter(pk__in=wanted).values_list("pk", "revision")
+        return await in_thread(lambda: dict(rows))
+
+
+_revisions = Revisions()
 
 
 class LiveSocket(AsyncWebsocketConsumer, ABC):
@@ -47,9 +68,8 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
     def read(self) -> str | None:
         """The next frame, or None if the client may no longer listen."""
 
-    def read_again(self) -> str | None:
-        """For a heartbeat, when most likely nothing has changed."""
-        return self.read()
+    async def beat(self) -> None:
+        await self.nudge()
 
     @abstractmethod
     async def hear(self, frame: dict[str, Any]) -> None:
@@ -104,18 +124,15 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
         await getattr(self, get_handler_name(message))(message)
 
     async def nudge(self, event: object = None) -> None:
-        await self._send_from(self.read)
-
-    async def _send_from(self, read: Callable[[], str | None]) -> None:
         async with self.sending:
-            frame = await in_thread(read)
+            frame = await in_thread(self.read)
             await (self.close(FORBIDDEN) if frame is None else self.send(frame))
 
     async def _beat(self) -> None:
         try:
             while True:
                 await asyncio.sleep(HEARTBEAT_SECONDS)
-                await self._send_from(self.read_again)
+                await self.beat()
         except Exception:
             await self.close()  # the client reconnects, which beats listening to nothing
 
@@ -169,14 +186,17 @@ class ConversationSocket(LiveSocket):
         self.last = conversation.context, transcript.model_copy(update={"messages": []})
         return transcript.model_dump_json()
 
-    def read_again(self) -> str | None:
-        """One query instead of five. Only an identity and a card change with no new revision."""
-        if self.last:
-            context, shown = self.last
-            timeless = context.verified == shown.verified and not shown.proposal
-            if timeless and _REVISIONS.first(pk=self.conversation_id) == shown.revision:
-                return shown.model_dump_json()
-        return self.read()
+    async def beat(self) -> None:
+        """Most often nothing has changed. Only an identity and a card do with no new revision."""
+        revision = await _revisions.of(self.conversation_id)
+        async with self.sending:
+            if self.last:
+                context, shown = self.last
+                timeless = context.verified == shown.verified and not shown.proposal
+                if timeless and revision == shown.revision:
+                    await self.send(shown.model_dump_json())
+                    return
+        await self.nudge()
 
     def _tell_staff_of_typing(self) -> None:
         if self.trusted and time.monotonic() - self.typed_at >= TYPING_SECONDS:
