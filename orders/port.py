@@ -8,6 +8,7 @@ from typing import Protocol
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from orders.numbering import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.writes import Quote, Receipt, Terms, Write
 
@@ -30,6 +31,9 @@ class Store(Protocol):
 
     def list_orders(self, customer: str, limit: int) -> list[Order]:
         """Newest first."""
+
+    def list_order_numbers(self, customer: str) -> list[OrderName]:
+        """Of all their orders, newest first."""
 
     def get_order(self, customer: str, number: str) -> Order: ...
 

@@ -188,6 +188,7 @@ class Return(Record):
 
 class Order(Record):
     number: str
+    aliases: list[str] = []  # other numbers that the customer was shown for it
     customer: str
     status: OrderStatus
     currency: str

@@ -14,7 +14,7 @@ from orders import models, records
 from orders.writes import Quote
 
 PARTS = {"lines", "parcels", "payments", "refunds", "returns"}
-ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in PARTS]
+ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in {*PARTS, "aliases"}]
 
 
 class Parts:

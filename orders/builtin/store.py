@@ -15,6 +15,7 @@ from orders.builtin import ledger, reading
 from orders.builtin.search import may_name_product, rank_products
 from orders.builtin.writing import apply_write
 from orders.errors import Category, Refusal, order_not_found, quote_changed
+from orders.numbering import OrderName
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.stripe.charging import authorised
@@ -79,6 +80,10 @@ class BuiltinStore:
 
     def list_orders(self, customer: str, limit: int) -> list[Order]:
         return reading.find_orders(limit, customer=customer)
+
+    def list_order_numbers(self, customer: str) -> list[OrderName]:
+        rows = models.Order.objects.filter(customer=customer).order_by("-placed_at", "-number")
+        return [OrderName(number=number) for number in rows.values_list("number", flat=True)]
 
     def get_order(self, customer: str, number: str) -> Order:
         bare = number.lstrip("#")

@@ -17,6 +17,7 @@ from orders.mcp import contract
 from orders.mcp.answers import content_of, read_answer
 from orders.mcp.connection import Connection, connection_to
 from orders.mcp.contract import FIND_RECEIPT, OPERATIONS, Operation
+from orders.numbering import OrderName
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.writes import Quote, Receipt, Terms, Write
@@ -25,6 +26,7 @@ R = TypeVar("R")
 
 # The agent's tools that have another name in the contract.
 RENAMED = {"get_account": "get_customer", "get_product_detail": "get_product"}
+MOST_ORDERS = 1000  # that the contract lets one call ask for
 
 
 def server_for(area: str) -> Connection:
@@ -64,6 +66,17 @@ class McpStore:
     def list_orders(self, customer: str, limit: int) -> list[Order]:
         return self._ask(contract.LIST_ORDERS, customer=customer, limit=limit)[:limit]
 
+    def list_order_numbers(self, customer: str) -> list[OrderName]:
+        """The contract has no lighter way to ask."""
+        sources = _PartialSources()
+        orders = sources.list_orders(customer, MOST_ORDERS)
+        if any(order.customer != customer for order in orders):
+            raise anomaly("another_owner", "list_orders gave another customer's order.")
+        names = [OrderName.of(order) for order in orders]
+        if sources.partial:
+            raise partial_data("list_orders", names)
+        return names
+
     def get_order(self, customer: str, number: str) -> Order:
         return self._ask(contract.GET_ORDER, customer=customer, number=number)
 
@@ -87,7 +100,7 @@ class McpStore:
         return self._ask(contract.FIND_COUPON, customer=customer, code=code)
 
     def quote(self, customer: str, write: Write, terms: Terms) -> Quote:
-        operation, sources = contract.operation_for(write), _QuoteSources()
+        operation, sources = contract.operation_for(write), _PartialSources()
         _require_listed(operation)  # so that nobody confirms what cannot be performed
         quote = quote_write(sources, customer, write, terms)
         if sources.partial:
@@ -142,8 +155,8 @@ class McpStore:
         raise partial_data(tool, result)
 
 
-class _QuoteSources(McpStore):
-    """Lets a quote be made from partial records, so that it is the quote that is marked partial."""
+class _PartialSources(McpStore):
+    """Lets a result be made from partial records, so that it is the result that is marked partial."""
 
     partial = False
 

@@ -13,6 +13,7 @@ from orders import records
 from orders.deadlines import DEFAULT_SECONDS, within
 from orders.errors import Refusal, order_not_found
 from orders.faults import anomaly, false_empty
+from orders.numbering import OrderName
 from orders.rules.consistency import same_number
 from orders.shopify import shapes
 from orders.shopify.api import ask, ask_tolerating
@@ -75,6 +76,15 @@ def list_purchases(customer: str, limit: int) -> list[Purchase]:
     if not found and _has_hidden_orders(history, seen=0):
         raise _too_old(_("I can only see orders from the last %(days)s days, and yours are older."))
     return found
+
+
+@within(DEFAULT_SECONDS)
+def list_names(customer: str) -> list[OrderName]:
+    return [
+        OrderName(number=order.name.lstrip("#"), aliases=tuple(order.aliases))
+        for history, _partial in _pages("OrderNames", History[shapes.OrderName], customer)
+        for order in history.orders.nodes
+    ]
 
 
 @within(DEFAULT_SECONDS)

@@ -74,6 +74,7 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
     discount, tax = _discount_and_tax(order, portions)
     return records.Order(
         number=order.name.lstrip("#"),
+        aliases=order.aliases,
         customer=order.customer.short_id if order.customer else "",
         status=status,
         currency=order.presentment_currency_code,

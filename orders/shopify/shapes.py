@@ -195,6 +195,12 @@ class Dispute(Shape):
 
 class OrderName(Node):
     name: str
+    number: int
+    confirmation_number: str | None  # what the checkout's last page shows
+
+    @property
+    def aliases(self) -> list[str]:
+        return list(filter(None, [self.confirmation_number, str(self.number)]))
 
 
 class Order(OrderName):

@@ -11,6 +11,7 @@ from orders.deadlines import within
 from orders.diagnosis import Finding
 from orders.errors import unsupported
 from orders.faults import partial_data
+from orders.numbering import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.shopify import catalogue, checkup, outcomes, products, purchases
 from orders.shopify.planning import plan_write
@@ -58,6 +59,9 @@ class ShopifyStore:
         if any(purchase.partial for purchase in found):
             raise partial_data("list_orders", orders)
         return orders
+
+    def list_order_numbers(self, customer: str) -> list[OrderName]:
+        return purchases.list_names(customer)
 
     def get_order(self, customer: str, number: str) -> Order:
         purchase = purchases.get_purchase(customer, number)

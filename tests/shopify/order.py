@@ -47,6 +47,7 @@ class Order:
 
     def __init__(self, number, customer, placed_at, *, shipping=0, currency="USD", rate=1):
         self.id, self.name, self.customer = new_id("Order"), f"#{number}", customer
+        self.number, self.confirmationNumber = int(self.id.rpartition("/")[2]) + 500_000, None
         self.processedAt, self.cancelledAt, self.cancellation = placed_at, None, None
         self.currencyCode, self.presentmentCurrencyCode, self.rate = "USD", currency, Decimal(rate)
         self.shipping, self.taxesIncluded = Decimal(shipping), False
