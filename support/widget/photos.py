@@ -1,6 +1,6 @@
 """Photos from customers. Only the pixels are kept: no metadata, and none of the uploaded bytes."""
 
-from io import BytesIO
+import threading
 from typing import Any
 from uuid import UUID
 
@@ -8,22 +8,31 @@ from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from PIL import Image, ImageOps
 
+from orders.deadlines import release_database
 from orders.errors import Category, Refusal
 from support import codes
 from support.conversations import add_message, changing, customer_of, with_context
 from support.customer import reopen
 from support.models import Author, Control, Conversation, Message
 from support.models.widget import Photo
+from support.widget import pixels
 
 MAX_BYTES = 10_000_000
-MAX_PIXELS = {"JPEG": 65_000_000, "PNG": 17_000_000, "WEBP": 17_000_000}  # a JPEG decodes scaled
-MAX_SIDE = 1600
 PER_CONVERSATION = 10
+AT_ONCE, PATIENCE = 2, 10  # decoders, and seconds to wait for one
 
 WRONG_TYPE = gettext_lazy("That file isn't a photo that we can read. Please use JPEG, PNG or WebP.")
 TOO_LARGE = gettext_lazy("That photo is larger than 10 MB. Please choose a smaller one.")
+TOO_MANY_PIXELS = gettext_lazy("That photo has too many pixels. Please choose a smaller one.")
+TOO_DEMANDING = gettext_lazy("That photo is too complex to open. Please send a smaller copy.")
+REFUSALS = {
+    pixels.UNREADABLE: ("PHOTO_UNREADABLE", WRONG_TYPE),
+    pixels.TOO_MANY_PIXELS: ("PHOTO_TOO_LARGE", TOO_MANY_PIXELS),
+    pixels.TOO_DEMANDING: ("PHOTO_TOO_LARGE", TOO_DEMANDING),
+}
+
+_decoders = threading.Semaphore(AT_ONCE)
 
 
 def post_photo(*, conversation_id: UUID, client_id: UUID, photo: "UploadedFile[Any]") -> Message:
@@ -73,19 +82,13 @@ def _admit(conversation: Conversation, client_id: UUID) -> Message | None:
 def _reencode(upload: "UploadedFile[Any]") -> bytes:
     if (upload.size or 0) > MAX_BYTES:
         raise Refusal("PHOTO_TOO_LARGE", str(TOO_LARGE), Category.VALIDATION, limit=MAX_BYTES)
+    release_database()
+    if not _decoders.acquire(timeout=PATIENCE):
+        raise Refusal("BUSY", _("We're busy just now. Please bear with us."), Category.LIMIT)
     try:
-        with Image.open(upload, formats=list(MAX_PIXELS)) as image:
-            # Phones write MPO, which is a JPEG with further frames.
-            if image.width * image.height > MAX_PIXELS.get(image.format or "", MAX_PIXELS["JPEG"]):
-                raise Image.DecompressionBombError
-            image.thumbnail((MAX_SIDE, MAX_SIDE))
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
-    except Image.DecompressionBombError as error:
-        message = _("That photo has too many pixels. Please choose a smaller one.")
-        raise Refusal("PHOTO_TOO_LARGE", message, Category.VALIDATION) from error
-    except Exception as error:  # a damaged file can make a decoder raise nearly anything
-        raise Refusal("PHOTO_UNREADABLE", str(WRONG_TYPE), Category.VALIDATION) from error
-    pixels = Image.new("RGB", upright.size, "white")
-    pixels.paste(upright, mask=upright)
-    pixels.save(jpeg := BytesIO(), "JPEG", quality=85)
-    return jpeg.getvalue()
+        return pixels.redraw(upload.read())
+    except pixels.BadPicture as error:
+        code, message = REFUSALS[error.cause]
+        raise Refusal(code, str(message), Category.VALIDATION) from error
+    finally:
+        _decoders.release()

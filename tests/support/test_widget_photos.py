@@ -1,3 +1,5 @@
+import os
+import threading
 from datetime import timedelta
 from io import BytesIO
 from uuid import uuid4
@@ -11,6 +13,7 @@ from PIL import Image
 from config.roles import ensure_account
 from support.models import Conversation, CustomerContext
 from support.models.widget import Photo
+from support.widget import photos
 from tests.cast import Chat
 
 ORIENTATION, MAKE = 0x0112, 0x010F
@@ -67,6 +70,54 @@ def test_a_bad_file_is_refused_and_nothing_is_kept(chat, make, code):
     response = upload(chat, make())
     assert (response.status_code, response.json()["code"]) == (400, code)
     assert (Photo.objects.count(), chat.state["messages"]) == (0, [])
+
+
+def with_a_scan_repeated(times):
+    whole = picture(size=(8000, 6000), mode="L", progressive=True)
+    last_scan = whole[whole.rindex(b"\xff\xda") : -2]
+    return whole[:-2] + last_scan * times + whole[-2:]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: with_a_scan_repeated(3000),
+        lambda: picture(size=(8000, 6000), mode="CMYK", progressive=True),
+        lambda: picture("PNG", (16_000_000, 1), "1"),
+        lambda: picture("PNG", (1, 1_000_000), "1"),
+    ],
+    ids=["time", "memory", "wide", "tall"],
+)
+def test_a_small_file_that_is_costly_to_decode_is_refused_at_little_cost(chat, make):
+    content, began = make(), sum(os.times()[:4])
+    response = upload(chat, content)
+    assert (response.status_code, response.json().get("code")) == (400, "PHOTO_TOO_LARGE")
+    assert sum(os.times()[:4]) - began < 6  # seconds of CPU, here and in child processes
+    assert Photo.objects.count() == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "size", "options", "stored"),
+    [
+        ("JPEG", (8064, 6048), {}, (1600, 1200)),
+        ("JPEG", (8064, 6048), {"progressive": True}, (1600, 1200)),
+        ("PNG", (4700, 3600), {"mode": "RGBA", "compress_level": 1}, (1600, 1226)),
+        ("WEBP", (4700, 3600), {"mode": "RGBA", "method": 0}, (1600, 1226)),
+        ("PNG", (60_000, 1), {}, (1600, 1)),
+        ("JPEG", (2, 60_000), {}, (1, 1600)),
+    ],
+)
+def test_the_largest_and_the_thinnest_pictures_are_taken(chat, kind, size, options, stored):
+    served = download(chat, uploaded(chat, picture(kind, size, **options)))
+    assert Image.open(BytesIO(served.getvalue())).size == stored
+
+
+def test_a_photo_that_finds_every_decoder_busy_can_be_sent_again(chat, monkeypatch):
+    monkeypatch.setattr(photos, "PATIENCE", 0)
+    monkeypatch.setattr(photos, "_decoders", decoder := threading.Semaphore(1))
+    with decoder:
+        assert upload(chat).status_code == 429
+    assert [upload(chat, content).status_code for content in (b"junk", None)] == [400, 202]
 
 
 def test_a_conversation_holds_ten_photos_and_a_repeat_counts_once(chat):
