@@ -42,6 +42,8 @@ LOOKUPS = {
     "get_account": _("Read their account"),
 }
 FOR_SCRIPTS = {
+    "needsConfirming": _("Nothing was changed. Press Ctrl+Enter, or click the button."),
+    "notSent": _("Not sent yet. Press Ctrl+Enter, or click the button."),
     "offline": _("The server can't be reached. Try again in a moment."),
     "failed": _("Something went wrong. Check the conversation before you try again."),
     "customerTyping": _("The customer is typing…"),

@@ -159,14 +159,14 @@ def test_a_dialog_does_not_approve_over_a_message_that_came_in_behind_it(
     page.get_by_label("Amount").fill("30")
     chat.send("Half would do.")
     expect(page.locator("#log")).to_contain_text("Half would do.")
-    page.get_by_label("Amount").press("Enter")
+    page.get_by_label("Amount").press("Control+Enter")
     expect(page.locator(".problem")).to_contain_text("has written since you last looked")
     screenshot(page, "inbox-lower")
 
     page.keyboard.press("Escape")
     button(page, "Lower…").click()
     page.get_by_label("Amount").fill("40")
-    page.get_by_label("Amount").press("Enter")
+    page.get_by_label("Amount").press("Control+Enter")
     expect(page.get_by_role("log")).to_contain_text("$40.00 has been refunded")
 
 
@@ -221,7 +221,7 @@ def test_a_task_is_finished_and_a_case_is_snoozed_and_woken(server, staff_page, 
     button(page, "Snooze").click()
     page.get_by_label("Until a date").fill("2099-03-04T09:30")
     screenshot(page, "inbox-snooze")
-    page.get_by_label("Until a date").press("Enter")
+    page.get_by_label("Until a date").press("Control+Enter")
     expect(page.locator("#head")).to_contain_text(re.compile(r"Snoozed until Mar 4, 9:30\sAM"))
     chat.send("It came!")
     expect(page.locator("#head")).to_contain_text("With you")
@@ -287,27 +287,27 @@ def test_a_case_is_found_answered_and_approved_by_keyboard_alone(server, staff_p
     chat, number = over_the_limit(server)
     page = staff_page(server, "agent")
     expect(row_of(page, chat)).to_be_visible()
-    page.keyboard.press("/")
+    page.keyboard.press("Alt+q")
     page.keyboard.type(number)
     expect(page.locator("#rows .row")).to_have_count(1)
     page.keyboard.press("Escape")
-    page.keyboard.press("j")
+    page.keyboard.press("Alt+j")
     expect(page.locator("#handoff")).to_contain_text(number)
 
     # Only what is new may enter the log, or a screen reader would read it all out again.
     page.locator("#message-1").evaluate("node => { node.wasHere = true }")
-    page.keyboard.press("r")
+    page.keyboard.press("Alt+r")
     page.keyboard.type("On it")
     page.keyboard.press("Enter")
     expect(page.get_by_role("log")).to_contain_text("On it")
     assert page.locator("#message-1").evaluate("node => node.wasHere")
 
     page.keyboard.press("Escape")
-    page.keyboard.press("a")
+    page.keyboard.press("Alt+a")
     chat.send("Thanks")
     expect(page.get_by_role("log")).to_contain_text("Thanks")
     expect(button(page, "Approve and hand back")).to_be_focused()
-    page.keyboard.press("Enter")
+    page.keyboard.press("Control+Enter")
     wait_for(lambda: chat.state["control"] == "agent")
 
 
@@ -388,7 +388,7 @@ def test_the_next_conversation_follows_on_wherever_the_finished_one_went(server,
     expect(row_of(page, chats[1])).to_have_count(0)
     button(page, "Next in the queue").click()
     expect(page.locator("#head")).to_have_attribute("data-of", chats[2].id)
-    page.keyboard.press("k")
+    page.keyboard.press("Alt+k")
     expect(page.locator("#head")).to_have_attribute("data-of", chats[0].id)
 
 

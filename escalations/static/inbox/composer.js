@@ -4,6 +4,7 @@ import { tell } from "./live.js";
 import { $, complain, composing, element, inbox, on, recall, remember, words } from "./page.js";
 import { apiOf, refresh, scrollToEnd, shown } from "./panes.js";
 import { post } from "./server.js";
+import { confirms, hasStrayed } from "./typing.js";
 
 const form = $("#composer");
 const box = $("#draft");
@@ -126,6 +127,7 @@ export function startComposer() {
   on("click", "[data-translate]", translate);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
+    $("#toast").textContent = "";
     send();
   });
   box.addEventListener("input", () => {
@@ -135,8 +137,9 @@ export function startComposer() {
     tell({ type: "typing", private: form.dataset.mode === "note" });
   });
   box.addEventListener("keydown", (event) => {
-    if (composing(event)) return;
+    if (composing(event) || confirms(event)) return;
     if (event.key === "Enter" && !event.shiftKey) {
+      if (hasStrayed()) return complain(new Error(words.notSent));
       event.preventDefault();
       send();
     } else if (event.key === "/" && !box.value) {

@@ -1,30 +1,33 @@
-// Single-key shortcuts. A control names its key in data-key.
+// Shortcuts: Alt and the letter that a control names in data-key. A letter alone would be typing.
 
-import { $, composing, inbox, on, recall, remember } from "./page.js";
+import { $, composing, inbox, on } from "./page.js";
 import { step } from "./panes.js";
+import { FIELD, guarded, markDeliberate } from "./typing.js";
+
+/** On a Mac and in other alphabets the key gives another character. In a field, that is text. */
+function letterOf({ key, code, target }) {
+  if (/^[a-z]$/i.test(key)) return key.toLowerCase();
+  return target.matches(FIELD) ? undefined : code.match(/^Key(.)$/)?.[1].toLowerCase();
+}
 
 function press(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || composing(event) || $("dialog[open]")) return;
-  if (event.target.matches("input, textarea, select")) {
-    if (event.key === "Escape") event.target.blur();
-    return;
-  }
-  if (!recall("keys", true)) return;
-  const by = { j: 1, k: -1 }[event.key];
+  if ($("dialog[open]")) return;
+  if (event.key === "Escape" && event.target.matches(FIELD) && !composing(event)) event.target.blur();
+  if (!event.altKey || event.ctrlKey || event.metaKey) return; // Ctrl and Alt together are AltGr
+  const letter = letterOf(event);
+  const by = { j: 1, k: -1 }[letter];
   const control = [...inbox.querySelectorAll("[data-key]")].find(
-    (each) => each.dataset.key === event.key && each.checkVisibility(),
+    (each) => each.dataset.key === letter && each.checkVisibility(),
   );
   if (!by && !control) return;
   event.preventDefault();
+  markDeliberate();
   if (by) return step(by);
   control.focus();
-  // A stray key must not move money or end a conversation, so those wait for Enter.
-  if (!("careful" in control.dataset)) control.click();
+  if (!guarded(control)) control.click();
 }
 
 export function startKeys() {
-  $("#use-keys").checked = recall("keys", true);
-  on("change", "#use-keys", (box) => remember("keys", box.checked));
   on("click", "#show-shortcuts", () => $("#shortcuts").showModal());
   document.addEventListener("keydown", press);
 }

@@ -5,6 +5,7 @@ import { startKeys } from "./keys.js";
 import { startLive } from "./live.js";
 import { $, forgetOldDrafts } from "./page.js";
 import { startPanes } from "./panes.js";
+import { startTyping } from "./typing.js";
 
 forgetOldDrafts();
 // Those who may only read get no composer, and nobody waits for them.
@@ -14,5 +15,6 @@ if ($("#composer")) {
 }
 startCommands();
 startKeys();
+startTyping();
 startPanes();
 startLive();
