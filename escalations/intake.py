@@ -1,15 +1,14 @@
 """What happens in `support` that staff must know of. Each receiver runs inside its transaction."""
 
-from functools import partial
 from typing import Any
 
 from celery import current_app
 from django.conf import settings
-from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import translation
 
+from audit.commits import after_commit
 from audit.trail import SYSTEM
 from escalations import cases, decisions, waiting
 from escalations.facts import write_up
@@ -34,8 +33,7 @@ def queue_case(conversation: Conversation, handoff: Handoff, **_rest: Any) -> No
     if handoff.trigger is Trigger.ANOMALY:
         ceiling.enforce_ceiling()
     if settings.ANTHROPIC_API_KEY:
-        ask = partial(current_app.send_task, "escalations.write_briefs", [case.id], retry=False)
-        transaction.on_commit(ask, robust=True)
+        after_commit(current_app.send_task, "escalations.write_briefs", [case.id], retry=False)
 
 
 @receiver(signals.staff_task_needed)
@@ -74,4 +72,4 @@ def watch_approved(instance: Action, **_rest: Any) -> None:
     if instance.status in WENT_WRONG and (case := cases.current_case(instance.conversation)):
         cases.await_staff(instance.conversation, case)
     # If this is lost, the sweep does it.
-    transaction.on_commit(partial(decisions.follow_through, instance.conversation_id), robust=True)
+    after_commit(decisions.follow_through, instance.conversation_id)

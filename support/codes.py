@@ -3,14 +3,13 @@
 import re
 import secrets
 from datetime import timedelta
-from functools import partial
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
+from audit.commits import after_commit
 from audit.trail import SYSTEM
 from orders.prose import join_sentences
 from orders.records import Customer
@@ -59,7 +58,7 @@ def send_code(conversation: Conversation, email: str, customer: Customer | None)
     note("identity.code_sent", conversation, customer_of(conversation), personal={"to": email})
     if customer:
         subject, body = render_mail("code", code=digits)
-        transaction.on_commit(partial(send_now, customer.email, subject, body), robust=True)
+        after_commit(send_now, customer.email, subject, body)
     if known:
         lead = _(
             "To be sure it's you, I've e-mailed a 6-digit code to the address on your account."

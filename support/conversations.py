@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone, translation
 
+from audit.commits import after_commit
 from audit.models import ActorKind
 from audit.prepared import Prepared, rows_of, save
 from audit.trail import Actor, record, record_look
@@ -55,7 +56,7 @@ def changing(conversation_id: UUID) -> Iterator[Conversation]:
         if conversation.agent_has_work or next_action(conversation):
             conversation.due_at = conversation.due_at or now
             if conversation.lease_until is None or conversation.lease_until < now:
-                transaction.on_commit(lambda: wake_worker(conversation_id), robust=True)
+                after_commit(wake_worker, conversation_id)
         else:
             conversation.due_at = conversation.lease_until = None
         conversation.revision += 1

@@ -2,12 +2,12 @@
 
 import asyncio
 import threading
-from functools import partial
 from typing import Any
 from uuid import UUID
 
 from channels.layers import get_channel_layer
-from django.db import transaction
+
+from audit.commits import after_commit
 
 INBOX = "inbox"
 
@@ -26,7 +26,7 @@ def send_on(loop: asyncio.AbstractEventLoop) -> None:
 
 
 def nudge(group: str) -> None:
-    transaction.on_commit(partial(send, group, {"type": "nudge"}), robust=True)
+    after_commit(send, group, {"type": "nudge"})
 
 
 def send(group: str, event: dict[str, Any]) -> None:

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from audit.commits import after_commit
 from audit.trail import SYSTEM, record
 from config.compliance.models import Erasure
 from config.models import Token
@@ -63,7 +63,7 @@ def repeat_removal(removal: Removal) -> None:
 
 
 def _log_on_commit(**fields: Any) -> None:
-    transaction.on_commit(lambda: append_to_log(Removal(**fields)), robust=True)
+    after_commit(lambda: append_to_log(Removal(**fields)))
 
 
 @receiver(post_save, sender=Erasure)

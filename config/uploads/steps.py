@@ -11,6 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils.translation import get_language
 
+from audit.commits import after_commit
 from audit.trail import Actor, record
 from config.uploads.models import Upload
 
@@ -58,4 +59,4 @@ def close(upload: Upload, old: str, new: str, **changes: Any) -> bool:
 
 def _wake_worker() -> None:
     # If this is lost, the periodic job finds the upload.
-    transaction.on_commit(lambda: current_app.send_task("uploads.work"), robust=True)
+    after_commit(current_app.send_task, "uploads.work")
