@@ -15,7 +15,9 @@ from pydantic import ValidationError
 from audit.checkpoints import BadCheckpoint, Checkpoint, kept_path
 from audit.models import Event
 from audit.trail import SYSTEM, record
-from config.operating.backups import BadBackup, load_files, load_rows, read_manifest, set_aside
+from config.operating.backup_tables import load_tables
+from config.operating.backup_upgrades import current_tables
+from config.operating.backups import BadBackup, load_files, read_manifest, set_aside
 from config.operating.removals import Removal, append_to_log, log_path, read_log, repeat_removal
 from support import actions
 from support.conversations import add_message, changing
@@ -35,7 +37,7 @@ class Restored:
 def restore_backup(path: Path, *, log: Path | None, without_log: bool) -> Restored:
     """Into an empty database, all or nothing. `log` is where the log of removals has moved to."""
     try:
-        with ZipFile(path) as archive, transaction.atomic():
+        with ZipFile(path) as archive:
             manifest = read_manifest(archive)
             if Event.objects.exists() or User.objects.exists():
                 raise BadBackup(
@@ -43,11 +45,12 @@ def restore_backup(path: Path, *, log: Path | None, without_log: bool) -> Restor
                 )
             if damaged := archive.testzip():
                 raise BadBackup(f"It is damaged, at {damaged}.")
-            removals = [] if without_log else _read_removals(log or Path(manifest["removals"]))
-            load_rows(archive)
-            restored = _hold_back(removals, made_at=manifest["made_at"])
-            load_files(archive)
-            return restored
+            removals = [] if without_log else _read_removals(log or manifest.removals)
+            with current_tables(archive, manifest) as (tables, layout), transaction.atomic():
+                load_tables(tables, layout)
+                restored = _hold_back(removals, made_at=manifest.made_at.isoformat())
+                load_files(archive)
+                return restored
     except (BadZipFile, zlib.error) as error:
         raise BadBackup(f"It is damaged, or not a backup: {error}.") from error
     except DatabaseError as error:

@@ -90,20 +90,35 @@ def test_a_database_that_another_tool_restored_is_made_safe(shop, restore, tmp_p
     verify_trail()
 
 
+def backup_with(folder, **manifest):
+    """A file with a manifest and nothing else."""
+    with zipfile.ZipFile(path := folder / "a.zip", "w") as archive:
+        archive.writestr(backups.MANIFEST, json.dumps(manifest))
+    return path
+
+
+BARE = {"made_at": "2027-01-04T10:00:00Z", "tables": {}, "removals": ""}
+
+
 @pytest.mark.parametrize(
     ("manifest", "problem"),
     [
-        (None, "not made by"),
-        ({"tables": {}}, "Another version"),
-        ({"tables": backups._layout(), "made_at": ""}, "not empty"),
+        ({}, "not made by"),
+        (BARE, "No release of Counterhand made it"),
+        (BARE | {"migrations": [["orders", "9999_later"]]}, "newer version.*orders.9999_later"),
     ],
-    ids=["foreign", "version", "in use"],
+    ids=["foreign", "unreleased", "newer"],
 )
-def test_a_backup_that_does_not_fit_changes_nothing(shop, restore, tmp_path, manifest, problem):
-    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
-        archive.writestr(backups.MANIFEST if manifest else "other", json.dumps(manifest))
+def test_a_backup_that_does_not_fit_changes_nothing(restore, tmp_path, manifest, problem):
     with pytest.raises(CommandError, match=problem):
-        restore(path)
+        restore(backup_with(tmp_path, **manifest), "--without-removals")
+    assert not Event.objects.exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["a.zip"]
+
+
+def test_a_shop_that_is_in_use_is_not_restored_over(shop, restore, tmp_path):
+    with pytest.raises(CommandError, match="not empty"):
+        restore(backup_with(tmp_path, **BARE))
     assert (Policy.current().mode, stored_order("1002").status) == ("full", "paid")
 
 
