@@ -2,7 +2,8 @@
 
 import json
 from datetime import timedelta
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from celery import shared_task
 from django.db.models.signals import post_save
@@ -11,6 +12,11 @@ from django.utils import timezone
 
 from audit.models import Event
 from config.models import Delivery, Webhook
+from orders.deadlines import finish
+from orders.jobs import one_at_a_time
+
+if TYPE_CHECKING:
+    from httpx2 import AsyncClient
 
 TOLD = {
     *("action.done", "action.requested", "action.failed", "action.unknown"),
@@ -19,7 +25,7 @@ TOLD = {
 }
 MAX_TRIES = 10
 FIRST_WAIT = timedelta(seconds=10)  # each wait is three times the last: about a day in all
-TIMEOUT = 5
+TIMEOUT = 5  # seconds
 
 
 @receiver(post_save, sender=Event)
@@ -30,6 +36,7 @@ def queue_deliveries(instance: Event, **_rest: Any) -> None:
 
 
 @shared_task(name="config.send_webhooks")
+@one_at_a_time
 def send_due() -> None:
     now, down = timezone.now(), set()
     due = Delivery.objects.filter(due_at__lte=now, webhook__active=True).order_by("due_at", "id")
@@ -76,9 +83,18 @@ def _post(delivery: Delivery) -> str:
         "webhook-signature": Signer(delivery.webhook.secret).sign(name, now, body),
     }
     try:
-        with httpx2.stream(
-            "POST", delivery.webhook.url, content=body, headers=headers, timeout=TIMEOUT
-        ) as response:
-            return str(response.status_code)
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        return finish(_status_of(_client(), delivery.webhook.url, body, headers), TIMEOUT)
+    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
         return type(error).__name__
+
+
+async def _status_of(client: "AsyncClient", url: str, body: str, headers: dict[str, str]) -> str:
+    async with client.stream("POST", url, content=body, headers=headers) as response:
+        return str(response.status_code)
+
+
+@cache
+def _client() -> "AsyncClient":
+    import httpx2
+
+    return httpx2.AsyncClient(timeout=None)

@@ -1,11 +1,13 @@
 from celery import shared_task
 from django.conf import settings
 
+from orders.jobs import one_at_a_time
 from orders.shopify import catalogue, outcomes
 from orders.stripe import transfers
 
 
 @shared_task(name="orders.reconcile")
+@one_at_a_time
 def reconcile() -> None:
     transfers.reconcile()
     if settings.SHOPIFY_SHOP:
@@ -13,6 +15,7 @@ def reconcile() -> None:
 
 
 @shared_task(name="orders.sync_shopify")
+@one_at_a_time
 def sync_shopify() -> None:
     if settings.SHOPIFY_SHOP:
         catalogue.sync_catalogue()

@@ -3,6 +3,7 @@ from uuid import UUID
 
 from celery import shared_task
 
+from orders.jobs import one_at_a_time
 from support import mail, sweeper, unread
 from support.agent.seats import seats
 from support.agent.worker import work_on
@@ -21,11 +22,13 @@ def sweep() -> None:
 
 
 @shared_task(name="support.follow_up")
+@one_at_a_time
 def follow_up() -> None:
     sweeper.follow_up()
 
 
 @shared_task(name="support.send_mail")
+@one_at_a_time
 def send_mail() -> None:
     mail.send_queued()
 

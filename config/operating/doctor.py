@@ -14,7 +14,7 @@ from config.operating.readiness import reach_broker
 from orders.diagnosis import Diagnosable, Finding, Verdict
 from orders.models import Order, Product
 from orders.port import get_store
-from support.agent.claude.client import sdk
+from support.agent.claude.client import send
 from support.agent.readers import embedded_reader
 from support.models import Policy
 
@@ -69,12 +69,7 @@ def _model() -> Iterator[Finding]:
         return
     for model in dict.fromkeys([settings.FAST_MODEL, settings.MODEL]):
         # A real message, because a key can list models with no credit left.
-        sdk().messages.create(
-            model=model,
-            max_tokens=16,
-            messages=[{"role": "user", "content": "Say OK."}],
-            timeout=settings.MODEL_TIMEOUT,
-        )
+        send(model=model, max_tokens=16, messages=[{"role": "user", "content": "Say OK."}])
         yield Finding(OK, f"{model} answers.")
 
 

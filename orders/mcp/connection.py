@@ -1,15 +1,13 @@
 """A blocking door to one MCP server. The SDK is async, so its sessions live on a background loop."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from orders.deadlines import release_database
+from orders.deadlines import call_soon, finish
 from orders.faults import unavailable
 
 if TYPE_CHECKING:
@@ -18,11 +16,10 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
-OPEN_SECONDS = 10
+OPEN_SECONDS = CLOSE_SECONDS = 10
 SESSION_SECONDS = 300  # then a new session lists the tools again
 
 _connections: dict[tuple[str, str], "Connection"] = {}
-_starting = threading.Lock()
 
 
 def connection_to(url: str, token: str) -> "Connection":
@@ -65,21 +62,16 @@ class Connection:
     def close(self) -> None:
         """Lets the calls under way finish. The next one connects again."""
         if session := self._session:
-            _loop().call_soon_threadsafe(session.retired.set)
+            call_soon(session.retired.set)
 
     def _run(self, work: Callable[["ClientSession", _Session], Awaitable[R]], seconds: float) -> R:
         from orders.mcp import transport  # the SDK is slow to import, so only its users pay
 
         if seconds <= 0:
             raise unavailable("the time ran out before it was asked.")
-        release_database()
-        with _starting:
-            loop = _loop()
-        future = asyncio.run_coroutine_threadsafe(self._in_session(work), loop)
         try:
-            return future.result(seconds)
+            return finish(self._in_session(work), seconds)
         except Exception as error:
-            future.cancel()
             raise transport.as_refusal(error) from error
 
     async def _in_session(self, work: Callable[["ClientSession", _Session], Awaitable[R]]) -> R:
@@ -96,8 +88,10 @@ class Connection:
             if isinstance(client, Exception):
                 raise client
             return await work(client, session)
-        except Exception:
-            session.retired.set()  # the server may have restarted, and forgotten the session
+        except (Exception, asyncio.CancelledError):
+            # The server may have restarted and forgotten the session. And with an older server,
+            # only closing the session hangs up on a request that ran out of time.
+            session.retired.set()
             raise
         finally:
             session.calls.discard(call)
@@ -108,11 +102,11 @@ class Connection:
 
         try:
             async with (
-                asyncio.timeout(OPEN_SECONDS) as opening,
+                asyncio.timeout(OPEN_SECONDS) as limit,
                 transport.open_session(self._url, self._token) as client,
             ):
                 session.tools = await transport.list_tools(client)
-                opening.reschedule(None)
+                limit.reschedule(None)
                 self._listing = (time.monotonic() + SESSION_SECONDS, session.tools)
                 session.opened.set_result(client)
                 with suppress(TimeoutError):
@@ -120,15 +114,9 @@ class Connection:
                 session.retired.set()
                 if session.calls:  # one call's failure must not cut off another's write
                     await asyncio.wait(session.calls)
+                limit.reschedule(asyncio.get_running_loop().time() + CLOSE_SECONDS)
         except Exception as error:
             if not session.opened.done():
                 session.opened.set_result(error)
         finally:
             session.retired.set()
-
-
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="mcp", daemon=True).start()
-    return loop

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from orders.search.download import download
+
 Floats = NDArray[np.float32]
 
 MAX_TOKENS = 256
@@ -83,7 +85,7 @@ def _find(name: str, file: str) -> Path:
     if Path(name).is_dir():
         return Path(name, file)
     # Slow to import, and a folder does not need it.
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, file)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
+    return Path(cached if isinstance(cached, str) else download(repo_id=name, filename=file))

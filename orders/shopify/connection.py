@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
-from orders.deadlines import release_database, seconds_left
+from orders.deadlines import finish, seconds_left
 from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped
 
 if TYPE_CHECKING:
-    from httpx2 import Client
+    from httpx2 import AsyncClient
 
 API_VERSION = "2026-10"
 MAX_ANSWER = 20_000_000
@@ -94,20 +94,25 @@ def _post(url: str, **request: Any) -> Response:
     client = _client()
     if (seconds := seconds_left()) <= 0:
         raise failure("STORE_UNAVAILABLE", "The time ran out before Shopify was asked.")
-    release_database()
-    give_up_at, content = time.monotonic() + seconds, bytearray()
     try:
-        with client.stream("POST", url, timeout=seconds, **request) as response:
-            for chunk in response.iter_bytes():
-                content += chunk
-                if len(content) > MAX_ANSWER:
-                    raise anomaly("range", "Shopify's answer is too large.")
-                if time.monotonic() > give_up_at:  # the timeout above is for each chunk
-                    raise httpx2.ReadTimeout("too slow")
-    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+        return finish(_exchange(client, url, request, seconds), seconds)
+    except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError, TimeoutError) as error:
         unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout)
         message = f"Shopify did not answer ({type(error).__name__})."
         raise failure("STORE_UNAVAILABLE", message, changed_nothing=unsent) from None
+
+
+async def _exchange(
+    client: "AsyncClient", url: str, request: dict[str, Any], seconds: float
+) -> Response:
+    # Connecting gives up before the deadline does, because only its error says that nothing was sent.
+    timeout = (seconds * 0.9, None, None, seconds * 0.9)  # connect, read, write, pool
+    content = bytearray()
+    async with client.stream("POST", url, timeout=timeout, **request) as response:
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > MAX_ANSWER:
+                raise anomaly("range", "Shopify's answer is too large.")
     body = None
     with suppress(ValueError, RecursionError):
         body = json.loads(content)
@@ -115,7 +120,7 @@ def _post(url: str, **request: Any) -> Response:
 
 
 @cache
-def _client() -> "Client":
+def _client() -> "AsyncClient":
     import httpx2
 
-    return httpx2.Client(headers={"Accept": "application/json"})
+    return httpx2.AsyncClient(headers={"Accept": "application/json"})

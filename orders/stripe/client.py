@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from orders.deadlines import release_database
-
 if TYPE_CHECKING:
     from stripe import StripeClient
 
@@ -19,20 +17,20 @@ THOUSANDTHS = {"BHD", "JOD", "KWD", "OMR", "TND"}
 
 
 def sdk() -> "StripeClient":
-    """Asked for before each call, which then waits without a database connection."""
-    release_database()
-    return _build(settings.STRIPE_KEY, settings.STRIPE_URL)
+    return _build(settings.STRIPE_KEY, settings.STRIPE_URL, TIMEOUT)
 
 
 @cache
-def _build(key: str, url: str) -> "StripeClient":
+def _build(key: str, url: str, seconds: float) -> "StripeClient":
     import stripe  # slow, and most shops' commands never need it
+
+    from orders.stripe.transport import Transport
 
     return stripe.StripeClient(
         key,
         base_addresses={"api": url},
         max_network_retries=0,  # reconciliation looks an outcome up before it sends anything again
-        http_client=stripe.new_default_http_client(timeout=TIMEOUT),
+        http_client=Transport(seconds),
     )
 
 

@@ -11,12 +11,12 @@ from django.conf import settings
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from orders.deadlines import release_database
+from orders.deadlines import finish
 from support.agent.claude.spending import has_budget, record_usage
 from support.models import Conversation
 
 if TYPE_CHECKING:
-    from anthropic import Anthropic
+    from anthropic import AsyncAnthropic
     from anthropic.types import Message, ToolParam
 
 FINISHED = ("end_turn", "tool_use")
@@ -32,16 +32,22 @@ class Unavailable(Exception):
     """Claude gave no usable answer, or was not asked."""
 
 
-def sdk() -> "Anthropic":
+def sdk() -> "AsyncAnthropic":
     return _build(settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL)
 
 
 @cache
-def _build(key: str, base_url: str) -> "Anthropic":
-    from anthropic import Anthropic  # takes seconds, so only a shop with a key pays for it
+def _build(key: str, base_url: str) -> "AsyncAnthropic":
+    from anthropic import AsyncAnthropic  # takes seconds, so only a shop with a key pays for it
 
     # No retries: the embedded reader answers sooner than a second try would.
-    return Anthropic(api_key=key, base_url=base_url, max_retries=0)
+    return AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0)
+
+
+def send(**request: Any) -> "Message":
+    """One request, which has `MODEL_TIMEOUT` seconds in all."""
+    message: Message = finish(sdk().messages.create(**request), settings.MODEL_TIMEOUT)
+    return message
 
 
 def require_available(conversation: Conversation) -> None:
@@ -61,10 +67,9 @@ def create(conversation: Conversation, *, model: str, **request: Any) -> "Messag
     service, timeout = (settings.ANTHROPIC_BASE_URL, model), settings.MODEL_TIMEOUT
     if service in _resting_until:
         _resting_until[service] = time.monotonic() + timeout  # one turn finds out for all
-    release_database()
     try:
-        response = sdk().messages.create(model=model, max_tokens=4096, timeout=timeout, **request)
-    except (APIError, ValueError) as error:
+        response = send(model=model, max_tokens=4096, **request)
+    except (APIError, ValueError, TimeoutError) as error:
         _resting_until.pop(service, None)
         if rest := _rest_after(error):
             _resting_until[service] = time.monotonic() + rest
