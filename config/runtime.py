@@ -4,19 +4,19 @@ import gc
 import signal
 import socket
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import uvicorn
-from celery.beat import Scheduler, Service
 from celery.signals import task_prerun
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections
 from filelock import FileLock
 
-from config.celery import app
+from config.celery import app, start_periodic_jobs
 from config.operating import pulse, stopping
 from config.sqlite3.base import keep_connections
 from support.agent.claude.client import sdk
@@ -40,12 +40,20 @@ def _database_lock() -> Iterator[None]:
     if connection.vendor != "postgresql":
         yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+    # Through a pooler only a transaction can hold a lock, and migrations commit as they go. So it is
+    # held on a second connection. Those who wait keep none busy, because a pooler may have few.
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as holder:
+        holder.set_autocommit(False)
+        with holder.cursor() as cursor:
+            ask = "SELECT pg_try_advisory_xact_lock(%s)"
+            while not cursor.execute(ask, [MIGRATION_LOCK]).fetchone()[0]:
+                holder.rollback()
+                time.sleep(0.1)
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         try:
             yield
         finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+            holder.rollback()
 
 
 def load_readers() -> None:
@@ -65,8 +73,7 @@ def build_worker() -> Any:
     """Also starts the clock for the periodic jobs, which are safe to run on every worker."""
     load_readers()
     _collect_seldom()
-    clock = Service(app, max_interval=1, scheduler_cls=Scheduler)
-    threading.Thread(target=clock.start, name="clock", daemon=True).start()
+    start_periodic_jobs()
     task_prerun.connect(pulse.beat)
     return app.WorkController(
         ready_callback=pulse.beat,

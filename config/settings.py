@@ -94,12 +94,8 @@ if database["ENGINE"].endswith("sqlite3"):
     }
 else:
     pool = {"min_size": 2, "max_size": WORKER_THREADS + 4, "timeout": 10}
-    database["OPTIONS"] = {
-        "pool": pool,
-        # On a large table, compiling a search takes twenty times as long as running it.
-        "options": "-c lock_timeout=20s -c jit=off",
-        **database.get("OPTIONS", {}),
-    }
+    database["ENGINE"] = "config.postgresql"
+    database["OPTIONS"] = {"pool": pool, **database.get("OPTIONS", {})}
     database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -123,6 +119,7 @@ CELERY_BROKER_TRANSPORT = None if REDIS_URL else "config.broker:Transport"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = redis_prefix
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_RESULT_EXPIRES = None  # or Celery adds a job by the time of day, which can hold up ours
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0
 # Seconds apart.
@@ -140,10 +137,6 @@ PERIODIC_JOBS = {
     "escalations.store_days": 300,
     "uploads.work": 5,
     "compliance.erase": 30,
-}
-CELERY_BEAT_SCHEDULE = {
-    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
-    for task, seconds in PERIODIC_JOBS.items()
 }
 
 MAIL_IS_SET_UP = bool(env.text("EMAIL_URL") or PROFILE)

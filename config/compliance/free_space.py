@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.apps import apps
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from audit.models import Event
@@ -20,7 +20,7 @@ def purge_free_space(*, wanted_since: datetime) -> bool:
         return False
     purge = _rewrite_sqlite if connection.vendor == "sqlite" else _vacuum_postgresql
     try:
-        return purge(timezone.now() - wanted_since)
+        return purge(abs(timezone.now() - wanted_since))  # the clock may have been set back
     except OperationalError:
         return False
 
@@ -30,8 +30,12 @@ def _vacuum_postgresql(waited: timedelta) -> bool:
     if waited < OLD_READERS:
         return False
     tables = {connection.ops.quote_name(model._meta.db_table) for model in apps.get_models()}
+    names = ", ".join(sorted(tables))
     with connection.cursor() as cursor:
-        cursor.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON) {', '.join(sorted(tables))}")
+        # No limit on waiting for a lock applies to VACUUM, and an import can hold one for minutes.
+        with transaction.atomic():
+            cursor.execute(f"LOCK TABLE {names} IN SHARE UPDATE EXCLUSIVE MODE")
+        cursor.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON) {names}")
     return True
 
 

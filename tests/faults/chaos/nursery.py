@@ -99,8 +99,7 @@ def main():
     options = parser.parse_args()
     django.setup()
     if options.hurry:
-        for job in settings.CELERY_BEAT_SCHEDULE.values():
-            job["schedule"] = 1
+        settings.PERIODIC_JOBS = dict.fromkeys(settings.PERIODIC_JOBS, 1)
     # In a child, because a database connection must not be inherited.
     seeding = fork(open_shop)
     warm_up()
