@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from audit.clock import pull_back
 from audit.trail import SYSTEM, record
 from escalations import cases, decisions, team
-from escalations.models import Escalation, Hours, Viewer
+from escalations.models import Escalation, Hours, Presence, Viewer
 from escalations.models.cases import QUEUE_ORDER
 from support import live
 from support.conversations import changing
@@ -24,6 +25,9 @@ BATCH = 200
 
 
 def sweep() -> None:
+    pull_back(Presence.objects.all(), "seen_at")
+    pull_back(Viewer.objects.all(), "seen_at")
+    pull_back(Hours.objects.all(), "reported_at")
     now = timezone.now()
     _for_each(Escalation.open().filter(snoozed_until__lte=now), cases.await_staff)
     _for_each(_abandoned(), partial(cases.release, actor=SYSTEM, rule="owner_away"))
@@ -46,8 +50,9 @@ def _for_each(found: QuerySet[Escalation], do: Callable[[Conversation, Escalatio
 
 
 def _abandoned() -> QuerySet[Escalation]:
-    lately = timezone.now() - GONE_AFTER
-    attended = Q(claimed_at__gt=lately) | Q(owner__presence__seen_at__gt=lately)
+    now = timezone.now()
+    lately = (now - GONE_AFTER, now + GONE_AFTER)  # the clock may have been set back
+    attended = Q(claimed_at__range=lately) | Q(owner__presence__seen_at__range=lately)
     kept = Escalation.open().filter(attended, owner__in=team.holders_of(team.WORK))
     held = Escalation.open().filter(snoozed=False, claimed_at__isnull=False)
     return held.exclude(pk__in=kept)

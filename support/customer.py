@@ -1,6 +1,6 @@
 """What a customer can do. The HTTP API and `simulate` both come through here."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from audit.clock import SKEW
 from audit.prepared import Prepared
 from audit.trail import SYSTEM
 from orders.errors import Category, Refusal
@@ -48,7 +49,8 @@ def start_conversation(
     client = salted_hmac("support.client", client_address, algorithm="sha256").hexdigest()[:32]
     token, token_hash = tokens.new_token()
     with transaction.atomic():
-        recent = Conversation.objects.filter(client=client, started_at__gt=timezone.now() - MINUTE)
+        since, until = _last_minute()
+        recent = Conversation.objects.filter(client=client, started_at__range=(since, until))
         if recent.count() >= settings.CONVERSATIONS_PER_MINUTE:
             message = _("Too many new conversations from your address. Please wait a minute.")
             raise Refusal("TOO_MANY_CONVERSATIONS", message, Category.LIMIT)
@@ -184,10 +186,15 @@ def reopen(conversation: Conversation) -> None:
         note("conversation.reopened", conversation, customer_of(conversation))
 
 
+def _last_minute() -> tuple[datetime, datetime]:
+    """It has an end, or after the clock is set back an hour, that whole hour would count."""
+    now = timezone.now()
+    return now - MINUTE, now + SKEW
+
+
 def _limit_rate(conversation: Conversation, author: Author) -> None:
-    recent = _SEQS.filter(
-        conversation=conversation.id, author=author, at__gt=timezone.now() - MINUTE
-    )
+    since, until = _last_minute()
+    recent = _SEQS.filter(conversation=conversation.id, author=author, at__gt=since, at__lt=until)
     if len(recent) >= settings.MESSAGES_PER_MINUTE:
         message = _("That's too many messages in a minute. Please wait a moment.")
         raise Refusal("TOO_MANY_MESSAGES", message, Category.LIMIT)

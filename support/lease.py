@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from audit.clock import SKEW, pull_back
 from audit.prepared import Prepared, rows_of, save
 from support.conversations import CONVERSATIONS, changing, wake_worker
 from support.models import Conversation, CustomerContext
@@ -26,6 +27,14 @@ class LeaseLost(Exception):
 def unattended() -> QuerySet[Conversation]:
     free = Q(lease_until=None) | Q(lease_until__lt=timezone.now())
     return Conversation.objects.filter(free, due_at__isnull=False)
+
+
+def end_overlong_leases(longest_call: float) -> None:
+    """One that was taken before the clock was set back gets a last term. Its worker may be dead."""
+    now = timezone.now()
+    latest = now + timedelta(seconds=longest_call) + TERM + SKEW
+    overlong = Conversation.objects.filter(due_at__isnull=False, lease_until__gt=latest)
+    pull_back(overlong, "lease_until", TERM)
 
 
 def revoke_lease(conversation: Conversation) -> None:

@@ -9,6 +9,7 @@ from django.core.mail import send_mail
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from audit.clock import pull_back_retries
 from support.models import Mail, WidgetSettings
 
 log = logging.getLogger(__name__)
@@ -34,10 +35,11 @@ def queue_mail(to: str, name: str, **context: Any) -> None:
 
 
 def send_queued() -> None:
+    pull_back_retries(Mail.objects.all(), _wait_after)
     now = timezone.now()
     for mail in Mail.objects.filter(due_at__lte=now).order_by("due_at")[:50]:
         row = Mail.objects.filter(pk=mail.pk)
-        retry_at = now + timedelta(minutes=2**mail.tries)
+        retry_at = now + _wait_after(mail.tries + 1)
         if not row.filter(tries=mail.tries).update(tries=mail.tries + 1, due_at=retry_at):
             continue  # another worker has it
         try:
@@ -47,3 +49,7 @@ def send_queued() -> None:
             if mail.tries + 1 < MAX_TRIES:
                 continue
         row.delete()
+
+
+def _wait_after(tries: int) -> timedelta:
+    return timedelta(minutes=2 ** (tries - 1))

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from audit.clock import pull_back
 from audit.trail import SYSTEM
 from orders.errors import Refusal
 from orders.port import get_store
@@ -14,9 +16,10 @@ from orders.writes import Receipt
 from support import actions, approvals
 from support.conversations import add_message, changing, wake_worker
 from support.handoff import close
-from support.lease import unattended
-from support.models import Action, Control, Conversation, Status
+from support.lease import TERM, end_overlong_leases, unattended
+from support.models import Action, Control, Conversation, Policy, Status
 from support.notices import tell_of_failed_refund
+from support.tools.declaration import TOOLS
 from support.tools.running import look_up
 
 SILENCE = timedelta(days=1)
@@ -26,6 +29,7 @@ BATCH = 200
 
 
 def sweep() -> None:
+    _pull_back_waits()
     now = timezone.now()
     overdue = unattended().filter(due_at__lt=now - HEAD_START).order_by("due_at")
     for conversation_id in overdue.exclude(in_line_until__gt=now).values_list("id", flat=True)[
@@ -45,6 +49,17 @@ def sweep() -> None:
         with changing(conversation_id) as conversation:
             if silent.filter(pk=conversation_id).exists():
                 close(conversation)
+
+
+def _pull_back_waits() -> None:
+    timeouts = [tool.timeout for tool in TOOLS.values()]
+    end_overlong_leases(max(3 * settings.MODEL_TIMEOUT, *timeouts))  # a model may be tried again
+    due = Conversation.objects.filter(due_at__isnull=False)
+    pull_back(due, "due_at")
+    pull_back(due, "in_line_until", TERM)
+    cards = Action.objects.filter(status=Status.PROPOSED, created_at__gt=timezone.now())
+    if cards.exists():
+        pull_back(cards, "expires_at", timedelta(minutes=Policy.current().proposal_minutes))
 
 
 def _say_busy(waiting: QuerySet[Conversation]) -> None:

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.core.cache import caches
 from redis import RedisError
 
@@ -17,7 +18,10 @@ def beat(*_: Any, **__: Any) -> None:
     if time.monotonic() - _beaten_at >= 1:
         _beaten_at = time.monotonic()
         with suppress(RedisError, OSError):  # the task matters more
-            caches["pulse"].set("worker", True, LASTS)
+            if settings.REDIS_URL:
+                caches["pulse"].set("worker", True, LASTS)
+            else:  # a file expires by the clock, which can be set, and one machine's uptime cannot
+                caches["pulse"].set("worker", _beaten_at, None)
 
 
 def end() -> None:
@@ -26,4 +30,5 @@ def end() -> None:
 
 
 def worker_is_alive() -> bool:
-    return bool(caches["pulse"].get("worker"))
+    beaten = caches["pulse"].get("worker", float("-inf"))
+    return beaten is True or bool(abs(time.monotonic() - beaten) < LASTS)

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
+from audit.clock import pull_back
 from orders import models
 from orders.builtin.search import rank_products
 from orders.deadlines import seconds_left, within
@@ -68,6 +69,7 @@ def sync_catalogue() -> None:
     lease = ShopifySync.objects.filter(pk=sync.pk)
     if not (_pass_is_due(sync) or ShopifyProduct.objects.exclude(changed_at=None).exists()):
         return
+    pull_back(lease, "busy_until", LEASE)
     if not lease.filter(busy_until__lte=now).update(busy_until=now + LEASE):
         return
     sync.refresh_from_db()
@@ -82,7 +84,7 @@ def sync_catalogue() -> None:
 
 
 def _pass_is_due(sync: ShopifySync) -> bool:
-    return sync.finished_at is None or timezone.now() - sync.finished_at > PASS_EVERY
+    return sync.finished_at is None or abs(timezone.now() - sync.finished_at) > PASS_EVERY
 
 
 def _copy_changed() -> bool:

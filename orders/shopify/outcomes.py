@@ -8,6 +8,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 from pydantic import ValidationError
 
+from audit.clock import pull_back
 from orders.errors import Refusal
 from orders.faults import anomaly
 from orders.money import BOUNCES_WITHIN
@@ -31,7 +32,7 @@ def find_receipt(key: str) -> Receipt | None:
     known, now = Receipt(**row.receipt) if row.receipt else None, timezone.now()
     age = now - row.sent_at
     # A refund can be pending for days, and asking about it must not use up the rate limit.
-    resting = age > FRESH and now - row.checked_at < min(age / 10, LONGEST_PAUSE)
+    resting = age > FRESH and abs(now - row.checked_at) < min(age / 10, LONGEST_PAUSE)
     if resting or (known and not known.pending):
         return known
     ShopifyWrite.objects.filter(key=key).update(checked_at=now)
@@ -51,6 +52,7 @@ def recheck_refunds() -> None:
         receipt__by_staff=False,
         sent_at__gt=now - BOUNCES_WITHIN,
     )
+    pull_back(paid, "checked_at")
     due = paid.filter(checked_at__lt=now - RECHECK)
     for row in due.order_by("checked_at")[:BATCH]:
         if not due.filter(key=row.key).update(checked_at=now):

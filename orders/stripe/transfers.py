@@ -10,6 +10,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from audit.clock import pull_back
 from audit.trail import SYSTEM, record
 from orders.errors import Refusal
 from orders.models import Refund, Transfer
@@ -75,9 +76,11 @@ def send_transfers(key: str) -> None:
 def reconcile() -> None:
     now = timezone.now()
     for state, wait in RECHECK.items():
-        due = Transfer.objects.filter(state=state, checked_at__lt=now - wait)
+        followed = Transfer.objects.filter(state=state)
         if state is State.PAID:
-            due = due.filter(refund__isnull=False, created_at__gt=now - BOUNCES_WITHIN)
+            followed = followed.filter(refund__isnull=False, created_at__gt=now - BOUNCES_WITHIN)
+        pull_back(followed, "checked_at")
+        due = followed.filter(checked_at__lt=now - wait)
         for transfer in due.order_by("checked_at")[:BATCH]:
             if due.filter(pk=transfer.pk).update(checked_at=now):  # or another worker has it
                 _follow(transfer)

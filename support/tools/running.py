@@ -188,7 +188,7 @@ def _recover(action: Action) -> None:
     """Another worker began it, and may still be waiting for the answer."""
     assert action.started_at is not None
     timeout = timedelta(seconds=write_tool_named(action.tool).timeout)
-    if timezone.now() < action.started_at + timeout + GRACE:
+    if abs(timezone.now() - action.started_at) < timeout + GRACE:  # the clock may be set back
         raise MustWait
     look_up(action)
 
