@@ -61,7 +61,7 @@ def finish(call: Coroutine[Any, Any, R], seconds: float) -> R:
         with anyio.fail_after(seconds):
             return await call
 
-    _release_database()
+    release_database()
     try:
         return asyncio.run_coroutine_threadsafe(on_time(), _loop()).result(seconds + HANGING_UP)
     except TimeoutError as error:
@@ -73,7 +73,7 @@ def call_soon(step: Callable[[], object]) -> None:
     _loop().call_soon_threadsafe(step)
 
 
-def _release_database() -> None:
+def release_database() -> None:
     """A worker has more threads than connections, so one that waits gives its own back."""
     if not connection.in_atomic_block:  # as it is in `simulate`
         connection.close()
