@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -63,10 +64,14 @@ class OrderNumbers:
 
     def __init__(self, names: Iterable[OrderName] = ()) -> None:
         self.names = list(names)
-        self._spellings: dict[str, list[Spelling]] = defaultdict(list)
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[Spelling]]:
+        spellings = defaultdict(list)
         for name in self.names:
             for spelling in _spell(name):
-                self._spellings["".join(spelling.runs)].append(spelling)
+                spellings["".join(spelling.runs)].append(spelling)
+        return spellings
 
     def match(self, typed: str) -> list[str]:
         """The numbers that it can mean: none, one or several. A near miss is no match."""
@@ -81,9 +86,9 @@ class OrderNumbers:
         best = min((fit for fit, _number in fits), default=None)
         return list(dict.fromkeys(number for fit, number in fits if fit == best))
 
-    def may_match(self, runs: Runs) -> bool:
+    def may_match(self, joined_runs: str) -> bool:
         """A quick test, for going through a whole message."""
-        return "".join(runs) in self._spellings
+        return joined_runs in self._spellings
 
     def spell(self, typed: str) -> str:
         """The real number if there is just one, or else what was typed."""

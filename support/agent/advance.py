@@ -11,6 +11,7 @@ from support import actions
 from support.agent import triggers
 from support.agent.commands import Intent
 from support.agent.proof import ask_for_proof
+from support.agent.references import check_references
 from support.agent.refusals import explain, offer_person
 from support.agent.state import Task
 from support.agent.turn import Ask, Switch, Turn
@@ -118,6 +119,7 @@ def _attempt(turn: Turn, workflow: Workflow) -> bool:
     try:
         for tool in workflow.writes:
             gate.require_switched_on(turn.caller, tool)
+        check_references(turn)
         workflow.run(turn)
     except Refusal as refusal:
         if refusal.code in gate.NEEDS_PROOF:

@@ -1,13 +1,16 @@
 """What a reader makes of a message. Both readers speak in these types and nothing else."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from orders.records import Address, Reason
+from orders.numbering import OrderName, OrderNumbers, runs_of
+from orders.records import Address, Order, Reason
 
 # Below this a reading is offered back as a button instead of being acted on.
 SURE = 0.55
@@ -43,7 +46,7 @@ class Command(BaseModel):
     confidence: float = Field(1.0, ge=0, le=1)
     text: str = Field("", description="The customer's words for this request, able to stand alone")
     additional: bool = Field(False, description="Asked for as well as the current task: 'also'")
-    order: str | None = Field(None, description="An order number that the customer gave")
+    order: str | None = Field(None, description="An order number, just as the customer gave it")
     which_order: Literal["latest", "oldest", "same", "other"] | None = Field(
         None, description="An order pointed at without its number. 'it' and 'that order' are same"
     )
@@ -75,3 +78,34 @@ class Situation:
     order_numbers: tuple[str, ...] = ()
     after: str = ""  # the workflow that ran last, which a follow-up is likely to be about
     address: Address | None = None  # the one on the card, which "sorry, apt 3C" corrects
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by order number
+    labels: tuple[str, ...] = ()  # the titles, options, SKUs and postcodes in their orders
+    stand_ins: Mapping[str, str] = field(default_factory=dict)  # for references in this message
+
+    def with_orders(self, recent: Sequence[Order], numbers: OrderNumbers) -> "Situation":
+        lines = [line for order in recent for line in order.lines]
+        labels = [text for line in lines for text in (line.title, line.sku, *line.options.values())]
+        labels += [order.address.postcode for order in recent if order.address]
+        return replace(
+            self,
+            order_numbers=tuple(name.number for name in numbers.names),
+            aliases={name.number: name.aliases for name in numbers.names},
+            labels=tuple(dict.fromkeys(labels)),
+        )
+
+    @cached_property
+    def numbers(self) -> OrderNumbers:
+        return OrderNumbers(
+            OrderName(number=number, aliases=self.aliases.get(number, ()))
+            for number in self.order_numbers
+        )
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """Each short stretch of a label, without separators: "rtx", "4090" and "rtx4090"."""
+        return frozenset(
+            "".join(runs[start : start + length])
+            for runs in map(runs_of, self.labels)
+            for start in range(len(runs))
+            for length in range(1, 7)
+        )

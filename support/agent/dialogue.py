@@ -40,7 +40,7 @@ def apply_commands(turn: Turn, commands: Sequence[Heard]) -> None:
     if len(commands) == 1:
         commands = in_context(turn, commands[0])
     for heard in commands:
-        heard.focus = turn.state.focus
+        heard.focus, heard.earlier = turn.state.focus, turn.state.mentioned
         if heard.confidence < SURE:
             _check_meaning(turn, heard)
         elif workflow_for(heard.intent):
@@ -53,6 +53,7 @@ def apply_commands(turn: Turn, commands: Sequence[Heard]) -> None:
             len(commands) == 1 or heard.intent == Intent.ARE_YOU_HUMAN
         ):
             _chat(turn, heard)
+    _remember_reference(turn, commands)
     # After the rest, so that staff see whatever else was asked for in the same breath.
     wanted = {heard.intent: heard for heard in commands if heard.confidence >= SURE}
     for intent, trigger in HANDOFFS.items():
@@ -64,6 +65,14 @@ def apply_commands(turn: Turn, commands: Sequence[Heard]) -> None:
         raise Handoff(Trigger.CUSTOMER_REQUEST, "cannot_get_code", wanted[Intent.NO_CODE].said)
     if not turn.replies and not any(task.stirred for task in turn.state.tasks):
         _chat(turn, commands[-1])
+
+
+def _remember_reference(turn: Turn, commands: Sequence[Heard]) -> None:
+    """After "can 1311 still be cancelled?", "cancel it" is about 1311, however that was answered."""
+    for heard in commands:
+        workflow = workflow_for(heard.intent)
+        if heard.order and not (workflow and workflow.topic in ("search", "cart")):
+            turn.state.mentioned = heard.order
 
 
 def _take_request(turn: Turn, heard: Heard, begun: list[Task]) -> None:

@@ -19,6 +19,8 @@ class Heard(Command):
     picks: list[str] = []  # the keys of the options that a button chose
     focus: str | None = None  # the order that "it" meant when this was said
     pressed: bool = False
+    checked: bool = False  # its order has been checked against their words and their real orders
+    earlier: str | None = None  # `State.mentioned` when this was said
 
 
 class Task(BaseModel):
@@ -54,6 +56,7 @@ class State(BaseModel):
     listed: list[str] = []  # the buttons that "the second one" counts
     offered: str | None = None  # the button that a plain yes presses
     focus: str | None = None
+    mentioned: str | None = None  # a reference typed since then, which led to no order
     item: str = ""  # the SKU by which they asked after that order
     products: list[str] = []  # the ones last shown
     last: str = ""  # the workflow that ran last
@@ -85,4 +88,6 @@ class State(BaseModel):
             for task in self.tasks
             if task.action not in decided
         ]
-        return State(tasks=waiting, focus=self.focus, products=self.products)
+        return State(
+            tasks=waiting, focus=self.focus, mentioned=self.mentioned, products=self.products
+        )

@@ -3,10 +3,13 @@
 from pydantic import Field
 
 from orders.money import Money
+from orders.numbering import OrderName
 from orders.records import Cart, Customer, Name, Order, Product, Record
 from orders.rules.consistency import require_sound
 from support.help import Passage, find_passages
 from support.tools.declaration import Scope, read_tool
+
+PAGE = 20  # orders
 
 
 class Nothing(Record):
@@ -31,7 +34,7 @@ class OrderNumber(Record):
 
 
 class Recent(Record):
-    limit: int = Field(20, ge=1, le=50)
+    limit: int = Field(PAGE, ge=1, le=50)
 
 
 class ReturnPolicy(Record):
@@ -84,6 +87,14 @@ def get_return_policy(scope: Scope, _: Nothing) -> ReturnPolicy:
 )
 def list_orders(scope: Scope, recent: Recent) -> list[Order]:
     return scope.store.list_orders(scope.customer, recent.limit)
+
+
+@read_tool(
+    use="List the numbers of all the customer's orders, newest first, to find an older one.",
+    avoid="Not for what is in an order, or when the recent orders have the one that is meant.",
+)
+def list_order_numbers(scope: Scope, _: Nothing) -> list[OrderName]:
+    return scope.store.list_order_numbers(scope.customer)
 
 
 @read_tool(

@@ -4,9 +4,10 @@ from django.utils.translation import gettext_lazy
 from support.agent.claude import Unavailable
 from support.agent.claude.loop import look_around
 from support.agent.turn import Switch, Turn
-from support.tools.reads import get_account, get_cart, get_order, get_product_detail, list_orders
+from support.tools.reads import get_account, get_cart, get_product_detail, list_orders
 from support.tools.remote import available_tools
 from support.workflows.declaration import Workflow
+from support.workflows.steps import ORDER_TOOLS
 
 
 @Workflow(
@@ -14,7 +15,7 @@ from support.workflows.declaration import Workflow
     topic="question",
     label=gettext_lazy("Ask about my orders"),
     about="a question about their own orders or account that no other intent covers",
-    tools=[list_orders, get_order, get_account, get_cart, get_product_detail],
+    tools=[*ORDER_TOOLS, get_account, get_cart, get_product_detail],
 )
 def account_question(turn: Turn) -> None:
     turn.read(list_orders)  # a guest is asked for proof before any model call is spent

@@ -7,10 +7,10 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from orders.errors import Refusal
+from orders.errors import Refusal, order_not_found
+from orders.numbering import OrderName, OrderNumbers, runs_of
 from orders.prose import join_items
 from orders.records import Address, Line, Order, OrderStatus, Reason
-from orders.rules.consistency import same_number
 from orders.rules.delivered import REFUND_GROUNDS, arrived_at
 from orders.wording import LABELS
 from orders.writes import Units
@@ -18,10 +18,11 @@ from support.agent.commands import Intent
 from support.agent.state import Heard, Task
 from support.agent.turn import Option, Switch, Turn
 from support.tools.declaration import Tools
-from support.tools.reads import get_order, list_orders
+from support.tools.reads import get_order, list_order_numbers, list_orders
 from support.workflows.matching import is_plural, named_goods
+from support.workflows.order_numbers import read_numbers, read_older
 
-ORDER_TOOLS: Tools = [list_orders, get_order]
+ORDER_TOOLS: Tools = [list_orders, list_order_numbers, get_order]
 EVERYTHING = "all"
 # These name an item only in passing, if the rest names one too: "I love the lamp, but the mug broke".
 IN_PASSING = re.compile(
@@ -60,17 +61,15 @@ def as_described(turn: Turn, otherwise: Callable[[Order], bool]) -> Callable[[Or
 
 def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
     """`fits` says which orders are worth offering. One that the customer names is always taken."""
-    orders = list(turn.read(list_orders))
-    if number := _unlisted_number(turn, orders):
-        orders.append(turn.read(get_order, order=number))
-    if not orders:
-        raise Refusal("NO_ORDERS", _("I can't see any orders on your account."))
-    options = [Option(order.number, _order_label(order), order) for order in orders]
+    options, numbers = _read_options(turn)
     likely = [option for option in options if fits(option.value)]
-    _queue_other_orders(turn, likely)
-    first = turn.task.heard[0]
+    _require_clear_reference(turn, options, likely, numbers)
+    if not options:
+        raise Refusal("NO_ORDERS", _("I can't see any orders on your account."))
+    _queue_other_orders(turn, likely, numbers)
+    first, offered = turn.task.heard[0], likely
     said_nothing = not any(
-        _named_orders(options, heard) or heard.picks for heard in turn.task.heard
+        _named_orders(options, heard, numbers) or heard.picks for heard in turn.task.heard
     )
     in_focus = [option for option in options if option.key == first.focus]
     if said_nothing and in_focus and not first.pressed and not first.everything:
@@ -78,29 +77,96 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
             likely = in_focus
         elif not NAMES_AN_ORDER.search(first.text):
             likely = [*in_focus, *likely]  # a bare "can I cancel?" must not slide to another order
+    if any(heard.order and len(numbers.match(heard.order)) != 1 for heard in turn.task.heard):
+        likely = []  # after a reference that failed, only the customer narrows it down
 
     def named(heard: Heard) -> Sequence[Option[Order]]:
         # In answer to the question, "the latest" is the latest of those that were offered.
         among_offered = heard.step == "order" and heard.which_order in ("latest", "oldest")
-        return _named_orders(likely if among_offered and likely else options, heard)
+        return _named_orders(offered if among_offered and offered else options, heard, numbers)
 
-    order = turn.choose(
-        "order",
-        _("Which order is this about?"),
-        options,
-        named=named,
-        likely=likely,
-    )
+    order = turn.choose("order", _which_order(), options, named=named, likely=likely)
+    turn.state.mentioned = None
     if order.number != turn.state.focus:
         turn.state.focus, turn.state.item = order.number, ""
     return order
 
 
-def _queue_other_orders(turn: Turn, options: Sequence[Option[Order]]) -> None:
+def _which_order() -> str:
+    return _("Which order is this about?")
+
+
+def _read_options(turn: Turn) -> tuple[list[Option[Order]], OrderNumbers]:
+    """The recent orders, and any older one that this task has to do with."""
+    recent, first = turn.read(list_orders), turn.task.heard[0]
+    typed = turn.latest("order") or first.earlier
+    numbers = read_numbers(turn, recent) if typed else OrderNumbers()
+    picked = [key for heard in turn.task.heard if heard.step == "order" for key in heard.picks]
+    if typed:
+        turn.state.mentioned = typed  # until it has led to an order, even if the store refuses
+    # The store has the last word on one that matches nothing: it may know more than it lists.
+    is_new = turn.task.heard[-1].order or turn.task.step in (None, "email", "code")
+    wanted = numbers.match(typed) if typed else list(filter(None, [first.focus]))
+    if typed and not wanted and is_new:
+        wanted = [typed]
+    orders = [*recent, *read_older(turn, recent, [*picked, *wanted])]
+    names = {name.number: name for name in [*map(OrderName.of, orders), *numbers.names]}
+    numbers = OrderNumbers(names.values())
+    return [Option(order.number, _order_label(order), order) for order in orders], numbers
+
+
+def _require_clear_reference(
+    turn: Turn,
+    options: Sequence[Option[Order]],
+    likely: Sequence[Option[Order]],
+    numbers: OrderNumbers,
+) -> None:
+    """A reference that means no order, or several, stands until the customer names another.
+
+    So it never gives way to the only order that fits, or to the one that was last talked about.
+    """
+    first, answers = turn.task.heard[0], list[Heard]()
+    for heard in reversed(turn.task.heard):
+        if heard.order:
+            break
+        pointed = heard.which_order not in (None, "same") and heard.step in (None, "order")
+        if pointed or (heard.step == "order" and heard.picks) or _holding(options, heard):
+            return
+        answers.append(heard)
+    typed = heard.order or first.earlier
+    if typed is None:
+        return
+    matches = numbers.match(typed)
+    meant = [option for option in options if option.key in matches]
+    if len(matches) > 1 and answers:  # "the EU one"
+        said = set(runs_of(answers[0].text)) - set(runs_of(typed))
+        if len(told_apart := [o for o in meant if said & set(runs_of(o.key))]) == 1:
+            answers[0].order, meant = told_apart[0].key, told_apart
+    if len(meant) == 1:
+        heard.order = heard.order or meant[0].key
+        return
+    turn.state.mentioned, turn.state.focus = typed, None
+    if meant:
+        lead = _("More than one of your orders matches %(order)s.") % {"order": typed}
+    else:
+        lead = order_not_found(typed).message
+    if not options:
+        raise order_not_found(typed)
+    if turn.task.step != "order" or (turn.task.stirred and not answers):
+        turn.say(lead)
+        if not meant:
+            turn.miss, turn.task.asked = lead, ""
+            turn.offer(_("Talk to a person"), Intent.HUMAN)
+    turn.ask("order", _which_order(), meant or likely or options)
+
+
+def _queue_other_orders(
+    turn: Turn, options: Sequence[Option[Order]], numbers: OrderNumbers
+) -> None:
     """Items from several orders need a card each, so each order becomes a task of its own."""
     task, heard, last = turn.task, turn.task.heard[0], turn.task.heard[-1]
-    if last.step == "order" and last.everything and not _named_orders(options, last):
-        offered = [option.key for option in _named_orders(options, heard) or options]
+    if last.step == "order" and last.everything and not _named_orders(options, last, numbers):
+        offered = [option.key for option in _named_orders(options, heard, numbers) or options]
         if len(offered) == 2:  # "both"
             _one_task_each(turn, offered)
     if len(task.heard) > 1 or task.heard[0].order or not LISTED.search(heard.item):
@@ -128,27 +194,22 @@ def item_words(heard: Heard) -> str:
     return " ".join([heard.item, *titles])
 
 
-def _same_number(typed: str | None, order: Order) -> bool:
-    return typed is not None and same_number(typed, order.number)
-
-
-def _unlisted_number(turn: Turn, orders: Sequence[Order]) -> str | None:
-    """The number that they typed, unless it is a recent order's or they have named another since."""
-    options = [Option(order.number, "", order) for order in orders]
-    for heard in reversed(turn.task.heard):
-        if heard.order:
-            return None if any(_same_number(heard.order, o) for o in orders) else heard.order
-        if heard.step in (None, "order") and (heard.picks or _named_orders(options, heard)):
-            break
-    return None
-
-
-def _named_orders(options: Sequence[Option[Order]], heard: Heard) -> Sequence[Option[Order]]:
-    if heard.order:
-        return [option for option in options if _same_number(heard.order, option.value)]
+def _holding(options: Sequence[Option[Order]], heard: Heard) -> list[Option[Order]]:
+    """The orders that hold what the message names."""
+    if heard.step not in (None, "order", "item", "confirm") and not heard.which_order:
+        return []
     groups = named_goods([line for o in options for line in o.value.lines], item_words(heard))
     meant = [id(line) for group in groups for line in group]
-    holding = [o for o in options if any(id(line) in meant for line in o.value.lines)]
+    return [o for o in options if any(id(line) in meant for line in o.value.lines)]
+
+
+def _named_orders(
+    options: Sequence[Option[Order]], heard: Heard, numbers: OrderNumbers
+) -> Sequence[Option[Order]]:
+    if heard.order:
+        matches = numbers.match(heard.order)
+        return [option for option in options if option.key in matches]
+    holding = _holding(options, heard)
     pool = holding or options
     match heard.which_order:
         case "latest":

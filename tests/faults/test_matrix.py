@@ -172,7 +172,7 @@ def test_a_write_whose_answer_is_lost_is_looked_up_and_not_sent_again(stage, cas
 def test_without_a_fault_the_marker_does_get_through(stage, site):
     played = Played(Case(site, "sound", ""), stage)
     assert not played.frozen
-    has_words = site.tool.name != "get_return_policy"
+    has_words = site.tool.name not in ("get_return_policy", "list_order_numbers")
     assert (MARKER in played.shown_to_model) == has_words
 
 

@@ -117,7 +117,8 @@ def test_an_action_is_confirmed_only_in_its_own_conversation(chat):
 
 def test_another_customers_order_reads_like_a_missing_one():
     theirs, missing = (Chat().say(f"where is order {number}") for number in (2003, 9003))
-    assert theirs == missing.replace("9003", "2003") == "I can't find order 2003 on your account."
+    assert theirs == missing.replace("9003", "2003")
+    assert theirs.startswith("I can't find order 2003 on your account.")
 
 
 def test_a_strange_origin_is_refused(chat):

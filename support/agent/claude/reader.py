@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError
 
 from audit.prepared import Prepared
+from orders.numbering import runs_of
 from orders.records import Order
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.commands import Command, Intent
@@ -19,6 +20,7 @@ from support.workflows import WORKFLOWS
 HISTORY = 6
 ORDERS = 6
 ORDER_NUMBER = re.compile(r"#?[\w-]{1,40}")
+ODD_NUMBER = re.compile(r"\S{1,60}|(?=.*\d)\S{1,20}(?: \S{1,20}){1,4}")
 MEANINGS = {
     Intent.ANSWER: "gives or corrects a value for the current task",
     Intent.NEVER_MIND: "drops the current task",
@@ -55,11 +57,12 @@ def read(
     meanings = _meanings()
     intents = "\n".join(f"- {name}: {meaning}" for name, meaning in meanings.items())
     system = prompt("reader").format(intents=intents, **vars(turn.policy))
+    brief = _brief(turn, messages, orders, passages)
     response = turn.ask_claude(
         model=settings.FAST_MODEL,
         system=[{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
         tools=[tool_param("report", "Report what the customer wants.", Report)],
-        messages=[{"role": "user", "content": _brief(turn, messages, orders, passages)}],
+        messages=[{"role": "user", "content": brief}],
     )
     calls = [
         block for block in response.content if block.type == "tool_use" and block.name == "report"
@@ -70,7 +73,7 @@ def read(
         raise Unavailable("its report does not fit the schema") from error
     if not reported or any(command.intent not in meanings for command in reported):
         raise Unavailable("it reported no known intent")
-    if any(command.order and not ORDER_NUMBER.fullmatch(command.order) for command in reported):
+    if any(command.order and not _is_reference(command.order, brief) for command in reported):
         raise Unavailable("it reported prose as an order number")  # which a refusal would repeat
     return [
         Command(
@@ -79,6 +82,12 @@ def read(
         )
         for command in reported
     ]
+
+
+def _is_reference(order: str, brief: str) -> bool:
+    """One with spaces or other marks has to come from the customer's words or their orders."""
+    given = "".join(runs_of(order)) in "".join(runs_of(brief))
+    return bool(ORDER_NUMBER.fullmatch(order) or (given and ODD_NUMBER.fullmatch(order)))
 
 
 def _checked(turn: Turn, command: Reported, passages: Sequence[Passage]) -> str:

@@ -1,4 +1,4 @@
-"""Tells a message's numbers apart: amounts, quantities, positions and order numbers."""
+"""Tells a message's numbers apart: amounts, quantities and positions."""
 
 import re
 from decimal import Decimal
@@ -90,22 +90,6 @@ POSITION = re.compile(
 )
 SEVERAL_POSITIONS = rf"(?:\band|&) (?:the )?(?:{'|'.join(ORDINALS[1:])})\b|和第"
 
-CODE = re.compile(r"(?<![\w@/.-])#?([a-z]{0,4}-?\d[a-z\d]*(?:-\d+)*)(?![\w@/]|[.:]\d)", FLAGS)
-ORDER_BEFORE = re.compile(
-    r"(?:\border\s*(?:number|num|no|id)\.?(?: is)?|(?:订单|单号)号?[是为]?)\W{0,3}$", FLAGS
-)
-OTHER_BEFORE = re.compile(
-    r"(?:\b(?:ending(?: in| with)?|ends in|zip|pin|(?:post|zip|pin)? ?code|otp|model|size|visa|card"
-    r"|mastercard|amex|phone|mobile|call me (?:on|at)|tracking(?: number)?|apt|suite|flat|unit"
-    r"|house(?: number)?)(?: is| to)?|尾号|邮编|验证码)\W{0,3}$",
-    FLAGS,
-)
-YEAR_BEFORE = re.compile(
-    r"\b(?:in|since|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?: \d+\w*)?),? $",
-    FLAGS,
-)
-NOT_ORDER_AFTER = re.compile(rf"{MEASURE}|\s?(?:pcs|pieces|units|of them)\b|[个件]", FLAGS)
-
 
 def take_amount(text: str) -> tuple[Decimal | None, str]:
     """The amount, and the text without any amount in it."""
@@ -140,44 +124,6 @@ def find_position(text: str) -> int | None:
     if word == "last":
         return -1
     return ORDINALS.index(word) + 1 if word in ORDINALS else int(_value(word[0]))
-
-
-def take_orders(text: str, known: tuple[str, ...], *, likely: bool) -> tuple[list[str], str]:
-    """The order numbers, and the text without them.
-
-    Unless one is `likely`, a number must be known or called an order: "RTX 4090" is a product.
-    """
-    spelling = {number.lstrip("#").upper(): number.lstrip("#") for number in known}
-    orders: list[str] = []
-
-    def take(match: re.Match[str]) -> str:
-        code = match[1].upper()
-        if not _is_order(match, known=code in spelling, likely=likely):
-            return match[0]
-        orders.append(spelling.get(code, code))
-        return " "
-
-    rest = CODE.sub(take, re.sub(r"(?i)\border(?=\d)", "order ", text))
-    return list(dict.fromkeys(orders)), rest
-
-
-def _is_order(match: re.Match[str], *, known: bool, likely: bool) -> bool:
-    code, text = match[1], match.string
-    before, after = text[max(match.start() - 30, 0) : match.start()], text[match.end() :]
-    if match[0].startswith("#") or ORDER_BEFORE.search(before):
-        return True
-    if OTHER_BEFORE.search(before) or NOT_ORDER_AFTER.match(after):
-        return False
-    digits = sum(map(str.isdigit, code))
-    if known and digits > 2:
-        return True
-    year = re.fullmatch(r"(?:19|20)\d\d", code) and YEAR_BEFORE.search(before)
-    if year or re.fullmatch(rf"\d+{MEASURE}|\d{{4}}-\d\d-\d\d", code, FLAGS):
-        return False
-    if re.search(r"\border\W{1,2}$", before, FLAGS):
-        # "Order 2 mugs" names no order, and "cancel order 2" does.
-        return digits > 2 or (likely and not re.match(r" \w", after))
-    return likely and digits > 3
 
 
 def _value(number: str) -> Decimal:

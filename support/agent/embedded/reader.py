@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from orders.numbering import runs_of
 from orders.records import Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder
@@ -17,10 +19,12 @@ from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_g
 from support.agent.embedded.reasons import find_reason
 from support.agent.embedded.requests import CLEAR, Request, gather, settle
 from support.agent.embedded.spelling import Speller
-from support.agent.embedded.values import ADDITIONAL, fill, find_orders
+from support.agent.embedded.stand_ins import put_back, put_stand_ins
+from support.agent.embedded.values import ADDITIONAL, SHOPPING, fill, find_orders
 from support.agent.embedded.weights import EXAMPLES, load_classifier
 
 MAX_CHARACTERS = 8000
+MAX_REFERENCE = 200  # the longest that a store can be asked about
 # These take one product, so "add a mug and two kettles" is two commands.
 ONE_PRODUCT = ("cart_add", "cart_remove", "wishlist")
 # What a request becomes when it is only asked about: before it is made, and afterwards.
@@ -47,13 +51,40 @@ class EmbeddedReader:
 
     def read(self, text: str, situation: Situation) -> list[Command]:
         """One command for each request, in the customer's order. Never empty."""
-        text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
-        text = re.sub(r"(?:[^\S\n]|[\x00\ud800-\udfff])+", " ", text.replace("’", "'")).strip()
+        text, situation = self._with_stand_ins(text, situation)
+        return [_as_typed(command, situation) for command in self._read(text, situation)]
+
+    def may_name_order(self, text: str) -> bool:
+        """False for most messages, whose reading then needs no look at the customer's orders."""
+        if re.search(r"\d|#|[A-Z]{3}", text := _tidy(text)):
+            return True
+        words = (word for word in runs_of(text) if len(word) > 2)
+        return not all(map(self._speller.is_everyday, words))
+
+    def find_references(self, text: str, situation: Situation) -> list[str]:
+        """Those beyond doubt, as they were typed: they are real, or are called an order."""
+        text, situation = self._with_stand_ins(text, situation)
+        found = find_orders(text, situation, likely=False)
+        return [situation.stand_ins.get(code, code) for code in found]
+
+    def names_only_goods(self, code: str, text: str, situation: Situation) -> bool:
+        """Whether what was taken for an order is, in this text, a product or a postcode."""
+        runs, labelled = runs_of(code), "".join(runs_of(code)) in situation.terms
+        typed = "".join(runs) in "".join(runs_of(text))
+        return (
+            labelled and typed and runs not in map(runs_of, self.find_references(text, situation))
+        )
+
+    def _with_stand_ins(self, text: str, situation: Situation) -> tuple[str, Situation]:
+        text, stand_ins = put_stand_ins(_tidy(text), situation, self._speller)
+        return text, replace(situation, stand_ins=stand_ins) if stand_ins else situation
+
+    def _read(self, text: str, situation: Situation) -> list[Command]:
         if not any(map(str.isalnum, text)):
             return [Command(intent=Intent.OTHER, text=text)]
 
         amended = amend_address(situation.address, text) if situation.address else None
-        if amended and not any(number in text for number in situation.order_numbers):
+        if amended and not find_orders(text, situation, likely=False):
             return [Command(intent=Intent.ANSWER, text=text, address=amended)]
 
         pieces = clauses.split(text)
@@ -75,7 +106,7 @@ class EmbeddedReader:
             return [Command(intent=Intent.ANSWER, text=text, which_order=which)]
         if declined or excluded:
             commands = [each.model_copy(update={"everything": False}) for each in commands]
-        return _resolve_it(commands, find_orders(declined))
+        return _resolve_it(commands, find_orders(declined, situation))
 
     def _read_clauses(self, pieces: list[str], situation: Situation) -> list[Command]:
         after = "" if situation.step else situation.after  # an open question says more
@@ -92,7 +123,7 @@ class EmbeddedReader:
         def guess_reason(words: str) -> Guess:
             return best_guess(self._reasons.chances(*prepare(words)))
 
-        requests = gather(pieces, guess, asked=situation.step is not None)
+        requests = gather(pieces, guess, situation)
         if len(requests) > 1 and not any(_hands_off(each.guess) for each in requests):
             # A threat or an injury may show only when the clauses are read together.
             whole = Request(pieces)
@@ -128,6 +159,28 @@ class EmbeddedReader:
             for part in parts:
                 commands += fill(answer.model_copy(update={**update, "text": part}), situation)
         return commands
+
+
+def _tidy(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])[:MAX_CHARACTERS]
+    return re.sub(r"(?:[^\S\n]|[\x00\ud800-\udfff])+", " ", text.replace("’", "'")).strip()
+
+
+def _as_typed(command: Command, situation: Situation) -> Command:
+    """The command with no stand-ins, and with its order's real number if just one matches."""
+    typed = dict(situation.stand_ins)
+    # Order LAMP-1001 says nothing about which item is meant.
+    in_words = typed if command.intent in SHOPPING else dict.fromkeys(typed, "")
+    order = command.order and typed.get(command.order, command.order)
+    return command.model_copy(
+        update={
+            "order": order and situation.numbers.spell(order[:MAX_REFERENCE]),
+            "text": put_back(command.text, typed),
+            "item": put_back(command.item, in_words),
+            "wanted": put_back(command.wanted, typed),
+            "coupon": command.coupon and put_back(command.coupon, typed),
+        }
+    )
 
 
 def _resolve_it(commands: list[Command], orders: list[str]) -> list[Command]:

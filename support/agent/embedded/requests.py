@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from orders.search.chinese import is_chinese
-from support.agent.commands import SURE, Intent
+from support.agent.commands import SURE, Intent, Situation
 from support.agent.embedded import clauses
 from support.agent.embedded.intents import CHATTER, HANDOFFS, NOT_REQUESTS, Guess, family_of
 from support.agent.embedded.values import ADDITIONAL, find_orders, is_correction
@@ -41,14 +41,14 @@ class Request:
         return "".join(self.pieces)
 
 
-def gather(pieces: list[str], guess: Callable[[str], Guess], *, asked: bool) -> list[Request]:
-    """`asked` says that the agent is waiting for an answer, which may then precede a request."""
+def gather(pieces: list[str], guess: Callable[[str], Guess], situation: Situation) -> list[Request]:
+    asked = situation.step is not None  # and then an answer may precede a request
     requests = [Request()]
     for piece in pieces:
         last, read = requests[-1], guess(piece)
         clear = read.confidence >= CLEAR and read.intent not in NOT_REQUESTS
         clear = clear and (read.intent in HANDOFFS or not clauses.is_background(piece))
-        if last.guess and _turns_to_another_order(last, piece, read if clear else None):
+        if last.guess and _turns_to_another_order(last, piece, read if clear else None, situation):
             requests.append(Request([piece], read if clear else last.guess, borrowed=not clear))
         elif not clear or (last.guess and _continues_a_list(piece, read)):
             last.pieces.append(piece)
@@ -83,15 +83,19 @@ def _explains(why: Guess, request: Guess) -> bool:
     return why.intent in EXPLAINED_BY.get(request.intent, ())
 
 
-def _turns_to_another_order(last: Request, piece: str, read: Guess | None) -> bool:
-    before, named = find_orders(last.text), find_orders(piece)
+def _turns_to_another_order(
+    last: Request, piece: str, read: Guess | None, situation: Situation
+) -> bool:
+    before, named = find_orders(last.text, situation), find_orders(piece, situation)
     if not before or not named or set(before) & set(named) or is_correction(piece):
         return False
     if read and last.guess and read.intent != last.guess.intent:
         return True
     if read and is_correction(last.pieces[-1]) and not ADDITIONAL.search(piece):
         # "Actually no," is a clause of its own, and takes back the one before.
-        return bool(find_orders(last.pieces[-1])) or clauses.trim(piece) != piece.strip(" ,")
+        return bool(find_orders(last.pieces[-1], situation)) or clauses.trim(piece) != piece.strip(
+            " ,"
+        )
     # In "send 1002 and 1003 to ...", the orders are a list and share all other values.
     return not clauses.trim(piece).upper().removeprefix("ORDER ").lstrip("#").startswith(named[0])
 

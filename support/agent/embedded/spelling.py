@@ -11,7 +11,17 @@ class Speller:
     def __init__(self, words: list[str], is_word: Callable[[str], bool]) -> None:
         """`words` are what a typo may become, commonest first. A real word is never changed."""
         self._words = words
+        self._everyday = frozenset(words)
         self._is_word = is_word
+
+    def is_everyday(self, word: str) -> bool:
+        """Whether customers often write it."""
+        return len(word) < 3 or word in self._everyday
+
+    def is_word(self, word: str) -> bool:
+        """Or a typo of one. Only English is judged."""
+        known = self.is_everyday(word) or self._is_word(word) or not word.isascii()
+        return known or self._is_word(word.removesuffix("s")) or self.mend(word) != word
 
     def mend(self, text: str) -> str:
         return re.sub(r"(?<![a-z\d'])[a-z]{4,20}(?![a-z\d'])", self._mend_word, text)

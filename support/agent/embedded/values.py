@@ -1,17 +1,13 @@
 """Picks the values out of one request."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 from support.agent.commands import Command, Intent, Situation
 from support.agent.embedded.addresses import take_address
-from support.agent.embedded.numbers import (
-    FLAGS,
-    find_position,
-    find_quantity,
-    take_amount,
-    take_orders,
-)
+from support.agent.embedded.numbers import FLAGS, find_position, find_quantity, take_amount
+from support.agent.embedded.references import take_orders
 
 WhichOrder = Literal["latest", "oldest", "same", "other"]
 Detail = Literal["name", "phone", "email", "address"]
@@ -37,7 +33,9 @@ FIELDS: dict[Detail, str] = {
 }
 EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]+", FLAGS)
 PHONE = re.compile(r"(?<![\w#-])\+?\(?\d(?:[ ().-]{0,2}\d){6,14}(?!\w)", FLAGS)
-PHONE_SHAPE = re.compile(r"\+.*|(?:1[ -])?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|\d{3}-\d{4}")
+PHONE_SHAPE = re.compile(
+    r"\+.*|(?:1[ -])?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|\d{3}-\d{4}|0\d{1,4}(?:[ .-]\d{2,8}){1,4}|0\d{9,10}"
+)
 NEW_NAME = re.compile(
     r"(?:\bname\b[^.]{0,40}?\b(?:to|should be|should say|as)|\bname is(?: now)?|\bcall me)\s(.+)"
     r"|(?:名字|姓名|名)(?:改成|改为|换成|是)(.+)|我叫(.+)",
@@ -115,8 +113,9 @@ PAYMENT = re.compile(
 CORRECTION = re.compile(r"\b(?:i meant?|sorry|actually|no wait|make that)\b|我是说|说错了", FLAGS)
 
 
-def find_orders(text: str) -> list[str]:
-    return take_orders(take_amount(take_address(text)[1])[1], (), likely=True)[0]
+def find_orders(text: str, situation: Situation, *, likely: bool = True) -> list[str]:
+    rest = _take_phone(take_address(text)[1], expected=False)[1]
+    return take_orders(take_amount(rest)[1], situation, likely=likely)[0]
 
 
 def is_correction(text: str) -> bool:
@@ -134,14 +133,15 @@ def fill(command: Command, situation: Situation) -> list[Command]:
     phone, rest = _take_phone(EMAIL.sub(" ", words), expected="phone" in (step, field))
     coupon = _find_coupon(rest, expected=task == "coupon" or step == "coupon")
     amount, rest = take_amount(rest.replace(coupon, " ") if coupon else rest)
+    item, wanted = _split_wanted(FINE.sub("", EXCEPT.sub("", words)), intent)
     orders, rest = take_orders(
         rest,
-        () if step == "quantity" else situation.order_numbers,
+        replace(situation, order_numbers=()) if step == "quantity" else situation,
+        wanted=wanted,
         likely=step == "order" or not (task in SHOPPING or step in NUMERIC_STEPS),
     )
     if len(orders) > 1 and is_correction(text):
-        orders = find_orders(CORRECTION.split(text)[-1]) or orders
-    item, wanted = _split_wanted(FINE.sub("", EXCEPT.sub("", words)), intent)
+        orders = find_orders(CORRECTION.split(text)[-1], situation) or orders
     position = find_position(rest)
     if step not in (None, "quantity", "variant") and re.fullmatch(r"[1-9]\W?", text):
         position = int(text[0])

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from pydantic import TypeAdapter
 
+from orders.numbering import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from support.help import Passage
 from support.tools.reads import ReturnPolicy
@@ -132,6 +133,7 @@ CONTRADICTIONS = {
     Product: [contradiction("another_products_variant", variants__product="oak-desk")],
     Cart: [contradiction("repeated_line", lines=_twice)],
     Coupon: [contradiction("another_coupon", code=MARKER)],
+    OrderName: [],
     Passage: [],
     ReturnPolicy: [],
 }

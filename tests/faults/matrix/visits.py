@@ -30,6 +30,7 @@ VISITS = {
     "search_help": asks("how long does shipping take?", "question"),
     "get_return_policy": asks("how long do I have to return it?", "return_policy"),
     "list_orders": asks("where is my order?", "order_status"),
+    "list_order_numbers": asks("which are mine?", "account_question", {}),
     "get_order": asks("what did it cost?", "account_question", {"order": "1005"}),
     "get_cart": asks("what have I picked?", "account_question", {}),
     "get_account": asks("who am I?", "account_question", {}),

@@ -1,0 +1,35 @@
+"""Finds the orders that a customer's references mean, among all of their orders."""
+
+from collections.abc import Sequence
+
+from orders.errors import Refusal
+from orders.numbering import OrderName, OrderNumbers
+from orders.records import Order
+from support.agent.turn import Turn
+from support.tools.reads import PAGE, get_order, list_order_numbers
+
+MAX_OLDER = 8
+
+
+def read_numbers(turn: Turn, recent: Sequence[Order]) -> OrderNumbers:
+    """Most customers' orders fit on one page, and then the store is asked nothing more."""
+    names = {order.number: OrderName.of(order) for order in recent}
+    if len(recent) >= PAGE and list_order_numbers.name not in turn.policy.disabled_tools:
+        for name in turn.read(list_order_numbers):
+            names.setdefault(name.number, name)
+    return OrderNumbers(names.values())
+
+
+def read_older(turn: Turn, recent: Sequence[Order], numbers: Sequence[str]) -> list[Order]:
+    """Those of these orders that are not among the recent ones. One that is missing is left out."""
+    listed, older = {order.number for order in recent}, {}
+    for number in [each for each in dict.fromkeys(numbers) if each not in listed][:MAX_OLDER]:
+        try:
+            order = turn.read(get_order, order=number)
+        except Refusal as refusal:
+            if refusal.code != "ORDER_NOT_FOUND":
+                raise
+        else:
+            older[order.number] = order
+    unlisted = (order for order in older.values() if order.number not in listed)
+    return sorted(unlisted, key=lambda order: order.placed_at, reverse=True)
