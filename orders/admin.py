@@ -1,6 +1,7 @@
 """The shop in the admin. Orders and money are read-only here: they change through services."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.decorators import display
@@ -22,7 +24,8 @@ from audit.trail import Actor
 from orders import models
 from orders.builtin import fulfilment, returns
 from orders.errors import Refusal
-from orders.money import write_money
+from orders.fields import MoneyField
+from orders.money import is_payable, too_fine, write_money
 from orders.records import Address
 from orders.writes import Quote
 
@@ -51,9 +54,42 @@ def for_each(request: Any, rows: QuerySet[Any], service: Callable[..., None], na
             messages.error(request, f"{row}: {refusal.message}")
 
 
-def inline_of(model: type[Any], *fields: str) -> type[TabularInline]:
-    options = {"model": model, "fields": fields, "hide_title": True}
+def columns_of(model: type[Any], *names: str) -> list[Any]:
+    """Name the fields that a page only shows. Django would give every amount three decimals."""
+
+    def column(name: str) -> Any:
+        field = model._meta.get_field(name)
+        if not isinstance(field, MoneyField):
+            return name
+
+        @admin.display(description=field.verbose_name, ordering=name)
+        def amount(row: Any) -> str:
+            return "-" if (value := getattr(row, name)) is None else number_format(value)
+
+        amount.__name__ = name
+        return amount
+
+    return [column(name) for name in names]
+
+
+def inline_of(model: type[Any], *names: str) -> type[TabularInline]:
+    fields = columns_of(model, *names)
+    options = {"model": model, "fields": fields, "readonly_fields": fields, "hide_title": True}
     return type(f"{model.__name__}Rows", (ReadOnly, TabularInline), options)
+
+
+class InShopCurrency:
+    """For pages that edit amounts: none may be finer than the shop's smallest coin."""
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if isinstance(db_field, MoneyField):
+            kwargs["validators"] = [require_payable]
+        return super().formfield_for_dbfield(db_field, request, **kwargs)  # type: ignore[misc]
+
+
+def require_payable(amount: Decimal) -> None:
+    if not is_payable(amount, currency := models.Shop.load().currency):
+        raise forms.ValidationError(f"{amount} {too_fine(currency)}.")
 
 
 @admin.display(description=_("address"))
@@ -77,15 +113,16 @@ class OrderAdmin(ReadOnly, LongList):
     search_keys = ["number", Lower("customer__email")]
     search_fields = ["customer__name"]
     actions = ["ship", "deliver", "clear_flag"]
-    readonly_fields = ["ships_to"]
+    sums = columns_of(models.Order, "shipping", "tax", "discount")
+    readonly_fields = ["ships_to", *sums]
     fields = [
         ("number", "customer", "status"),
         ("placed_at", "shipped_at", "delivered_at"),
-        ("shipping", "tax", "discount"),
+        tuple(sums),
         ("ships_to", "coupon", "flagged"),
     ]
     inlines = [
-        inline_of(models.Line, "variant", "quantity", "unit_price", "claimed"),
+        inline_of(models.Line, "variant", "quantity", "unit_price", "discount", "tax", "claimed"),
         inline_of(
             models.Parcel, "carrier", "tracking", "shipped_at", "promised_at", "delivered_at"
         ),
@@ -178,7 +215,8 @@ class ReturnAdmin(ReadOnly, LongList):
 
 @admin.register(models.Refund)
 class RefundAdmin(ReadOnly, LongList):
-    list_display = fields = ["order", "amount", "kind", "to", "pending", "at"]
+    list_display = columns_of(models.Refund, "order", "amount", "kind", "to", "pending", "at")
+    fields = readonly_fields = list_display
     list_filter = ["pending", "kind"]
     ordering = ["-id"]
     search_keys = ["order"]
@@ -214,7 +252,7 @@ class VariantForm(forms.ModelForm[models.Variant]):
         return self.instance
 
 
-class VariantRows(TabularInline):
+class VariantRows(InShopCurrency, TabularInline):
     model = models.Variant
     form = VariantForm
     fields = ["sku", "options", "price", "stock"]
@@ -245,10 +283,10 @@ class ProductAdmin(Audited, LongList):
 
 
 @admin.register(models.Coupon)
-class CouponAdmin(Audited, ModelAdmin):
-    list_display = ["code", "percent", "amount", "minimum", "expires_at"]
+class CouponAdmin(InShopCurrency, Audited, ModelAdmin):
+    list_display = columns_of(models.Coupon, "code", "percent", "amount", "minimum", "expires_at")
 
 
 @admin.register(models.Shop)
-class ShopAdmin(Audited, SingleRow, ModelAdmin):
+class ShopAdmin(InShopCurrency, Audited, SingleRow, ModelAdmin):
     readonly_fields = ["currency"]

@@ -15,7 +15,7 @@ from audit.trail import Actor, record
 from orders import models
 from orders.builtin.entries import order_entry
 from orders.builtin.fulfilment import record_parcel
-from orders.errors import BadImport, Category, Refusal, list_problems
+from orders.errors import BadAmount, BadImport, Category, Refusal, list_problems
 from orders.importing import import_store
 from orders.storefile import CustomerEntry, Entry, OrderEntry, ParcelEntry, ProductEntry, StoreFile
 
@@ -52,6 +52,8 @@ class ShopView(APIView):
         """By the rules of an import, so that an update cannot undo what has happened here."""
         try:
             import_store(file)
+        except BadAmount as error:
+            raise Refusal("INVALID", str(error), Category.VALIDATION) from error
         except BadImport as error:
             raise Refusal("CONFLICT", str(error)) from error
         record("store.updated", actor=Actor.staff(self.request.user), **about)

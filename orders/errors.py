@@ -80,3 +80,7 @@ def list_problems(error: ValidationError) -> list[str]:
 
 class BadImport(Exception):
     """Its message names the record that cannot be imported, and why."""
+
+
+class BadAmount(BadImport):
+    """The record is malformed, and not in conflict with another."""

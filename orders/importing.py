@@ -46,6 +46,7 @@ def import_store(file: StoreFile) -> None:
     for order in file.orders:
         refuse_contradiction(order.number, order.contradiction())
     shop = _save_shop(file)
+    _require_payable(file, shop.currency)
     for products in _batches(file.products):
         save_products(products)
     for customers in _batches(file.customers):
@@ -53,6 +54,18 @@ def import_store(file: StoreFile) -> None:
     upsert(models.Coupon, [models.Coupon(**coupon.model_dump()) for coupon in file.coupons])
     for orders in _batches(file.orders):
         OrderBatch(orders, shop.currency).save()
+
+
+def _require_payable(file: StoreFile, currency: str) -> None:
+    """Orders are checked as they are merged, each in its own currency."""
+    for product in file.products:
+        product.require_payable(f"Product {product.id}", currency)
+    for customer in file.customers:
+        customer.require_payable(f"Customer {customer.id}", currency)
+    for coupon in file.coupons:
+        coupon.require_payable(f"Coupon {coupon.code}", currency)
+    if file.checkout:
+        file.checkout.require_payable("Checkout", currency)
 
 
 def _save_shop(file: StoreFile) -> models.Shop:

@@ -40,8 +40,9 @@ SUMS = ["shipping", "tax", "discount"]
 PARCEL = ["carrier", "lines", "shipped_at", "promised_at", "delivered_at"]
 # Django takes ten times as long over a model as the database does over its row.
 INSERT_LINE = (
-    "INSERT INTO orders_line (order_id, position, variant_id, quantity, unit_price, title, claimed) "
-    "VALUES (%s, %s, %s, %s, %s, %s, 0)"
+    "INSERT INTO orders_line "
+    "(order_id, position, title, variant_id, quantity, unit_price, discount, tax, claimed) "
+    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, 0)"
 )
 
 
@@ -133,6 +134,8 @@ class OrderBatch:
             currency=currency or self.currency,
             status=OrderStatus.PAID,
         )
+        if not isinstance(entry, ExportedOrder):  # whose cells have been checked
+            entry.require_payable(f"Order {entry.number}", order.currency)
         given = entry.model_dump(include={*PROGRESS, *DETAILS, *SUMS, "address"})
         # Another system may cancel an order that has shipped.
         cancelled_there = entry.as_of and entry.status == OrderStatus.CANCELLED
@@ -153,8 +156,8 @@ class OrderBatch:
         for entry in entries:
             titles = entry.titles if isinstance(entry, ExportedOrder) else repeat("")
             rows += [
-                (entry.number, position, line.sku, line.quantity, line.unit_price, title)
-                for position, line, title in zip(count(1), entry.lines, titles)
+                (entry.number, n, title, ln.sku, ln.quantity, ln.unit_price, ln.discount, ln.tax)
+                for n, ln, title in zip(count(1), entry.lines, titles)
             ]
         with connection.cursor() as cursor:
             cursor.executemany(INSERT_LINE, rows)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from audit.prepared import Prepared
+from orders.fields import MoneyField
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
@@ -19,8 +20,8 @@ from orders.shopify import models as shopify_models  # noqa: F401  (registers it
 from orders.wording import LABELS
 
 
-def money(name: StrOrPromise, **options: Any) -> "models.DecimalField[Decimal, Decimal]":
-    return models.DecimalField(name, max_digits=12, decimal_places=2, **options)
+def money(name: StrOrPromise, **options: Any) -> MoneyField[Decimal]:
+    return MoneyField(name, **options)
 
 
 def one_of(name: StrOrPromise, kind: type[StrEnum], **options: Any) -> "models.CharField[str, str]":
@@ -145,12 +146,11 @@ class PaymentMethod(models.Model):
     reference = models.CharField(_("reference"), max_length=200)
     provider = one_of(_("provider"), Provider)
     label = models.CharField(_("label"), max_length=200)
-    balance = models.DecimalField(
-        _("balance"), max_digits=12, decimal_places=2, null=True, blank=True
-    )
-    imported_balance = models.DecimalField(
-        max_digits=12, decimal_places=2, null=True, editable=False
-    )
+    balance = MoneyField[Decimal | None](_("balance"), null=True, blank=True)
+    imported_balance = MoneyField[Decimal | None](null=True, editable=False)
+    # What was credited here less what was spent here, and the shop's earlier figures.
+    moved_here = MoneyField[Decimal](default=ZERO, editable=False)
+    earlier_balances = models.JSONField(default=list, editable=False)
     stripe_customer = models.CharField(max_length=200, blank=True)
     removed = models.BooleanField(_("removed"), default=False)  # earlier payments still refer to it
 
@@ -166,6 +166,13 @@ class PaymentMethod(models.Model):
 
     def __str__(self) -> str:
         return self.label
+
+    def credit(self, amount: Decimal) -> None:
+        """Add to a gift card's balance, or take from it. The caller holds the customer's lock."""
+        if self.balance is not None:
+            self.balance += amount
+            self.moved_here += amount
+            self.save(update_fields=["balance", "moved_here"])
 
 
 class CartItem(models.Model):
@@ -227,6 +234,8 @@ class Line(models.Model):
     unit_price = money(_("unit price"))
     title = models.CharField(_("sold as"), max_length=200, blank=True)  # if an export said
     claimed = models.PositiveIntegerField(_("refunded or returned"), default=0)
+    discount = money(_("discount"), default=ZERO)  # as in `orders.records.Line`
+    tax = MoneyField[Decimal | None](_("tax"), null=True, blank=True)
     inherited = money(_("paid, for a replacement"), null=True, blank=True)
 
     class Meta:
@@ -307,9 +316,16 @@ class Refund(models.Model):
     def __str__(self) -> str:
         return f"{self.amount} on order {self.order_id}"
 
+    @property
+    def through_stripe(self) -> bool:
+        return (self.method or self.payment).provider == Provider.STRIPE
+
 
 class Transfer(models.Model):
-    """A refund, or else a payment's capture, on its way through Stripe."""
+    """A refund, or else a payment's capture, on its way through Stripe.
+
+    A refund by another route has one too if Stripe must first show that it has not paid already.
+    """
 
     class State(models.TextChoices):
         UNKNOWN = "unknown", _("Not answered yet")

@@ -3,11 +3,11 @@
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from orders.money import ZERO, Money
+from orders.money import ZERO, Money, smallest_coin, too_fine
 
 Quantity = Annotated[int, Field(ge=1, le=100_000)]
 Text = Annotated[
@@ -144,6 +144,13 @@ class Line(Goods):
     returnable: bool
     claimed: int = Field(ge=0)  # units that were refunded, or are in a return or an exchange
     inherited: Money | None = None  # on a replacement: what was paid for the whole line
+    # The line's own parts of the order's discount and tax, for all of its units.
+    discount: Money = ZERO
+    tax: Money | None = None  # None: it shares the tax that is no other line's
+
+    @property
+    def price(self) -> Decimal:
+        return self.unit_price * self.quantity
 
     @property
     def unclaimed(self) -> int:
@@ -209,10 +216,17 @@ class Order(Record):
     refunds: list[Refund]
     returns: list[Return]
 
+    @model_validator(mode="after")
+    def amounts_fit_the_currency(self) -> Self:
+        # Cents pass in any currency, because books that are already kept may have them in yen.
+        finest = min(smallest_coin(self.currency), Decimal("0.01"))
+        if any(amount % finest for amount in (self.total, self.paid, self.refunded)):
+            raise ValueError(f"an amount {too_fine(self.currency)}")
+        return self
+
     @property
     def goods(self) -> Decimal:
-        bought = (line for line in self.lines if line.inherited is None)
-        return sum((line.unit_price * line.quantity for line in bought), ZERO)
+        return sum((line.price for line in self.lines if line.inherited is None), ZERO)
 
     @property
     def total(self) -> Decimal:

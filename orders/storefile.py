@@ -15,7 +15,8 @@ from pydantic import (
 )
 
 from orders import records
-from orders.money import ZERO, Money
+from orders.errors import BadAmount
+from orders.money import ZERO, Money, amounts_in, is_payable, too_fine
 from orders.records import Address, Name, OrderStatus, Provider, Quantity, Record, Review, Text
 from orders.rules.consistency import find_contradiction
 
@@ -44,6 +45,12 @@ class Entry(Record):
     @classmethod
     def treat_null_as_absent(cls, data: Any) -> Any:
         return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+    def require_payable(self, name: str, currency: str) -> None:
+        """Refuse an amount that is finer than the currency's smallest coin."""
+        for path, amount in amounts_in(self):
+            if path != "tax_percent" and not is_payable(amount, currency):
+                raise BadAmount(f"{name}, {path}: {amount} {too_fine(currency)}.")
 
 
 class AddressEntry(Entry, Address):
@@ -96,6 +103,8 @@ class LineEntry(Entry):
     sku: Name
     quantity: Quantity
     unit_price: Money
+    discount: Money = Field(ZERO, exclude_if=lambda discount: not discount)
+    tax: Money | None = Field(None, exclude_if=lambda tax: tax is None)
 
 
 class PaymentEntry(Entry):
@@ -118,6 +127,11 @@ class ParcelEntry(Tracked):
     replacement: bool = False  # for an exchange made here, so an import passes over it
 
 
+def _own(order: dict[str, Any], part: str) -> Decimal:
+    """An order that gives no total discount or tax has just that of its lines."""
+    return sum((getattr(line, part) or ZERO for line in order.get("lines", ())), ZERO)
+
+
 class OrderEntry(Tracked):
     number: Name
     customer: Text = ""
@@ -130,8 +144,8 @@ class OrderEntry(Tracked):
     lines: list[LineEntry] = Field(min_length=1)
     parcels: list[ParcelEntry] = []
     shipping: Money = ZERO
-    tax: Money = ZERO
-    discount: Money = ZERO
+    tax: Money = Field(default_factory=lambda entry: _own(entry, "tax"))
+    discount: Money = Field(default_factory=lambda entry: _own(entry, "discount"))
     payments: list[PaymentEntry] = []
     refunded: Money = ZERO
 
@@ -143,8 +157,11 @@ class OrderEntry(Tracked):
 
     def contradiction(self) -> str | None:
         """The rule that it breaks. For speed, one line and one payment stand for them all."""
+        if any(line.discount > line.unit_price * line.quantity for line in self.lines):
+            return "discount_above_price"
         goods = sum(line.unit_price * line.quantity for line in self.lines)
         line: dict[str, Any] = {"id": 1, "unit_price": goods, "quantity": 1, "claimed": 0}
+        line |= {part: _own({"lines": self.lines}, part) for part in ("discount", "tax")}
         payment: dict[str, Any] = {"id": 1, "amount": sum(each.amount for each in self.payments)}
         refund: dict[str, Any] = {"payment": 1, "amount": self.refunded, "at": None}
         fields: dict[str, Any] = dict(self) | {

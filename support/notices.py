@@ -89,7 +89,9 @@ def tell_of_failed_transfer(transfer: Transfer, reason: str, **_rest: Any) -> No
     if transfer.refund is None:
         details = "Stripe did not capture %(amount)s for order %(order)s. Check it before shipping."
     elif transfer.state == Transfer.State.LOST:
-        details = "Stripe never said whether it refunded %(amount)s. Check there before paying it."
+        details = (
+            "Stripe never said whether %(amount)s has been refunded. Check there before paying it."
+        )
     elif reason in MAYBE_PAID:
         details = (
             "%(amount)s was not refunded, because Stripe shows another refund or a dispute. "

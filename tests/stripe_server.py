@@ -60,6 +60,15 @@ class StripeServer(Loopback):
                 found, limit = found[ids.index(after) + 1 if after else 0 :], query.get("limit", 10)
                 page = {"data": found[: int(limit)], "has_more": len(found) > int(limit)}
                 return 200, {"object": "list", "url": "/v1/refunds", **page}
+            case ["payment_intents", id] if (
+                "latest_charge" in query.values() and id in self.intents
+            ):
+                charge = {"object": "charge", "disputed": bool(self.intents[id].get("disputed"))}
+                return 200, self.intents[id] | {"latest_charge": charge}
+            case ["disputes"]:  # an intent's `disputed` is True, or the dispute's status
+                status = self.intents[query["payment_intent"]].get("disputed")
+                found = [{"status": "needs_response" if status is True else status}]
+                return 200, {"object": "list", "data": found if status else [], "has_more": False}
             case ["refunds", id] | ["payment_intents", id] if id in self.refunds | self.intents:
                 return 200, (self.refunds | self.intents)[id]
         return error(404, "invalid_request_error")
@@ -110,7 +119,7 @@ class StripeServer(Loopback):
         total = sum(r["amount"] for r in earlier if r["status"] not in ("failed", "canceled"))
         if intent is None or intent["status"] != "succeeded":
             return error(400, "invalid_request_error")
-        if intent.get("disputed"):
+        if intent.get("disputed") not in (None, False, "won"):
             return error(400, "invalid_request_error", code="charge_disputed")
         if total == intent["amount"]:
             return error(400, "invalid_request_error", code="charge_already_refunded")

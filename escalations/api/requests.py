@@ -13,6 +13,7 @@ from rest_framework.serializers import Serializer
 from escalations import team
 from escalations.decisions import STAFF_TOOLS
 from escalations.models import Cause
+from orders.money import MOST_DECIMALS
 from support.customer import MAX_MESSAGE_LENGTH
 
 SEEN = "The last `seq` shown. It is refused if the customer has written since."
@@ -25,7 +26,7 @@ def seq(**options: Any) -> serializers.IntegerField:
 
 
 def money(**options: Any) -> serializers.DecimalField:
-    return serializers.DecimalField(12, 2, required=False, **options)
+    return serializers.DecimalField(10 + MOST_DECIMALS, MOST_DECIMALS, required=False, **options)
 
 
 def optional_text(help_text: str) -> serializers.CharField:
@@ -90,7 +91,7 @@ class Snooze(Seen):
 class Approve(Serializer[Any]):
     seen = seq(help_text=SEEN)
     action = serializers.UUIDField(required=False, help_text=ACTION)
-    amount = money(min_value=Decimal("0.01"), help_text="A lower amount for a refund.")
+    amount = money(min_value=Decimal("0.001"), help_text="A lower amount for a refund.")
     waiver = optional_text(WAIVER)
     hand_back = serializers.BooleanField(
         default=False, help_text="Hand back once the action has succeeded."

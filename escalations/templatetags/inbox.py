@@ -3,6 +3,8 @@ import re
 from django import template
 from django.utils.html import format_html_join
 
+from orders import money
+
 register = template.Library()
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
@@ -18,3 +20,9 @@ def keep_figures(text: str) -> str:
     return format_html_join(
         "", '{}<bdi dir="ltr">{}</bdi>', zip(parts[::2], parts[1::2], strict=True)
     )
+
+
+@register.filter
+def smallest_coin(currency: str) -> str:
+    """The `step` of an input for an amount, which no locale may respell."""
+    return str(money.smallest_coin(currency))

@@ -39,7 +39,7 @@ def mark_paid_out(*, key: str, actor: Actor) -> None:
         refund.save(update_fields=["pending"])
         total += refund.amount
         if refund.method:
-            ledger.credit(refund.method, refund.amount)
+            refund.method.credit(refund.amount)
     if total:
         record("refund.paid_out", amount=total, **about)
     for operation in Operation.objects.filter(key=key):

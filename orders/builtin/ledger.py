@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from decimal import Decimal
 
 from django.db.models import Q
 
 from audit.prepared import rows_of, save
 from orders.models import Line, Order, Payment, PaymentMethod, Refund, Transfer, Variant
 from orders.records import Provider, RefundKind
+from orders.stripe.elsewhere import stripe_references
 from orders.stripe.transfers import UNCAPTURED
 from orders.writes import Item, Movement, Quote
 
@@ -20,15 +20,13 @@ def move_money(order: Order, quote: Quote, kind: RefundKind, key: str, intent: s
             _charge(order, movement, key, f"{key}:charge:{index}", intent)
     for index, movement in enumerate(quote.refunds):
         refund = movement.model_copy(update={"by_staff": movement.by_staff or quote.by_staff})
-        row = Refund(order=order, kind=kind, write=key, key=f"{key}:refund:{index}")
-        row.for_no_item = kind is RefundKind.COMPENSATION and not quote.items
-        _refund(row, refund)
+        _refund(order, refund, kind, key, f"{key}:refund:{index}", named=bool(quote.items))
 
 
 def _charge(order: Order, movement: Movement, write: str, key: str, intent: str) -> None:
     method = _method(order, movement)
     assert method is not None  # a charge is only ever quoted on a saved method
-    credit(method, -movement.amount)
+    method.credit(-movement.amount)
     payment = order.payments.create(
         position=order.payments.count() + 1,
         provider=method.provider,
@@ -41,21 +39,38 @@ def _charge(order: Order, movement: Movement, write: str, key: str, intent: str)
         Transfer.objects.create(key=key, write=write, payment=payment)
 
 
-def _refund(refund: Refund, movement: Movement) -> None:
-    order = refund.order
+def _refund(
+    order: Order, movement: Movement, kind: RefundKind, write: str, key: str, *, named: bool
+) -> None:
     payment = rows_of(Payment).get(order=order.pk, position=movement.payment or 0)
     # Added here and not in SQL, because SQLite would add decimals as floats.
     payment.refunded += movement.amount
     save(payment, "refunded")
     method = _method(order, movement)
-    by_stripe = (method or payment).provider == Provider.STRIPE and not movement.by_staff
-    refund.payment, refund.method, refund.to = payment, method, movement.label
-    refund.amount, refund.pending = movement.amount, movement.by_staff or by_stripe
+    asks_stripe = not movement.by_staff and _needs_stripe(order, payment, kind)
+    refund = Refund(
+        order=order,
+        payment=payment,
+        method=method,
+        amount=movement.amount,
+        kind=kind,
+        for_no_item=kind is RefundKind.COMPENSATION and not named,
+        to=movement.label,
+        pending=movement.by_staff or asks_stripe,
+        key=key,
+        write=write,
+    )
     save(refund)
-    if by_stripe:
-        Transfer.objects.create(key=refund.key, write=refund.write, payment=payment, refund=refund)
+    if asks_stripe:
+        Transfer.objects.create(key=key, write=write, payment=payment, refund=refund)
     elif method and not movement.by_staff:
-        credit(method, movement.amount)
+        method.credit(movement.amount)
+
+
+def _needs_stripe(order: Order, payment: Payment, kind: RefundKind) -> bool:
+    """Stripe may have paid back this very money or, out of any payment, the same item's."""
+    for_items = kind in (RefundKind.COMPENSATION, RefundKind.RETURN)
+    return payment.provider == Provider.STRIPE or (for_items and bool(stripe_references(order)))
 
 
 def has_pending_transfer(write: str) -> bool:
@@ -66,12 +81,6 @@ def _method(order: Order, movement: Movement) -> PaymentMethod | None:
     if not movement.method:
         return None
     return rows_of(PaymentMethod).get(customer=order.customer_id, reference=movement.method)
-
-
-def credit(method: PaymentMethod, amount: Decimal) -> None:
-    if method.balance is not None:
-        method.balance += amount
-        method.save(update_fields=["balance"])
 
 
 def lock_stock(items: Iterable[Item]) -> None:

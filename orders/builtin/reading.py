@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from audit.prepared import Prepared, rows_of
 from orders import models, records
+from orders.stripe.elsewhere import REFERENCES
 from orders.writes import Quote
 
 PARTS = {"lines", "parcels", "payments", "refunds", "returns"}
@@ -53,7 +54,7 @@ _PAYMENTS = Parts(
 )
 _LINES = Parts(
     models.Line,
-    *("quantity", "unit_price", "claimed", "inherited"),
+    *("quantity", "unit_price", "claimed", "inherited", "discount", "tax"),
     id="position",
     sold_as="title",
     sku="variant",
@@ -111,7 +112,7 @@ def _line(sold_as: str, title: str, options: dict[str, str], **rest: Any) -> rec
 
 
 def _payment(reference: str, label: str | None, **rest: Any) -> records.Payment:
-    automatic = _on_stripe(rest["provider"]) and reference.startswith(("pi_", "ch_", "py_"))
+    automatic = _on_stripe(rest["provider"]) and reference.startswith(REFERENCES)
     return records.Payment(
         label=label or _("your original payment method"), automatic=automatic, **rest
     )

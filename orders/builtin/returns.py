@@ -18,6 +18,7 @@ from orders.records import Reason, RefundKind, ReturnStatus
 from orders.rules import payments
 from orders.rules.delivered import already_refunded, refunded_for_no_item
 from orders.stripe.charging import authorised
+from orders.stripe.elsewhere import require_nothing_paid_elsewhere
 from orders.stripe.transfers import require_collected, send_transfers
 from orders.writes import Quote
 
@@ -32,6 +33,8 @@ UNSELLABLE = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.MISSING}
 def receive_return(*, goods: Return, actor: Actor) -> None:
     """The refund or the replacement follows, as it was quoted to the customer."""
     due = Quote(**goods.quote).model_copy(update={"when": "now"})
+    if goods.exchange:  # a refund is checked as it is sent
+        require_nothing_paid_elsewhere(goods.order)
     # Each try authorises afresh: Stripe would replay an earlier decline under the same key.
     with authorised(goods.order.customer_id, due, f"{goods.code}:{uuid4()}") as intent:
         _settle_return(goods, intent, actor)

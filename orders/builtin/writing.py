@@ -7,8 +7,10 @@ from django.utils import timezone
 from audit.prepared import rows_of, save
 from orders import writes
 from orders.builtin import ledger
+from orders.builtin.reading import find_orders
 from orders.models import Coupon, Customer, Line, Order, Return, Shop
 from orders.records import OrderStatus, RefundKind
+from orders.rules.shares import swap_items
 from orders.writes import Quote, Receipt, Write
 
 UNAMBIGUOUS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -76,16 +78,17 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
 
 
 def swap_lines(order: Order, quote: Quote) -> None:
-    assert quote.totals is not None
-    order.discount, order.tax = quote.totals.discount, quote.totals.tax
-    for item in quote.items:
-        line = order.lines.get(position=item.line or 0)
-        if item.quantity < line.quantity:
-            line.quantity -= item.quantity
-            line.save()
-            line = Line(order=order, position=order.lines.count() + 1, quantity=item.quantity)
-        line.variant_id, line.unit_price, line.title = item.new_sku, item.new_price, ""
-        line.save()
+    [current] = find_orders(number=order.number)
+    lines, totals = swap_items(current, quote.items)
+    order.discount, order.tax = totals.discount, totals.tax
+    rows = {row.position: row for row in order.lines.all()}
+    for line in lines:
+        row = rows.get(line.id) or Line(order=order, position=line.id)
+        if row.variant_id != line.sku:
+            row.variant_id, row.title = line.sku, ""
+        row.quantity, row.unit_price = line.quantity, line.unit_price
+        row.discount, row.tax = line.discount, line.tax
+        row.save()
 
 
 def _open_return(

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from orders.decoding import read_text
 from orders.errors import BadImport
 from orders.exports import products, purchases, saving
-from orders.exports.currency import adopt_currency
+from orders.exports.currency import adopt_currency, known_currency
 from orders.exports.report import SHOWN, Progress, Report
 from orders.exports.sheet import Sheet
 from orders.models import Order
@@ -29,7 +29,10 @@ class Export:
         """`spool` is an empty scratch file, which must stay open until the export is saved."""
         self.as_of, self.spool, self.batches = as_of, spool, 0
         self.currencies = Counter[str]()
-        with _as_text(path) as (text, size), closing(Sheet(text, LAYOUTS)) as sheet:
+        with (
+            _as_text(path) as (text, size),
+            closing(Sheet(text, LAYOUTS, known_currency())) as sheet,
+        ):
             self.has_orders = sheet.layout is purchases.LAYOUT
             sheet.load(lambda done: progress("reading", min(done / size, 1)))
             if not sheet.rows:

@@ -36,6 +36,9 @@ LAYOUT = Layout(
     numbers=[PRICE, STOCK],
 )
 FLAGS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
+# A spreadsheet saves TRUE and FALSE in its own language.
+FLAGS |= dict.fromkeys(["wahr", "vrai", "verdadero", "vero", "waar", "sant"], True)
+FLAGS |= dict.fromkeys(["falsch", "faux", "falso", "onwaar", "falskt"], False)
 ON_SALE = {"": True, "active": True, "draft": False, "archived": False, "unlisted": False}
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
-from orders.exports.products import make_up_sku
+from orders.exports.products import FLAGS, make_up_sku
 from orders.exports.report import Report
 from orders.exports.sheet import Layout, Row, head_of
 from orders.money import ZERO
@@ -18,6 +18,7 @@ from orders.wording import LABELS
 
 QUANTITY, PRICE, TITLE = "Lineitem quantity", "Lineitem price", "Lineitem name"
 SKU, SENT = "Lineitem sku", "Lineitem fulfillment status"
+DISCOUNT, TAXABLE = "Lineitem discount", "Lineitem taxable"
 ADDRESS = ["Name", "Street", "Address1", "Address2", "City", "Zip", "Province", "Country"]
 LAYOUT = Layout(
     title=gettext_noop("Shopify's order export"),
@@ -28,11 +29,11 @@ LAYOUT = Layout(
     ],
     texts=[
         *["Email", "Financial Status", "Fulfillment Status", "Currency", "Risk Level"],
-        *["Billing Name", TITLE, SKU, SENT, *(f"Shipping {part}" for part in ADDRESS)],
+        *["Billing Name", TITLE, SKU, SENT, TAXABLE, *(f"Shipping {part}" for part in ADDRESS)],
     ],
     numbers=[
         *["Shipping", "Taxes", "Total", "Discount Amount", "Refunded Amount"],
-        *["Outstanding Balance", QUANTITY, PRICE],
+        *["Subtotal", "Outstanding Balance", QUANTITY, PRICE, DISCOUNT],
     ],
     dates=["Created at", "Fulfilled at", "Cancelled at"],
 )
@@ -52,6 +53,8 @@ COLUMN_OF_RULE = {
 
 def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> ExportedOrder | None:
     head = head_of(rows, "Financial Status")
+    for row in rows:
+        row.currency = head.text("Currency").upper()
     bought = [(row, line) for row in rows if (line := _read_line(row, report))]
     if not bought:
         return None
@@ -85,7 +88,7 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
             parcels=parcels,
             payments=[PaymentEntry(amount=paid)] if paid else [],
             refunded=head.money("Refunded Amount"),
-            **_read_sums(head, sum((line.unit_price * line.quantity for line in lines), ZERO)),
+            **_read_sums(head, lines),
         )
     except ValidationError as error:
         column = COLUMN_OF_FIELD.get(str(error.errors()[0]["loc"][0]), "Total")
@@ -129,8 +132,11 @@ def _read_line(row: Row, report: Report) -> LineEntry | None:
         report.leave_out(why, row.number)
         return None
     sku = row.code(SKU) or make_up_sku(row.words(TITLE, required=True))
+    if (discount := abs(row.money(DISCOUNT, signed=True))) > price * quantity:
+        raise row.fault(DISCOUNT, _("is more than the line costs"))
+    tax = None if row.choice(TAXABLE, FLAGS | {"": True}) else ZERO
     try:
-        return LineEntry(sku=sku, quantity=quantity, unit_price=price)
+        return LineEntry(sku=sku, quantity=quantity, unit_price=price, discount=discount, tax=tax)
     except ValidationError as error:
         raise row.fault(QUANTITY, _("is too large")) from error
 
@@ -145,13 +151,22 @@ def _read_paid(head: Row) -> Decimal:
     return max(total - owed if deposit else ZERO, min(head.money("Refunded Amount"), total))
 
 
-def _read_sums(head: Row, goods: Decimal) -> dict[str, Decimal]:
-    """A refund follows these in proportion, so they must not add up to more than the total."""
-    shipping, tax, discount = map(head.money, ["Shipping", "Taxes", "Discount Amount"])
-    excess = goods - discount + shipping + tax - head.money("Total")
-    if excess >= tax:  # the prices include it
+def _read_sums(head: Row, lines: Sequence[LineEntry]) -> dict[str, Decimal]:
+    """Refunds follow these, so they must not add up to more than the total."""
+    shipping, tax, stated = map(head.money, ["Shipping", "Taxes", "Discount Amount"])
+    goods = sum((line.unit_price * line.quantity for line in lines), ZERO)
+    own = sum((line.discount for line in lines), ZERO)
+    taken_off = goods + shipping + tax - head.money("Total")
+    # The order's discount may or may not count the lines' own. The total shows which.
+    counts_own = stated >= own and (taken_off - stated in (0, tax) or taken_off < stated + own)
+    discount = stated if counts_own else stated + own
+    if (excess := taken_off - discount) >= tax:  # the prices include it
         excess, tax = excess - tax, ZERO
-    return {"shipping": shipping, "tax": tax, "discount": discount + max(excess, ZERO)}
+    discount += max(excess, ZERO)
+    # A code for free shipping is part of the discount, and took nothing off the goods.
+    if 0 < shipping <= discount - own and head.money("Subtotal") == goods - discount + shipping:
+        discount, shipping = discount - shipping, ZERO
+    return {"shipping": shipping, "tax": tax, "discount": discount}
 
 
 def _read_address(head: Row) -> AddressEntry | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import IO, TypeVar
@@ -53,8 +54,9 @@ class Layout:
 
 
 class Sheet:
-    def __init__(self, text: IO[str], layouts: Sequence[Layout]) -> None:
-        self.text = text
+    def __init__(self, text: IO[str], layouts: Sequence[Layout], currency: str) -> None:
+        """`currency` is for the rows that name none, and is empty while the shop's is not known."""
+        self.text, self.currency = text, currency
         self.spelling = Spelling()
         self.rows = 0
         self._find_header(layouts)
@@ -177,6 +179,7 @@ class Row:
     sheet: Sheet
     number: int
     cells: dict[str, str]
+    currency: str = ""  # if it is not the sheet's
 
     def fault(self, column: str, cause: str) -> BadImport:
         value = self.cells.get(column, "")
@@ -213,7 +216,8 @@ class Row:
         return meanings[value]
 
     def money(self, column: str, *, required: bool = False, signed: bool = False) -> Decimal:
-        amount = self._parse(column, self.sheet.spelling.money, required) or ZERO
+        read = partial(self.sheet.spelling.money, currency=self.currency or self.sheet.currency)
+        amount = self._parse(column, read, required) or ZERO
         if amount < 0 and not signed:
             raise self.fault(column, _("is negative"))
         return amount

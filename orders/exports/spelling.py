@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from orders.money import ZERO
+from orders.money import MOST_DECIMALS, decimals_of, round_money, tidy, too_fine
 
 MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 MANGLED_ADVICE = gettext_noop(
@@ -57,13 +57,18 @@ class Spelling:
             raise ValueError(cause % {"low": min(values), "high": max(values)})
         return readings[min(self.decimal_marks)]
 
-    def money(self, text: str) -> Decimal:
-        amount = self.number(text)
+    def money(self, text: str, currency: str) -> Decimal:
+        """With no currency, an amount may be as fine as any currency's."""
+        readings, thousandths = _readings(text), decimals_of(currency) == MOST_DECIMALS
+        # In dinars 4.750 is plain enough: as thousands it would have its three decimals too.
+        plain = thousandths and readings and len(self.decimal_marks) != 1
+        amount = min(readings.values(), key=abs) if plain else self.number(text)
         if abs(amount) >= 10**10:
             raise ValueError(_("is too large"))
+        rounded = round_money(amount, currency) if currency else tidy(round(amount, MOST_DECIMALS))
         # A spreadsheet holds 14.55 as 14.550000000000001, and sometimes writes that.
-        if abs(amount - (rounded := amount.quantize(ZERO))) > Decimal("1e-6"):
-            raise ValueError(_("has more than two decimal places"))
+        if abs(amount - rounded) > Decimal("1e-6"):
+            raise ValueError(too_fine(currency) if currency else _("has too many decimal places"))
         return rounded
 
     def whole(self, text: str) -> int:

@@ -71,7 +71,10 @@ def _order_rules(order: Order) -> dict[str, bool]:
         "dates_out_of_order": any(a > b + CLOCK_SLACK for d in journeys for a, b in pairwise(d)),
         "date_in_the_future": max(past) > timezone.now() + CLOCK_SLACK,
         "delivered_but_not_shipped": order.status is OrderStatus.PAID and bool(order.delivered_at),
-        "discount_above_price": order.discount > order.goods + order.shipping,
+        "discount_above_price": order.discount > order.goods + order.shipping
+        or any(line.discount > line.price for line in order.lines),
+        "line_discounts_above_the_total": sum(ln.discount for ln in order.lines) > order.discount,
+        "line_taxes_above_the_total": sum(line.tax or 0 for line in order.lines) > order.tax,
         "refunded_more_than_paid": any(order.left_on(payment) < 0 for payment in order.payments),
         "refund_without_a_payment": any(refund.payment not in payments for refund in order.refunds),
         "claimed_more_than_bought": any(line.claimed > line.quantity for line in order.lines),

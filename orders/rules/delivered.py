@@ -8,8 +8,8 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from orders.errors import Refusal
-from orders.money import ZERO, round_money, write_money
+from orders.errors import Category, Refusal
+from orders.money import ZERO, is_payable, round_money, too_fine, write_money
 from orders.records import (
     Customer,
     Line,
@@ -19,7 +19,7 @@ from orders.records import (
     Provider,
     Reason,
 )
-from orders.rules import payments, variants
+from orders.rules import payments, shares, variants
 from orders.rules.unshipped import require_live
 from orders.writes import (
     ExchangeItems,
@@ -116,7 +116,7 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
     worth = sum((item.value for item in items), ZERO) if items else left
     ceiling = worth + order.shipping if is_whole_order(order, items) else worth
     amount = write.amount or min(worth, left)
-    require_refundable(amount, ceiling, order.currency)
+    require_refundable(write, amount, ceiling, order.currency)
     return Quote(
         currency=order.currency,
         order=order.number,
@@ -131,7 +131,11 @@ def is_whole_order(order: Order, items: Sequence[Item]) -> bool:
     return sum(item.quantity for item in items) == sum(line.quantity for line in order.lines)
 
 
-def require_refundable(amount: Decimal, ceiling: Decimal, currency: str) -> None:
+def require_refundable(
+    write: IssueRefund, amount: Decimal, ceiling: Decimal, currency: str
+) -> None:
+    if write.amount and not is_payable(amount, currency):
+        raise Refusal("INVALID_AMOUNT", f"{amount} {too_fine(currency)}.", Category.VALIDATION)
     if amount > ceiling:
         message = _("That is more than you paid for it, which was %(paid)s.")
         message %= {"paid": write_money(ceiling, currency)}
@@ -174,13 +178,10 @@ def quote_exchange(
     replacements = variants.find_replacements(
         [line for line, _item in valued], write.items, products
     )
-    items = []
-    for (line, item), new in zip(valued, replacements, strict=True):
-        # Like for like costs nothing, even if the price has moved since.
-        price = line.unit_price if new.sku == line.sku else new.price
-        extra = payments.cost_of_change(order, (price - line.unit_price) * item.quantity)
-        change = {"new_sku": new.sku, "new_label": new.label, "new_price": price}
-        items.append(item.model_copy(update={**change, "new_value": max(item.value + extra, ZERO)}))
+    items = [
+        payments.with_replacement(order, line, item, new)
+        for (line, item), new in zip(valued, replacements, strict=True)
+    ]
     difference = sum((item.new_value - item.value for item in items), ZERO)
     refunds, charges = payments.settle_difference(order, customer, difference, write.payment_method)
     return Quote(
@@ -198,7 +199,8 @@ def refunded_for_no_item(order: Order) -> Decimal:
     """It may have been for the very item that is now being sent back."""
     known = sum((refund.amount for refund in order.refunds if refund.for_no_item), ZERO)
     # A store that does not say still shows it, by refunding more than the claimed units cost.
-    claimed = (payments.paid_for(order, ln) * ln.claimed / ln.quantity for ln in order.lines)
+    costs = shares.costs_of(order)
+    claimed = (costs[ln.id].paid * ln.claimed / ln.quantity for ln in order.lines)
     return max(known, order.compensated - round_money(sum(claimed, ZERO), order.currency))
 
 

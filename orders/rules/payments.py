@@ -7,42 +7,17 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from orders.errors import Category, Refusal
-from orders.money import ZERO, round_money, write_money
-from orders.records import Customer, Line, Order, Payment, PaymentMethod, Provider
+from orders.money import round_money, write_money
+from orders.records import Customer, Line, Order, Payment, PaymentMethod, Provider, Variant
+from orders.rules.shares import cost_after_swap, costs_of
 from orders.writes import Item, Movement, Units
 
 SETTLED_AT_ONCE = {Provider.TEST, Provider.GIFT_CARD}
 
 
-def in_proportion(order: Order, price: Decimal) -> Decimal:
-    """A price with its share of the order's discount and tax."""
-    if not order.goods:
-        return price
-    net = max(order.total - order.shipping, ZERO)  # a discount can cover the shipping too
-    return round_money(price * net / order.goods, order.currency)
-
-
-def cost_of_change(order: Order, difference: Decimal) -> Decimal:
-    """Of a price difference. A discount never grows, because it may have been a fixed amount."""
-    if difference <= 0:
-        return in_proportion(order, difference)
-    taxed = order.goods - order.discount
-    return round_money(difference * (1 + (order.tax / taxed if taxed > 0 else 0)), order.currency)
-
-
-def paid_for(order: Order, line: Line) -> Decimal:
-    if line.inherited is not None:
-        return line.inherited
-    # Rounding the running sum, not each line, makes the lines add up to the order exactly.
-    earlier = (other for other in order.lines if other.inherited is None and other.id < line.id)
-    before = sum((other.unit_price * other.quantity for other in earlier), ZERO)
-    through = before + line.unit_price * line.quantity
-    return in_proportion(order, through) - in_proportion(order, before)
-
-
 def value_units(order: Order, wanted: Sequence[Units]) -> list[tuple[Line, Item]]:
     """Prices the units, refusing any that the order lacks or that were compensated before."""
-    lines = {line.id: line for line in order.lines}
+    lines, costs = {line.id: line for line in order.lines}, costs_of(order)
     taken: Counter[int] = Counter()
     valued = []
     for units in wanted:
@@ -55,7 +30,7 @@ def value_units(order: Order, wanted: Sequence[Units]) -> list[tuple[Line, Item]
             message = _("%(item)s has already been refunded, returned or exchanged.")
             raise Refusal("ALREADY_COMPENSATED", message % {"item": line.label})
         taken[line.id] += units.quantity
-        each = paid_for(order, line) / line.quantity
+        each = costs[line.id].paid / line.quantity
         value = round_money(each * (start + units.quantity), order.currency)
         value -= round_money(each * start, order.currency)
         item = Item(
@@ -63,6 +38,14 @@ def value_units(order: Order, wanted: Sequence[Units]) -> list[tuple[Line, Item]
         )
         valued.append((line, item))
     return valued
+
+
+def with_replacement(order: Order, line: Line, item: Item, new: Variant) -> Item:
+    # Like for like costs nothing, even if the price has moved since.
+    price = line.unit_price if new.sku == line.sku else new.price
+    item = item.model_copy(update={"new_sku": new.sku, "new_label": new.label, "new_price": price})
+    cost = cost_after_swap(costs_of(order)[line.id], line, item, order.currency)
+    return item.model_copy(update={"new_value": cost.paid})
 
 
 def own_method(customer: Customer, method_id: str) -> PaymentMethod:

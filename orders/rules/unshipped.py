@@ -1,21 +1,18 @@
 """Changes to an order that has not left the warehouse."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal, unsupported
-from orders.money import ZERO, round_money
 from orders.records import Customer, Order, OrderStatus, Product
-from orders.rules import payments, variants
+from orders.rules import payments, shares, variants
 from orders.writes import (
     ChangeOrderItems,
     ChangePaymentMethod,
     ChangeShippingAddress,
     Item,
     Quote,
-    Totals,
 )
 
 
@@ -43,13 +40,14 @@ def require_unshipped(order: Order) -> None:
 
 def quote_cancel(order: Order) -> Quote:
     require_unshipped(order)
+    costs = shares.costs_of(order)
     items = [
         Item(
             line=line.id,
             sku=line.sku,
             label=line.label,
             quantity=line.quantity,
-            value=payments.paid_for(order, line),
+            value=costs[line.id].paid,
         )
         for line in order.lines
     ]
@@ -96,14 +94,11 @@ def quote_items(
     replacements = variants.find_replacements(
         [line for line, _item in valued], write.items, products
     )
-    goods, items = order.goods, []
-    for (line, item), new in zip(valued, replacements, strict=True):
-        dearer = (new.price - line.unit_price) * item.quantity
-        goods += dearer
-        change = {"new_sku": new.sku, "new_label": new.label, "new_price": new.price}
-        new_value = max(item.value + payments.cost_of_change(order, dearer), ZERO)
-        items.append(item.model_copy(update={**change, "new_value": new_value}))
-    totals = _totals_with(order, goods)
+    items = [
+        payments.with_replacement(order, line, item, new)
+        for (line, item), new in zip(valued, replacements, strict=True)
+    ]
+    _lines, totals = shares.swap_items(order, items)
     refunds, charges = payments.settle_difference(
         order, customer, totals.total - order.total, write.payment_method
     )
@@ -115,13 +110,3 @@ def quote_items(
         charges=charges,
         totals=totals,
     )
-
-
-def _totals_with(order: Order, goods: Decimal) -> Totals:
-    def scaled(amount: Decimal) -> Decimal:
-        return round_money(amount * goods / order.goods, order.currency) if order.goods else amount
-
-    discount, tax = scaled(order.discount), scaled(order.tax)
-    if (dearer := goods - order.goods) > 0:
-        discount, tax = order.discount, order.tax + payments.cost_of_change(order, dearer) - dearer
-    return Totals(goods=goods, discount=discount, tax=tax, shipping=order.shipping)

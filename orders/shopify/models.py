@@ -1,7 +1,11 @@
 """What has to be remembered about a Shopify shop. None of it is personal."""
 
+from decimal import Decimal
+
 from django.db import models
 from django.utils import timezone
+
+from orders.fields import MoneyField
 
 
 class ShopifyWrite(models.Model):
@@ -11,8 +15,8 @@ class ShopifyWrite(models.Model):
     mutation = models.CharField(max_length=20)
     order_id = models.CharField(max_length=80)
     number = models.CharField(max_length=255)
-    amount = models.DecimalField(max_digits=12, decimal_places=2)
-    refunded_before = models.DecimalField(max_digits=12, decimal_places=2)
+    amount = MoneyField[Decimal]()
+    refunded_before = MoneyField[Decimal]()
     job = models.CharField(max_length=120, blank=True)
     receipt = models.JSONField(null=True)
     sent_at = models.DateTimeField(default=timezone.now, db_index=True)

@@ -111,7 +111,7 @@ def _plan_refund(purchase: Purchase, write: writes.IssueRefund, quote: Quote) ->
     shipping = write.amount is not None and is_whole_order(order, quote.items)
     price = ask_price(purchase, quote.items, shipping=shipping, everything=not quote.items)
     amount = write.amount or price.total
-    require_refundable(amount, price.total, order.currency)
+    require_refundable(write, amount, price.total, order.currency)
     gateways = {each.id: each.gateway for each in theirs.transactions}
     refund: dict[str, Any] = {
         "orderId": theirs.id,

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from decimal import Decimal
 
+from orders.money import ZERO, round_money
 from orders.records import Line
 from orders.shopify import shapes
 from orders.shopify.products import is_returnable, read_options
@@ -19,6 +21,8 @@ class Portion:
     parcel: int | None = None  # its place in `shipments`
     packed: str = ""  # the id that a return names it by
     claimed: int = 0
+    discount: Decimal = ZERO
+    tax: Decimal = ZERO
 
     @property
     def line(self) -> Line:
@@ -34,6 +38,8 @@ class Portion:
             unit_price=item.original_unit_price_set.amount,
             returnable=is_returnable(item.product, item.is_gift_card),
             claimed=self.claimed,
+            discount=self.discount,
+            tax=self.tax,
         )
 
 
@@ -74,8 +80,26 @@ def _split(order: shapes.Order, *, keep_removed: bool) -> list[Portion]:
             # Shopify does not say which parcel a refunded unit came in.
             taken = max(min(refunded, portion.quantity - portion.claimed), 0)
             portion.claimed, refunded = portion.claimed + taken, refunded - taken
+        _share_out(order, item, own)
         portions += own
     return portions
+
+
+def _share_out(order: shapes.Order, item: shapes.LineItem, portions: list[Portion]) -> None:
+    """Give each portion its part of the line's discount and tax. Tax inside prices is none."""
+    discount = sum((each.allocated_amount_set.amount for each in item.discount_allocations), ZERO)
+    tax = sum((each.price_set.amount for each in item.tax_lines if not order.taxes_included), ZERO)
+
+    def part(amount: Decimal, start: int, end: int) -> Decimal:
+        currency = order.presentment_currency_code
+        before, through = (round_money(amount * n / item.quantity, currency) for n in (start, end))
+        return through - before
+
+    start = 0
+    for portion in portions if item.quantity else ():
+        end = start + portion.quantity
+        portion.discount, portion.tax = part(discount, start, end), part(tax, start, end)
+        start = end
 
 
 def _coming_back(order: shapes.Order) -> Counter[str]:

@@ -71,7 +71,6 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
     elif parcels and all(arrivals) and not waiting:
         status = OrderStatus.DELIVERED
     payments = [_read_payment(number, each) for number, each in enumerate(payments_of(order), 1)]
-    discount, tax = _discount_and_tax(order, portions)
     return records.Order(
         number=order.name.lstrip("#"),
         aliases=order.aliases,
@@ -87,9 +86,7 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
         address=read_address(order.shipping_address),
         lines=[portion.line for portion in portions],
         parcels=parcels,
-        shipping=order.total_shipping_price_set.amount,
-        tax=tax,
-        discount=discount,
+        **_sums(order, portions),
         coupon=", ".join(order.discount_codes),
         payments=payments,
         refunds=_read_refunds(order, payments),
@@ -97,16 +94,25 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
     )
 
 
-def _discount_and_tax(order: shapes.Order, portions: list[Portion]) -> tuple[Decimal, Decimal]:
-    """Such that the total is Shopify's own. So duties count as tax, and tax inside prices does not."""
+def _sums(order: shapes.Order, portions: list[Portion]) -> dict[str, Decimal]:
+    """The shipping, discount and tax that make the total Shopify's own.
+
+    The lines have their own discount and tax. So a further discount was on the shipping, and
+    duties count as tax that is no line's.
+    """
     total: shapes.Amount = order.total_price_set
-    discounts = order.total_discounts_set
     if sum(p.quantity for p in portions) < sum(item.quantity for item in order.line_items.nodes):
-        total, discounts = order.current_total_price_set, order.current_total_discounts_set
+        total = order.current_total_price_set
     goods = sum((p.item.original_unit_price_set.amount * p.quantity for p in portions), ZERO)
-    discount = discounts.amount if discounts else ZERO
-    rest = total.amount - (goods - discount + order.total_shipping_price_set.amount)
-    return discount + max(-rest, ZERO), max(rest, ZERO)
+    discount, tax = sum((p.discount for p in portions), ZERO), sum((p.tax for p in portions), ZERO)
+    shipping = order.total_shipping_price_set.amount
+    rest = total.amount - (goods - discount + tax + shipping)
+    waived = min(max(-rest, ZERO), shipping)
+    return {
+        "shipping": shipping - waived,
+        "discount": discount + max(-rest, ZERO) - waived,
+        "tax": tax + max(rest, ZERO),
+    }
 
 
 def _read_parcel(shipment: shapes.Fulfillment, lines: list[int]) -> records.Parcel:
@@ -148,6 +154,8 @@ def _read_refunds(order: shapes.Order, payments: list[records.Payment]) -> list[
     for_returns = {
         n.id for each in order.refunds if each.for_return for n in each.transactions.nodes
     }
+    unnamed = (each for each in order.refunds if not each.items)
+    for_no_item = {n.id for each in unnamed for n in each.transactions.nodes} - for_returns
     kind = RefundKind.COMPENSATION if shipments(order) else RefundKind.ADJUSTMENT
     kind = RefundKind.CANCELLATION if order.cancelled_at else kind
     left, refunds = {payment.id: payment.amount for payment in payments}, []
@@ -170,6 +178,7 @@ def _read_refunds(order: shapes.Order, payments: list[records.Payment]) -> list[
                     to=payments[own - 1].label if own else _label(each),
                     pending=each.status != "SUCCESS",
                     at=each.created_at,
+                    for_no_item=each.id in for_no_item and not order.cancelled_at,
                 )
             )
     return refunds

@@ -109,6 +109,14 @@ class Product(Node, SoldProduct):
     variants: Page[Variant]
 
 
+class Allocation(Shape):
+    allocated_amount_set: Amount
+
+
+class TaxLine(Shape):
+    price_set: Amount
+
+
 class LineItem(Node):
     title: str
     sku: str | None
@@ -119,6 +127,8 @@ class LineItem(Node):
     requires_shipping: bool
     is_gift_card: bool
     original_unit_price_set: Amount
+    discount_allocations: list[Allocation]
+    tax_lines: list[TaxLine]
     product: SoldProduct | None
     variant: SoldVariant | None
 
@@ -174,6 +184,7 @@ class Transaction(Node):
 
 class Refund(Shape):
     for_return: Node | None = Field(alias="return")
+    items: list[object] = Field(validation_alias=AliasPath("refundLineItems", "nodes"))
     transactions: Page[Node]
 
 
@@ -214,9 +225,7 @@ class Order(OrderName):
     discount_codes: list[str]
     total_price_set: Total
     total_shipping_price_set: Amount
-    total_discounts_set: Amount | None
     current_total_price_set: Amount
-    current_total_discounts_set: Amount
     shipping_address: Address | None
     advice: str = Field(validation_alias=AliasPath("risk", "recommendation"))
     disputes: list[Dispute]

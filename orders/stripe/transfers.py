@@ -13,9 +13,16 @@ from django.utils.translation import gettext as _
 from audit.clock import pull_back
 from audit.trail import SYSTEM, record
 from orders.errors import Refusal
-from orders.models import Refund, Transfer
-from orders.money import BOUNCES_WITHIN, ZERO
+from orders.models import Customer, Refund, Transfer
+from orders.money import BOUNCES_WITHIN
 from orders.stripe.client import KEY, minor_units, sdk
+from orders.stripe.elsewhere import (
+    REFUNDED_ELSEWHERE,
+    find_paid_elsewhere,
+    key_of,
+    list_refunds,
+    source_of,
+)
 from orders.writes import Quote
 
 log = logging.getLogger(__name__)
@@ -37,7 +44,6 @@ STATES = {
 }
 UNCAPTURED = Q(refund=None) & ~Q(state__in=[State.PAID, State.COLLECTED, State.DROPPED])
 REFUSED = (400, 402, 404)  # any other status says nothing about the payment
-REFUNDED_ELSEWHERE = "refunded_elsewhere"
 # Reasons for which the customer may have the money already. All but the first are Stripe's.
 MAYBE_PAID = {
     REFUNDED_ELSEWHERE,
@@ -88,7 +94,7 @@ def reconcile() -> None:
 
 def take_refund_event(refund: Any) -> None:
     """Events come early, twice and out of order, so one only prompts a fresh look at the refund."""
-    if transfer := Transfer.objects.filter(key=_key_of(refund), refund__isnull=False).first():
+    if transfer := Transfer.objects.filter(key=key_of(refund), refund__isnull=False).first():
         _move(transfer, _outcome_of(sdk().v1.refunds.retrieve(refund.id)))
 
 
@@ -102,7 +108,8 @@ def _follow(transfer: Transfer) -> None:
         return
     too_old = timezone.now() - transfer.created_at > GIVE_UP_AFTER
     try:
-        outcome = _look_up_refund(transfer) if transfer.refund else _look_up_capture(transfer)
+        refund = transfer.refund
+        outcome = _look_up_refund(transfer, refund) if refund else _look_up_capture(transfer)
         if outcome is None and transfer.state == State.UNKNOWN and not too_old:
             outcome = _send(transfer)
     except StripeError as error:
@@ -117,25 +124,15 @@ def _look_up_capture(transfer: Transfer) -> Outcome | None:
     return None if intent.status == "requires_capture" else _outcome_of(intent)
 
 
-def _look_up_refund(transfer: Transfer) -> Outcome | None:
-    theirs = list(sdk().v1.refunds.list(_source(transfer) | {"limit": 100}).auto_paging_iter())
-    for refund in theirs:
-        if _key_of(refund) == transfer.key:
-            return _outcome_of(refund)
-    if transfer.state == State.UNKNOWN and _is_refunded_elsewhere(transfer, theirs):
-        return Outcome(State.FAILED, REFUNDED_ELSEWHERE)
+def _look_up_refund(transfer: Transfer, refund: Refund) -> Outcome | None:
+    reference = transfer.payment.reference
+    listed = {reference: list_refunds(reference)} if refund.through_stripe else {}
+    for theirs in listed.get(reference, ()):
+        if key_of(theirs) == transfer.key:
+            return _outcome_of(theirs)
+    if transfer.state == State.UNKNOWN and (reason := find_paid_elsewhere(refund.order, listed)):
+        return Outcome(State.FAILED, reason)
     return None
-
-
-def _is_refunded_elsewhere(transfer: Transfer, theirs: list[Any]) -> bool:
-    """A refund that the order does not show, as from Stripe's dashboard, may be for the same thing."""
-    payment, order = transfer.payment, transfer.payment.order
-    ours = set(Transfer.objects.filter(payment=payment).values_list("key", flat=True))
-    others = (r for r in theirs if _key_of(r) not in ours and STATES.get(r.status) != State.FAILED)
-    imported, by_hand = Q(at=None), Q(payment=payment, pending=False)
-    known = order.refunds.filter(imported | by_hand).exclude(transfer__state=State.PAID)
-    accounted_for = minor_units(sum((refund.amount for refund in known), ZERO), order.currency)
-    return bool(sum(refund.amount for refund in others) > accounted_for)
 
 
 def _send(transfer: Transfer) -> Outcome:
@@ -147,23 +144,17 @@ def _send(transfer: Transfer) -> Outcome:
             return _outcome_of(
                 sdk().v1.payment_intents.capture(transfer.payment.reference, options=options)
             )
+        if not transfer.refund.through_stripe:
+            return Outcome(State.PAID)  # it only waited for Stripe's word, and `_move` pays it
         amount = minor_units(transfer.refund.amount, transfer.payment.order.currency)
-        fields: Any = {**_source(transfer), "amount": amount, "metadata": {KEY: transfer.key}}
+        source = source_of(transfer.payment.reference)
+        fields: Any = {**source, "amount": amount, "metadata": {KEY: transfer.key}}
         return _outcome_of(sdk().v1.refunds.create(fields, options))
     except StripeError as error:
         if error.http_status not in REFUSED:
             raise
         kind = error.error.type if error.error else None
         return Outcome(State.FAILED, error.code or kind or "")
-
-
-def _source(transfer: Transfer) -> Any:
-    reference = transfer.payment.reference
-    return {"payment_intent" if reference.startswith("pi_") else "charge": reference}
-
-
-def _key_of(refund: Any) -> str:
-    return str((refund.to_dict().get("metadata") or {}).get(KEY, ""))
 
 
 def _outcome_of(answer: Any) -> Outcome:
@@ -174,12 +165,15 @@ def _outcome_of(answer: Any) -> Outcome:
 @transaction.atomic
 def _move(transfer: Transfer, outcome: Outcome) -> None:
     state, reason = outcome.state, outcome.reason[:60]
+    order = transfer.payment.order
+    Customer.objects.select_for_update(no_key=True).get(pk=order.customer_id)  # for a gift card
     sources = [before for before, after in TRANSITIONS.items() if state in after]
     if not Transfer.objects.filter(pk=transfer.pk, state__in=sources).update(state=state):
         return
     transfer.state = state
     Refund.objects.filter(transfer=transfer).update(pending=state is not State.PAID)
-    order = transfer.payment.order
+    if transfer.refund and not transfer.refund.through_stripe:
+        _end_wait(transfer.refund, paid=state is State.PAID)
     record(
         f"transfer.{state}",
         actor=SYSTEM,
@@ -191,3 +185,13 @@ def _move(transfer: Transfer, outcome: Outcome) -> None:
     )
     if state in (State.FAILED, State.LOST):
         transfer_failed.send(Transfer, transfer=transfer, reason=reason)
+
+
+def _end_wait(refund: Refund, *, paid: bool) -> None:
+    """Pay a refund that does not go through Stripe, or leave it to staff."""
+    if not paid:
+        # Finishing their task would otherwise put all of it on the card, whatever is still owed.
+        Refund.objects.filter(pk=refund.pk).update(method=None)
+    elif refund.method:
+        refund.method.refresh_from_db()
+        refund.method.credit(refund.amount)

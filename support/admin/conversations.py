@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.admin import ReadOnly
 from audit.lists import LongList
 from audit.trail import Actor
-from orders.admin import inline_of
+from orders.admin import columns_of, inline_of
 from support import handoff
 from support.conversations import changing, note_look
 from support.models import Action, Conversation, Message
@@ -77,7 +77,8 @@ class ActionAdmin(ReadOnly, LongList):
     ordering = ["-created_at"]
     search_keys = ["order", "customer"]
     search_fields = ["order__exact", "customer__exact"]
-    fields = [*list_display, "conversation", "amount", "rule", "policy", "waived"]
+    details = columns_of(Action, "conversation", "amount", "rule", "policy", "waived")
+    fields = readonly_fields = [*list_display, *details]
 
     @admin.display(description=_("action"))
     def what(self, action: Action) -> str:

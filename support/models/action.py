@@ -1,6 +1,7 @@
 """The fourth kind of state: every write, from proposal to outcome."""
 
 import uuid
+from decimal import Decimal
 from typing import Any
 
 from django.db import models
@@ -8,6 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from orders.fields import MoneyField
 from orders.writes import Quote
 from support.models.conversation import Conversation
 from support.models.policy import Policy
@@ -69,7 +71,7 @@ class Action(models.Model):
     customer = models.CharField(_("customer"), max_length=200, db_index=True)
     order = models.CharField(_("order"), max_length=200, blank=True, db_index=True)
     address_key = models.CharField(max_length=64, blank=True, db_index=True)
-    amount = models.DecimalField(_("amount"), max_digits=12, decimal_places=2)
+    amount = MoneyField[Decimal](_("amount"))
 
     card_seq = models.PositiveIntegerField(null=True)
     consent = models.CharField(_("consent"), max_length=10, choices=Consent, blank=True)

@@ -66,7 +66,7 @@ class Now:
         if days:
             rows = rows.filter(started_at__gt=timezone.now() - timedelta(days=days))
         total: Decimal = rows.aggregate(total=Sum("amount", default=ZERO))["total"]
-        return total.quantize(ZERO)
+        return total
 
 
 def find_hold(

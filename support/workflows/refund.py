@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy
 from orders.money import ZERO
 from orders.records import Order, OrderStatus, Reason
 from orders.rules.delivered import REFUND_GROUNDS
-from orders.rules.payments import paid_for
+from orders.rules.shares import paid_for
 from orders.writes import Units
 from support.agent.state import Heard
 from support.agent.turn import Switch, Turn

@@ -191,8 +191,8 @@ def test_only_money_that_was_taken_counts_as_paid(load, cells, paid, refunded, t
 
 def test_each_order_keeps_its_currency_and_a_new_shop_takes_that_of_its_first_export(load):
     load(order(Currency="GBP"))
-    load(order(Name="#2", Currency="EUR") + order(Name="#3", Currency="JPY"))
-    assert [imported(number).currency for number in ("#2", "#3")] == ["EUR", "JPY"]
+    load(order(Name="#2", Currency="EUR") + order(Name="#3", Currency="SEK"))
+    assert [imported(number).currency for number in ("#2", "#3")] == ["EUR", "SEK"]
     assert models.Shop.load().currency == "GBP"
 
 
@@ -292,7 +292,10 @@ def test_a_byte_order_mark_names_the_encoding(load, encoding):
     [
         (order(Created_at="01/02/2025"), 'Row 2, column "Created at": .* day or the month first'),
         (order(Created_at="May 11"), "'May 11' is not a date"),
-        (order([MUGS, ("1", "A", "1.234", "")]), 'Row 3, column "Lineitem price": .* two decimal'),
+        (
+            order([MUGS, ("1", "A", "1.234", "")]),
+            'Row 3, column "Lineitem price": .* decimal places',
+        ),
         (order([("1", "A", "1", "1.2E+11")]), 'Row 2, column "Lineitem sku": .* shortened by a'),
         (order([("two", "A", "1", "")]), "'two' is not a number"),
         (order(Refunded_Amount="99"), 'Row 2, column "Refunded Amount": .* more than paid'),

@@ -41,7 +41,7 @@ def edited(path, value):
         ("orders.1.placed_at", "01/02/2026", r"orders\[1\].placed_at"),
         ("orders.1.shiping", "5.00", r"orders\[1\].shiping: Extra inputs"),
         ("products.0.variants.0.price", "1,50", r"variants\[0\].price: .* valid decimal"),
-        ("products.0.variants.0.price", "1.505", "no more than 2 decimal places"),
+        ("products.0.variants.0.price", "1.505", "more decimal places than USD"),
         ("currency", "dollars", "not an ISO 4217 currency"),
         ("orders.9.customer", "c9", "Order 2004 names an unknown customer, 'c9'"),
         ("orders.9.lines.0.sku", "NOPE", "Order 2004 names an unknown SKU, 'NOPE'"),

@@ -59,7 +59,8 @@ class Order:
 
     def bag(self, amount):
         def money(value):
-            return {"amount": f"{cents(value).normalize():f}"}  # as Shopify does: 14.5
+            exact = round(Decimal(value), 3) if self.presentmentCurrencyCode == "KWD" else None
+            return {"amount": f"{(exact or cents(value)).normalize():f}"}  # as Shopify does: 14.5
 
         return {"presentmentMoney": money(amount), "shopMoney": money(Decimal(amount) * self.rate)}
 
@@ -77,6 +78,8 @@ class Order:
             "requiresShipping": True,
             "isGiftCard": False,
             "originalUnitPriceSet": self.bag(price),
+            "discountAllocations": [{"allocatedAmountSet": self.bag(Decimal(discount) * quantity)}],
+            "taxLines": [{"priceSet": self.bag(Decimal(tax) * quantity)}],
             "product": product,
             "variant": variant,
             "net": price - Decimal(discount),
@@ -218,5 +221,6 @@ class Order:
             for each, amount in payments
         ]
         refund = {"id": new_id("Refund"), "note": note, "return": goods, "transactions": moved}
+        refund["refundLineItems"] = [{"quantity": quantity} for _line, quantity in units]
         self.refunds.append(refund)
         return refund

@@ -6,6 +6,8 @@ import pytest
 
 from orders import writes
 from orders.rules.consistency import find_contradiction
+from orders.rules.delivered import refunded_for_no_item
+from orders.rules.shares import paid_for
 from tests.cast import Chat, days_ago
 from tests.orders.test_store_contract import TERMS, refusal_of
 
@@ -166,3 +168,31 @@ def test_a_tag_gives_the_tier(shopify, store):
 @pytest.mark.parametrize("typed", ['1001" OR name:*', "2001", "100", "gid://shopify/Order/1"])
 def test_what_is_typed_as_an_order_number_reaches_no_other_order(store, typed):
     assert refusal_of(store.get_order, "c1", typed).code == "ORDER_NOT_FOUND"
+
+
+def test_each_line_has_its_own_discount_and_tax(shopify, store):
+    order = new_order(shopify, units=1, price="40.00", tax="4.00")
+    order.add_line(shopify.shop.variants["KETTLE"], 1, price="10.00", discount="10.00")
+    payment = order.pay()
+    order.ship(days_ago(9), delivered=days_ago(7))
+    order.refund([(order.lineItems[0], 1)], [(payment, "44.00")])
+    record = read(store)
+    assert [paid_for(record, line) for line in record.lines] == [44, 0]
+    assert refunded_for_no_item(record) == 0
+
+
+def test_a_refund_that_names_no_item_is_not_taken_for_that_of_an_open_return(shopify, store):
+    order = new_order(shopify)
+    payment = order.pay()
+    order.ship(days_ago(9), delivered=days_ago(7))
+    order.refund([(order.lineItems[0], 1)], [(payment, "1.00")])
+    order.refund([], [(payment, "10.00")])
+    assert refunded_for_no_item(read(store)) == 10
+
+
+def test_dinars_keep_their_three_decimals(shopify, store):
+    order = shopify.shop.open_order("5001", "c3", days_ago(20), currency="KWD")
+    order.add_line(shopify.shop.variants["MUG-BLUE"], 1, price="4.755")
+    order.pay()
+    order.ship(days_ago(9), delivered=days_ago(7))
+    assert store.quote("c3", refund_of(1), TERMS).refunded == Decimal("4.755")

@@ -1,0 +1,88 @@
+"""Money that Stripe has sent back and the order does not show: a refund by hand, or a dispute."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from orders.errors import Refusal
+from orders.models import Order, Transfer
+from orders.money import ZERO
+from orders.records import Provider
+from orders.stripe.client import KEY, minor_units, sdk
+
+REFUNDED_ELSEWHERE, DISPUTED = "refunded_elsewhere", "charge_disputed"
+REFERENCES = ("pi_", "ch_", "py_")
+NOTHING_TAKEN = ("won", "warning_closed")  # the ends of a dispute that leave the shop its money
+
+
+def stripe_references(order: Order) -> list[str]:
+    """The order's payments that Stripe can be asked about."""
+    if not settings.STRIPE_KEY:
+        return []
+    payments = order.payments.filter(provider=Provider.STRIPE, amount__gt=0)
+    references = payments.values_list("reference", flat=True)
+    return [each for each in dict.fromkeys(references) if each.startswith(REFERENCES)]
+
+
+def source_of(reference: str) -> Any:
+    return {"payment_intent" if reference.startswith("pi_") else "charge": reference}
+
+
+def key_of(refund: Any) -> str:
+    return str((refund.to_dict().get("metadata") or {}).get(KEY, ""))
+
+
+def list_refunds(reference: str) -> list[Any]:
+    return list(sdk().v1.refunds.list(source_of(reference) | {"limit": 100}).auto_paging_iter())
+
+
+def find_paid_elsewhere(order: Order, listed: Mapping[str, list[Any]]) -> str:
+    """Name the way that money has gone back unseen, if any has. It may be for the same thing.
+
+    `listed` has the refunds of a payment that Stripe is about to refund. Stripe itself refuses
+    that if the payment is disputed.
+    """
+    others = [each for each in stripe_references(order) if each not in listed]
+    theirs = [
+        each for refunds in [*listed.values(), *map(list_refunds, others)] for each in refunds
+    ]
+    ours = set(Transfer.objects.filter(payment__order=order).values_list("key", flat=True))
+    live = (each for each in theirs if each.status not in ("failed", "canceled"))
+    # Only the shop's own word explains one. What staff paid by hand may not have gone through Stripe.
+    reported = sum((refund.amount for refund in order.refunds.filter(at=None)), ZERO)
+    if sum(r.amount for r in live if key_of(r) not in ours) > minor_units(reported, order.currency):
+        return REFUNDED_ELSEWHERE
+    return DISPUTED if any(map(_is_disputed, others)) else ""
+
+
+def require_nothing_paid_elsewhere(order: Order) -> None:
+    """Refuse to send goods for an order whose money may have gone back. Hold no lock."""
+    if not stripe_references(order):
+        return
+    from stripe import StripeError
+
+    try:
+        reason = find_paid_elsewhere(order, {})
+    except StripeError as error:
+        message = _("Stripe could not be asked whether this order was refunded. Try again later.")
+        raise Refusal("PAYMENT_UNSETTLED", message) from error
+    if reason:
+        message = _(
+            "Stripe shows a dispute, or a refund that order %(order)s does not. Cancel the "
+            "exchange, or import the order with what was refunded."
+        )
+        raise Refusal("ALREADY_COMPENSATED", message % {"order": order.number})
+
+
+def _is_disputed(reference: str) -> bool:
+    if reference.startswith("pi_"):
+        intent = sdk().v1.payment_intents.retrieve(reference, {"expand": ["latest_charge"]})
+        charge = intent.to_dict().get("latest_charge") or {}
+    else:
+        charge = sdk().v1.charges.retrieve(reference).to_dict()
+    if not charge.get("disputed"):
+        return False
+    disputes = sdk().v1.disputes.list(source_of(reference)).data
+    return not disputes or any(each.status not in NOTHING_TAKEN for each in disputes)
