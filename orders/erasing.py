@@ -4,9 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
-from django.utils.crypto import salted_hmac
-
+from audit.hash_keys import Purpose, keyed_hash
 from orders import models
 from orders.storefile import ExportedOrder, OrderEntry
 
@@ -14,9 +12,8 @@ ERASED = "—"
 
 
 def guest_id(key: str) -> str:
-    """The trail keeps it for good, so a guess must not confirm it. The oldest key never changes."""
-    digest = salted_hmac("orders.guest", key, settings.AUDIT_KEYS[-1], algorithm="sha256")
-    return f"guest-{digest.hexdigest()[:16]}"
+    """The trail keeps it for good, so a guess must not confirm it."""
+    return f"guest-{keyed_hash(Purpose.GUEST, key).hex()[:16]}"
 
 
 def blank_quote(quote: dict[str, Any]) -> dict[str, Any]:

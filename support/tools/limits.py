@@ -10,9 +10,9 @@ from typing import Any, Protocol
 from django.conf import settings
 from django.db.models import Sum
 from django.utils import timezone, translation
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from audit.hash_keys import Purpose, keyed_hash
 from orders.money import ZERO, write_money
 from orders.records import Address, Reason
 from orders.writes import IssueRefund, Quote, Write
@@ -36,7 +36,7 @@ def address_key(address: Address | None) -> str:
     if address is None:
         return ""
     spelled = re.sub(r"\W", "", f"{address.line1}{address.line2}{address.postcode}".casefold())
-    return salted_hmac("support.address", spelled, algorithm="sha256").hexdigest()
+    return keyed_hash(Purpose.ADDRESS, spelled).hex()
 
 
 class Circumstances(Protocol):
