@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ImproperlyConfigured
@@ -62,8 +62,17 @@ def origin(name: str) -> str:
 
 
 def redis(name: str) -> str:
+    """With TLS, the URL itself asks for checks, so every client makes them. Celery's would not."""
+
     def read(value: str) -> str:
-        return _require_url(value, "redis", "rediss")
+        parts = urlsplit(_require_url(value, "redis", "rediss"))
+        if parts.scheme == "redis":
+            return value
+        options = {"ssl_check_hostname": "true"} | dict(parse_qsl(parts.query))
+        # Celery's documentation spells it CERT_REQUIRED, which the other clients refuse.
+        wanted = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+        _require(wanted in ("required", "optional", "none"))
+        return parts._replace(query=urlencode(options | {"ssl_cert_reqs": wanted})).geturl()
 
     return text(name) and _parse(name, "", _url_like("redis://host:6379/0"), read)
 

@@ -1,5 +1,6 @@
 """The checks behind `doctor`. Each tries the real thing, and says how to mend it."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import urlsplit
@@ -45,6 +46,11 @@ def _database() -> Iterator[Finding]:
 def _broker() -> Iterator[Finding]:
     reach_broker()
     yield Finding(OK, "Redis answers." if settings.REDIS_URL else "In memory, inside `serve`.")
+    if re.search("ssl_cert_reqs=none|ssl_check_hostname=false", settings.REDIS_URL, re.I):
+        remedy = (
+            "Take that option out of REDIS_URL, and name the authority with ?ssl_ca_certs=FILE."
+        )
+        yield Finding(NOTE, "REDIS_URL turns off a check of the server's certificate.", remedy)
 
 
 def _worker() -> Iterator[Finding]:
@@ -125,7 +131,11 @@ def _store() -> Iterator[Finding]:
 CHECKS: dict[str, tuple[Callable[[], Iterable[Finding]], str]] = {
     "folder": (_folder, "Set COUNTERHAND_DATA_DIR to a folder that this user can write to."),
     "database": (_database, "Start the database, or correct DATABASE_URL or COUNTERHAND_DATA_DIR."),
-    "broker": (_broker, "Start Redis, or correct REDIS_URL."),
+    "broker": (
+        _broker,
+        "Start Redis, or correct REDIS_URL. For a certificate from an authority of your own, "
+        "end it with ?ssl_ca_certs=FILE.",
+    ),
     "worker": (_worker, "Start Redis, or correct REDIS_URL."),
     "encoder": (_encoder, "Allow huggingface.co once, or set COUNTERHAND_ENCODER to a folder."),
     "model": (

@@ -14,12 +14,14 @@ Floats = NDArray[np.float32]
 
 MAX_TOKENS = 256
 BATCH_TOKENS = 512
+# A branch can move, and the reader's and the search's cut-offs were set on these very weights.
+REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 _loading = threading.Lock()
 
 
 class Encoder:
-    """`name` is a Hugging Face repository, or a folder laid out like one. Safe across threads."""
+    """`name` is a Hugging Face `repository[@revision]`, or a folder like one. Safe across threads."""
 
     def __init__(self, name: str) -> None:
         # Slow to import, and most commands never encode.
@@ -87,5 +89,9 @@ def _find(name: str, file: str) -> Path:
     # Slow to import, and a folder does not need it.
     from huggingface_hub import try_to_load_from_cache
 
-    cached = try_to_load_from_cache(name, file)
-    return Path(cached if isinstance(cached, str) else download(repo_id=name, filename=file))
+    repository, _, given = name.partition("@")
+    revision = given or REVISIONS.get(repository)
+    cached = try_to_load_from_cache(repository, file, revision=revision)
+    if isinstance(cached, str):
+        return Path(cached)
+    return Path(download(repo_id=repository, filename=file, revision=revision))
