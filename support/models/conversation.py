@@ -170,14 +170,22 @@ class Code(models.Model):
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="codes")
     customer = models.JSONField(null=True)  # read beforehand: no store is called under the lock
-    budget = models.CharField(max_length=64, db_index=True)  # whose hourly allowance it spends
-    digest = models.CharField(max_length=64)
+    budget = models.CharField(max_length=64, db_index=True)  # the address that it is counted for
+    browser = models.CharField(max_length=64, default="")  # empty if it was asked for in the chat
+    length = models.PositiveSmallIntegerField(default=6)
+    shared = models.BooleanField(default=False)  # any shared code of its address will do for it
+    digest = models.CharField(max_length=64)  # empty until it is mailed
     tries = models.PositiveSmallIntegerField(default=0)
     used = models.BooleanField(default=False)
     sent_at = models.DateTimeField(default=timezone.now)
 
+    unsent = models.BooleanField(default=False)
+    mail_tries = models.PositiveSmallIntegerField(default=0)
+    retry_at = models.DateTimeField(null=True)
+
     class Meta:
         default_permissions = []
+        indexes = [models.Index(fields=["id"], condition=Q(unsent=True), name="unsent_codes")]
 
     def __str__(self) -> str:
         return f"code sent at {self.sent_at}"
