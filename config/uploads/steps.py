@@ -28,7 +28,7 @@ def receive_upload(
         os.utime(upload.path, (written_at.timestamp(),) * 2)
     with transaction.atomic():
         upload.save()
-        record("upload.received", actor=actor, upload=upload.id, summary=upload.name)
+        record("upload.received", actor=actor, upload=upload.id, personal={"text": upload.name})
         _wake_worker()
     return upload
 
@@ -42,7 +42,7 @@ def start_import(*, upload: Upload, actor: Actor) -> None:
 @transaction.atomic
 def discard_upload(*, upload: Upload, actor: Actor) -> None:
     if close(upload, State.READY, State.DISCARDED):
-        record("upload.discarded", actor=actor, upload=upload.id, summary=upload.name)
+        record("upload.discarded", actor=actor, upload=upload.id, personal={"text": upload.name})
 
 
 def move(upload: Upload, old: str, new: str, **changes: Any) -> bool:

@@ -46,7 +46,9 @@ def _attempt(upload: Upload) -> None:
         problems = [line.strip() for line in error.cause.splitlines()]
         with transaction.atomic():
             if close(upload, upload.state, State.FAILED, findings=problems):
-                record("upload.failed", actor=SYSTEM, upload=upload.id, summary=upload.name)
+                record(
+                    "upload.failed", actor=SYSTEM, upload=upload.id, personal={"text": upload.name}
+                )
 
 
 def _advance(upload: Upload) -> None:

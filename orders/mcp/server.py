@@ -18,6 +18,7 @@ from audit.trail import SYSTEM, record
 from orders.builtin.store import BuiltinStore
 from orders.errors import Category, Refusal, list_problems
 from orders.mcp.contract import OPERATIONS, WRITES, Operation, QuotedWrite
+from orders.models import Order
 from orders.writes import Receipt
 
 R = TypeVar("R")
@@ -127,11 +128,13 @@ def _perform(store: BuiltinStore, tool: str, asked: QuotedWrite[Any], account: s
     Its terms decide only the return window and who may touch a flagged order. The trail keeps them.
     """
     store.get_customer(asked.customer)
+    # The trail keeps it for good, and a number that is no order's may be anything that was typed.
+    named = Order.objects.filter(pk=getattr(asked.write, "order", ""))
     record(
         "mcp.write_requested",
         actor=SYSTEM,
         customer=asked.customer,
-        order=getattr(asked.write, "order", ""),
+        order=named.values_list("pk", flat=True).first() or "",
         tool=tool,
         summary=account,
         key=asked.key,

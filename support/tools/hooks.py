@@ -1,5 +1,6 @@
 """Code that runs before and after every tool call. Raising a `Refusal` vetoes the call."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Literal
 from uuid import UUID
@@ -12,6 +13,8 @@ from audit.models import Event
 from audit.prepared import Prepared
 from audit.trail import SAME_AS, Actor, record
 from orders.errors import Refusal
+from orders.models import Order as StoredOrder
+from orders.records import Order
 from orders.writes import Quote
 from support.tools.declaration import Tool
 
@@ -57,15 +60,17 @@ class Audit(Hook):
         # Each turn reads the customer's orders, and they are seldom other than last time.
         last = _READS.first(conversation=call.conversation, tool=call.tool.name)
         personal = {"result": result}
+        order = result.number if isinstance(result, Order) else _real_order(call)
         if last and last[1] == to_json({"arguments": call.arguments, **personal}).decode():
-            self._record("tool.read", call, None, **{SAME_AS: last[0]})
+            self._record("tool.read", call, None, order=order, **{SAME_AS: last[0]})
         else:
-            self._record("tool.read", call, personal)
+            self._record("tool.read", call, personal, order=order)
 
     def refused(self, call: Call, refusal: Refusal) -> None:
         refusal.recorded = True
         personal = {"error": refusal.as_data(), "text": refusal.message}
-        self._record("tool.refused", call, personal, rule=refusal.code, category=refusal.category)
+        facts = {"order": _real_order(call), "rule": refusal.code, "category": refusal.category}
+        self._record("tool.refused", call, personal, **facts)
 
     def _record(self, name: str, call: Call, personal: dict[str, Any] | None, **facts: Any) -> None:
         record(
@@ -73,11 +78,28 @@ class Audit(Hook):
             actor=call.actor,
             conversation=call.conversation,
             customer=call.customer,
-            order=getattr(call.arguments, "order", ""),
             tool=call.tool.name,
             personal=personal and {"arguments": call.arguments, **personal},
             **facts,
         )
+
+
+def _real_order(call: Call) -> str:
+    """The order that it names, if a store is known to have it.
+
+    The trail keeps this for good, and what a customer gives as an order number can be anything.
+    """
+    if not (number := getattr(call.arguments, "order", "")):
+        return ""
+    earlier = Event.objects.filter(customer=call.customer, order=number)
+    if (
+        StoredOrder.objects.filter(pk=number).exists()
+        or earlier.exclude(name="tool.refused").exists()
+    ):
+        return str(number)
+    listed = _READS.first(conversation=call.conversation, tool="list_orders")
+    orders = json.loads(listed[1])["result"] if listed and listed[1] else []
+    return str(number) if any(order["number"] == number for order in orders) else ""
 
 
 def installed_hooks() -> list[Hook]:
