@@ -10,6 +10,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
+from audit.clock import pull_back_retries
 from audit.models import Event
 from config.models import Delivery, Webhook
 from orders.deadlines import finish
@@ -38,11 +39,12 @@ def queue_deliveries(instance: Event, **_rest: Any) -> None:
 @shared_task(name="config.send_webhooks")
 @one_at_a_time
 def send_due() -> None:
+    pull_back_retries(Delivery.objects.all(), _wait_after)
     now, down = timezone.now(), set()
     due = Delivery.objects.filter(due_at__lte=now, webhook__active=True).order_by("due_at", "id")
     for delivery in due.select_related("event", "webhook")[:100]:
         # Booked before the call, so a crash or a second worker cannot lose or double a try.
-        retry_at = timezone.now() + FIRST_WAIT * 3**delivery.tries
+        retry_at = timezone.now() + _wait_after(delivery.tries + 1)
         row = Delivery.objects.filter(pk=delivery.pk)
         if not row.filter(tries=delivery.tries).update(tries=delivery.tries + 1, due_at=retry_at):
             continue
@@ -58,6 +60,10 @@ def send_due() -> None:
         row.update(answer=answer, due_at=retry_at if delivery.tries + 1 < MAX_TRIES else None)
         if not answer.isdigit():
             down.add(delivery.webhook_id)
+
+
+def _wait_after(tries: int) -> timedelta:
+    return FIRST_WAIT * int(3 ** (tries - 1))
 
 
 def _post(delivery: Delivery) -> str:

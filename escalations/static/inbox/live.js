@@ -8,7 +8,7 @@ const CALM = 300; // a busy shop nudges faster than anyone can read
 
 let socket, silence, typingTimer, pending;
 let failures = 0;
-let refreshedAt = 0;
+let refreshedAt = -Infinity; // by elapsed time, because the clock can be set back
 
 export function tell(frame) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(frame));
@@ -22,9 +22,9 @@ function sayWhatIsShown() {
 function refreshSoon() {
   pending ??= setTimeout(() => {
     pending = null;
-    refreshedAt = Date.now();
+    refreshedAt = performance.now();
     refresh();
-  }, Math.max(refreshedAt + CALM - Date.now(), 0));
+  }, Math.max(refreshedAt + CALM - performance.now(), 0));
 }
 
 function hear(frame) {

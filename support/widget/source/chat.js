@@ -186,8 +186,8 @@ class Chat {
   }
 
   tellTyping() {
-    if (!this.withPeople || this.socket?.readyState !== 1 || Date.now() - this.typed < 2500) return;
-    this.typed = Date.now();
+    if (!this.withPeople || this.socket?.readyState !== 1 || performance.now() - this.typed < 2500) return;
+    this.typed = performance.now();
     this.socket.send('{"type":"typing"}');
   }
 
