@@ -17,6 +17,9 @@ FIELDS = (
 )
 MARK = 2  # bytes. A mark only locates a break: the digest is what proves one.
 PAGE = 2000
+# As JSON writes it. An old event from SQLite may hold a NUL, which PostgreSQL cannot store. A restore
+# puts this in its place, and it is hashed as the NUL that it was, so the event's seal still holds.
+NUL_STAND_IN = r"\u0001\u2400"
 
 
 class Link(NamedTuple):
@@ -40,7 +43,8 @@ _encode = json.JSONEncoder(
 
 
 def link(event: int, *values: Any) -> Link:
-    return Link(event, hashlib.sha256(_encode(values).encode()).digest())
+    text = _encode(values).replace(NUL_STAND_IN, r"\u0000")
+    return Link(event, hashlib.sha256(text.encode()).digest())
 
 
 def chain(previous: bytes, links: Sequence[Link]) -> bytes:

@@ -1,15 +1,24 @@
 """Every API error has one shape: a code, a category, whether to retry, and a message."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.http import Http404
+from django.db import DataError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+from django.views import defaults
 from rest_framework.exceptions import ParseError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from audit.storable import clean
 from orders.errors import Category, Refusal
+
+log = logging.getLogger(__name__)
 
 STATUS = {
     Category.VALIDATION: 400,
@@ -26,7 +35,7 @@ def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = ParseError("The JSON is nested too deeply.")
     if isinstance(error, Refusal):
         status = 401 if error.code.startswith("IDENTITY_") else STATUS[error.category]
-        return Response(error.as_data(), status)
+        return Response(clean(error.as_data()), status)  # it may quote what was sent
     response = exception_handler(
         Http404() if isinstance(error, ObjectDoesNotExist) else error, context
     )
@@ -35,8 +44,72 @@ def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
             Category.PERMISSION if response.status_code in (401, 403) else Category.VALIDATION
         )
         code = getattr(error, "default_code", "not_found").upper()
-        response.data = Refusal(code, " ".join(_sentences(response.data)), category).as_data()
+        message = clean(" ".join(_sentences(response.data)))
+        response.data = Refusal(code, message, category).as_data()
     return response
+
+
+def describe_errors(result: dict[str, Any], **_rest: Any) -> dict[str, Any]:
+    """Adds that shape to every operation of the OpenAPI schema."""
+    fields = {
+        "code": {"type": "string"},
+        "category": {"type": "string", "enum": [category.value for category in Category]},
+        "retryable": {"type": "boolean"},
+        "message": {"type": "string"},
+        "details": {"type": "object"},
+    }
+    shape = {"type": "object", "properties": fields, "required": list(fields)}
+    result["components"]["schemas"]["Error"] = shape
+    for operations in result["paths"].values():
+        for operation in operations.values():
+            content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+            operation["responses"]["default"] = {"description": "An error.", "content": content}
+    return result
+
+
+class ErrorMiddleware(MiddlewareMixin):
+    """For a value that passed every check, and then did not fit a column or the calendar."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, DataError | OverflowError | UnicodeError):
+            return None
+        log.warning("A request held a value that is out of range", exc_info=error)
+        message = _("A number, a date or a text in this request is out of range.")
+        if _is_for_the_api(request):
+            return _as_json(400, "OUT_OF_RANGE", message)
+        return render(request, "400.html", {"cause": message}, status=400)
+
+
+# Django's own error pages, for what fails outside an API view.
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _is_for_the_api(request):
+        return _as_json(400, "INVALID", _("The request's host, headers or form cannot be used."))
+    return defaults.bad_request(request, exception)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if _is_for_the_api(request):
+        return _as_json(404, "NOT_FOUND", _("Not found."))
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if _is_for_the_api(request):
+        message = _("Something went wrong here. The server's log says what.")
+        return _as_json(500, "SERVER_ERROR", message, Category.ANOMALY)
+    return defaults.server_error(request)
+
+
+def _is_for_the_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def _as_json(
+    status: int, code: str, message: str, category: Category = Category.VALIDATION
+) -> HttpResponse:
+    return JsonResponse(Refusal(code, message, category).as_data(), status=status)
 
 
 def _sentences(data: Any, field: str = "") -> Iterator[str]:

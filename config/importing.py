@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pydantic import ValidationError
 
+from audit.storable import require_storable
 from audit.trail import SYSTEM, Actor, record
 from config.markdown import read_article
 from orders.decoding import read_text
@@ -173,6 +174,7 @@ def read_store_file(path: Path) -> StoreFile:
             raise BadImport(
                 _("A store file holds one JSON object, with products, orders and so on.")
             )
+        _refuse_unstorable(data)
         return StoreFile.model_validate(data)
     except ValidationError as error:
         problems = list_problems(error)
@@ -182,6 +184,13 @@ def read_store_file(path: Path) -> StoreFile:
         ) from error
     except (ValueError, RecursionError) as error:
         raise BadImport(_("It is not valid JSON: %s.") % error) from error
+
+
+def _refuse_unstorable(data: object) -> None:
+    try:
+        require_storable(data)
+    except ValueError as error:
+        raise BadImport(f"{_('It is not a valid store file:')}\n  {error}") from error
 
 
 def load_store(file: StoreFile) -> None:

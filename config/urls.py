@@ -4,7 +4,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
-from config import views
+from config import errors, views
 from config.signin.views import two_step
 from orders.shopify.signin import shopify_sign_in
 from orders.shopify.webhook import shopify_webhook
@@ -29,5 +29,6 @@ urlpatterns = [
     path("admin/two-step/", admin.site.admin_view(two_step)),
     path("admin/", admin.site.urls),
 ]
+handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.server_error
 if settings.DEMO:
     urlpatterns.append(path("", include("config.demo.urls")))

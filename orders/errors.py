@@ -72,7 +72,7 @@ def list_problems(error: ValidationError) -> list[str]:
     for problem in error.errors(include_url=False):
         path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in problem["loc"])
         cause = problem["msg"]
-        if problem["type"] == "string_pattern_mismatch" and "\x00" in problem["input"]:
+        if problem["type"] == "string_pattern_mismatch" and "\x00" in str(problem["input"]):
             cause = "A NUL character cannot be stored"
         problems.append(f"{path.lstrip('.')}: {cause}" if path else cause)
     return problems

@@ -1,14 +1,15 @@
 """What a store tells us. Every implementation of the port answers with these records."""
 
-from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from audit.storable import EARLIEST, LATEST
 from orders.money import ZERO, Money, smallest_coin, too_fine
 
+Moment = Annotated[AwareDatetime, Field(ge=EARLIEST, lt=LATEST)]
 Quantity = Annotated[int, Field(ge=1, le=100_000)]
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00]*$")
@@ -161,9 +162,9 @@ class Parcel(Record):
     carrier: str
     tracking: str
     lines: list[int]  # empty: everything that is in no other parcel
-    shipped_at: AwareDatetime | None
-    promised_at: AwareDatetime | None
-    delivered_at: AwareDatetime | None
+    shipped_at: Moment | None
+    promised_at: Moment | None
+    delivered_at: Moment | None
     followed: bool = True  # False: no carrier reports on it, so its delivery will never be known
 
 
@@ -182,7 +183,7 @@ class Refund(Record):
     kind: RefundKind
     to: str
     pending: bool
-    at: AwareDatetime | None
+    at: Moment | None
     for_no_item: bool = False  # a compensation that is known to have named none
 
 
@@ -200,11 +201,11 @@ class Order(Record):
     status: OrderStatus
     currency: str
     flagged: bool = False
-    as_of: AwareDatetime | None = None  # set on a copy of another system's order
-    placed_at: AwareDatetime
-    shipped_at: AwareDatetime | None
-    delivered_at: AwareDatetime | None
-    promised_at: AwareDatetime | None
+    as_of: Moment | None = None  # set on a copy of another system's order
+    placed_at: Moment
+    shipped_at: Moment | None
+    delivered_at: Moment | None
+    promised_at: Moment | None
     address: Address | None
     lines: list[Line]
     parcels: list[Parcel]
@@ -261,7 +262,7 @@ class Coupon(Record):
     percent: int = Field(ge=0, le=100)
     amount: Money
     minimum: Money
-    expires_at: datetime | None
+    expires_at: AwareDatetime | None
     used: bool  # by this customer
 
 

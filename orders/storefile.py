@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from audit.storable import LATEST, require_plausible
 from orders import records
 from orders.errors import BadAmount
 from orders.money import ZERO, Money, amounts_in, is_payable, too_fine
@@ -31,7 +32,12 @@ def _known_currency(code: str) -> str:
     return code.upper()
 
 
-Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+Zoned = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+Moment = Annotated[Zoned, AfterValidator(require_plausible)]
+# Shops write the year 9999 for "never".
+Expiry = Annotated[
+    Zoned, AfterValidator(lambda at: None if at >= LATEST else require_plausible(at))
+]
 Prose = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Email = Annotated[Text, StringConstraints(pattern=r"^([^@\s]+@[^@\s]+)?$")]
 Currency = Annotated[str, AfterValidator(_known_currency)]
@@ -185,7 +191,7 @@ class CouponEntry(Entry):
     percent: int = Field(0, ge=0, le=100)
     amount: Money = ZERO
     minimum: Money = ZERO
-    expires_at: Moment | None = None
+    expires_at: Expiry | None = None
 
 
 class CheckoutEntry(Entry):

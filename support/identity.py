@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from jwt.types import Options
 from pydantic import ValidationError
 
+from audit.storable import require_storable
 from orders.errors import Category, Refusal
 from orders.port import get_store
 from orders.records import Customer
@@ -61,7 +62,9 @@ def read_jwt(token: str) -> Identity:
 def _read_claims(token: str) -> dict[str, Any]:
     # A shop whose clock runs a little ahead issues tokens "in the future".
     options: Options = {"require": ["sub", "exp"], "verify_iat": False}
-    return jwt.decode(token, signing_key(), ["HS256"], options)
+    claims = jwt.decode(token, signing_key(), ["HS256"], options)
+    require_storable(claims["sub"], ("sub",))
+    return claims
 
 
 def _find_subject(subject: str) -> Customer:

@@ -7,8 +7,10 @@ session. So settings last for a transaction, and so do cursors.
 import re
 from typing import Any, Self
 
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg.pq import TransactionStatus
+
+from config.cleaning import CleaningOperations, CleaningWrapper
 
 # On a large table, compiling a search takes twenty times as long as running it.
 SETTINGS = "SET LOCAL lock_timeout = '20s'; SET LOCAL jit = off;"
@@ -42,7 +44,13 @@ def _runs_alone(query: Any) -> bool:
     return not isinstance(query, str) or bool(ALONE.match(query))
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseOperations(CleaningOperations, operations.DatabaseOperations):
+    pass
+
+
+class DatabaseWrapper(CleaningWrapper, base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def get_connection_params(self) -> dict[str, Any]:
         params = super().get_connection_params()
         if "options" not in params:  # an operator's own, in DATABASE_URL, replace ours

@@ -12,7 +12,9 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import OperationalError
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, operations
+
+from config.cleaning import CleaningOperations, CleaningWrapper
 
 MOST_IDLE = 20
 
@@ -33,7 +35,12 @@ def _close_idle() -> None:
         _idle.pop().close()
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseOperations(CleaningOperations, operations.DatabaseOperations):
+    pass
+
+
+class DatabaseWrapper(CleaningWrapper, base.DatabaseWrapper):
+    ops_class = DatabaseOperations
     writes = False
 
     def get_new_connection(self, conn_params: Any) -> Any:

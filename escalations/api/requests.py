@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.serializers import Serializer
 
+from audit.storable import require_plausible
 from escalations import team
 from escalations.decisions import STAFF_TOOLS
 from escalations.models import Cause
@@ -85,7 +86,10 @@ class Snooze(Seen):
     def validate_until(self, until: datetime | None) -> datetime | None:
         if until and until <= timezone.now():
             raise serializers.ValidationError(_("Choose a time in the future."))
-        return until
+        try:
+            return until and require_plausible(until)
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from error
 
 
 class Approve(Serializer[Any]):

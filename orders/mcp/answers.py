@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.utils.translation import gettext as _
 
+from audit.storable import clean
 from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped, false_empty, unavailable
 from orders.mcp.contract import Answer, Failure, Operation, Outcome
@@ -27,6 +28,7 @@ def content_of(reply: "CallToolResult", arguments: Mapping[str, Any]) -> Any:
         content = "\n".join(block.text for block in reply.content if block.type == "text")
         with suppress(ValueError, RecursionError):
             content = json.loads(content)
+    content = clean(content)
     if reply.is_error:
         raise _refusal_in(content, arguments)
     return content

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
+from audit.storable import clean
 from orders.deadlines import finish, seconds_left
 from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped
@@ -68,7 +69,7 @@ def _token() -> str:
     if not client or not secret:
         raise failure("SHOPIFY_NOT_SET_UP", "Set SHOPIFY_CLIENT_ID and SHOPIFY_CLIENT_SECRET.")
     token, renew_at = _tokens.get(app, ("", 0))
-    if token and time.time() < renew_at:
+    if token and time.monotonic() < renew_at:
         return token
     form = {"grant_type": "client_credentials", "client_id": client, "client_secret": secret}
     try:
@@ -78,7 +79,7 @@ def _token() -> str:
         raise
     match response.body:
         case {"access_token": str(token), "expires_in": int(seconds)} if response.status == 200:
-            _tokens[app] = token, time.time() + seconds - RENEW_EARLY
+            _tokens[app] = token, time.monotonic() + seconds - RENEW_EARLY
             return token
         case {"error": why}:
             said = f"HTTP {response.status}, {capped(str(why))}"
@@ -115,7 +116,7 @@ async def _exchange(
                 raise anomaly("range", "Shopify's answer is too large.")
     body = None
     with suppress(ValueError, RecursionError):
-        body = json.loads(content)
+        body = clean(json.loads(content))
     return Response(response.status_code, body, response.headers.get("Retry-After", ""))
 
 

@@ -3,10 +3,11 @@
 from decimal import Decimal
 from typing import Annotated, Generic, TypeVar
 
-from pydantic import AliasPath, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from orders.money import Money
+from orders.records import Moment
 
 N = TypeVar("N")
 
@@ -104,7 +105,7 @@ class Product(Node, SoldProduct):
     description: str
     product_type: str
     status: str
-    published_at: AwareDatetime | None
+    published_at: Moment | None
     is_gift_card: bool
     variants: Page[Variant]
 
@@ -146,10 +147,10 @@ class Packed(Node):
 class Fulfillment(Shape):
     status: str
     display_status: str | None
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
-    estimated_delivery_at: AwareDatetime | None
-    delivered_at: AwareDatetime | None
+    created_at: Moment
+    updated_at: Moment
+    estimated_delivery_at: Moment | None
+    delivered_at: Moment | None
     tracking_info: list[Tracking]
     fulfillment_line_items: Page[Packed]
 
@@ -167,7 +168,7 @@ class Transaction(Node):
     gateway: str | None
     formatted_gateway: str | None
     manual_payment_gateway: bool
-    created_at: AwareDatetime
+    created_at: Moment
     amount_set: Amount
     parent_transaction: Node | None
     payment_details: Card | None
@@ -216,8 +217,8 @@ class OrderName(Node):
 
 class Order(OrderName):
     customer: Node | None
-    processed_at: AwareDatetime
-    cancelled_at: AwareDatetime | None
+    processed_at: Moment
+    cancelled_at: Moment | None
     display_fulfillment_status: str
     currency_code: str
     presentment_currency_code: str

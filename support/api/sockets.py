@@ -13,6 +13,7 @@ from channels.consumer import get_handler_name
 from channels.db import DatabaseSyncToAsync
 from channels.generic.websocket import AsyncWebsocketConsumer
 
+from audit.storable import require_storable
 from support import live
 from support.api.origins import may_show_chat
 from support.customer import find_conversation
@@ -115,7 +116,8 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
-            await self.hear(dict(json.loads(text_data or "")))
+            require_storable(frame := json.loads(text_data or ""))
+            await self.hear(dict(frame))
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             await self.close(BAD_FRAME, "The frame is not JSON of the expected shape.")
 
