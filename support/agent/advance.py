@@ -8,7 +8,7 @@ from orders.errors import Refusal
 from orders.port import get_store
 from orders.prose import join_sentences
 from support import actions
-from support.agent import triggers
+from support.agent import repeats, triggers
 from support.agent.commands import Intent
 from support.agent.proof import ask_for_proof
 from support.agent.references import check_references
@@ -98,6 +98,7 @@ def _run(turn: Turn, task: Task) -> bool:
     turn.helped = True
     turn.state.accepts_partial |= bool(turn.picked("partial"))
     triggers.watch_confidence(turn, task)
+    said = len(turn.replies)
     try:
         if not _attempt(turn, workflow):
             return True
@@ -107,7 +108,10 @@ def _run(turn: Turn, task: Task) -> bool:
         _retire_card(turn, task)
         if understood and task.stirred:
             triggers.watch_corrections(turn, understood, task)
+    if turn.plan and repeats.is_repeat(task, turn.plan):
+        turn.plan, turn.replies = None, turn.replies[:said]
     if turn.plan:
+        repeats.tell_the_others(turn.state.tasks, turn.plan)
         triggers.watch_plans(turn, task)
         task.step, task.action = "confirm", turn.plan.id
     turn.progressed |= turn.miss is None

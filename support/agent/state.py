@@ -19,6 +19,7 @@ class Heard(Command):
     picks: list[str] = []  # the keys of the options that a button chose
     focus: str | None = None  # the order that "it" meant when this was said
     pressed: bool = False
+    turn_seq: int = 0  # the last message of the turn in which a model read it
     checked: bool = False  # its order has been checked against their words and their real orders
     earlier: str | None = None  # `State.mentioned` when this was said
 
@@ -34,6 +35,7 @@ class Task(BaseModel):
     action: UUID | None = None
     set_aside: bool = False  # ask before taking it up again
     stirred: bool = True  # something was heard since it last ran
+    planned_by_others: list[str] = []  # while it waited: see support.agent.repeats
 
     def hear(self, heard: Heard) -> None:
         first, *rest = [*self.heard, heard]

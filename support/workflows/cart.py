@@ -167,4 +167,9 @@ def _pick_line(turn: Turn) -> CartLine:
         meant = [line for group in named_goods(lines, heard.item, by_option=True) for line in group]
         return [option for option in options if option.value in meant]
 
-    return turn.choose("item", _("Which item in your cart?"), options, named=named)
+    question = _("Which item in your cart?")
+    # Something that is not in the cart, or no longer, must not be taken for the one thing that is.
+    asked = turn.task.heard
+    if turn.latest("item") and not turn.picked("item") and not any(map(named, asked)):
+        turn.ask("item", question, options)
+    return turn.choose("item", question, options, named=named)
