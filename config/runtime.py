@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from config.celery import app, start_periodic_jobs
 from config.operating import pulse, stopping
+from config.operating.watchdog import start_watchdog
 from config.sqlite3.base import keep_connections
 from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
@@ -102,6 +103,7 @@ def serve(listener: socket.socket, banner: str) -> None:
     if not settings.REDIS_URL:
         worker = threading.Thread(target=build_worker().start, name="worker", daemon=True)
         worker.start()
+    start_watchdog()
     connection.close()
     config = uvicorn.Config(
         "config.asgi:application",

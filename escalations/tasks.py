@@ -2,7 +2,7 @@ from functools import partial
 
 from celery import shared_task
 
-from escalations import assist, sweeper
+from escalations import assist, outages, sweeper
 from escalations.quality import days
 from support.agent.seats import seats
 
@@ -10,6 +10,7 @@ from support.agent.seats import seats
 @shared_task(name="escalations.sweep")
 def sweep() -> None:
     sweeper.sweep()
+    outages.tell_supervisors()
 
 
 @shared_task(name="escalations.store_days")

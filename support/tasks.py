@@ -4,7 +4,7 @@ from uuid import UUID
 from celery import shared_task
 
 from orders.jobs import one_at_a_time
-from support import mail, sweeper, unread
+from support import mail, overdue, sweeper, unread
 from support.agent.seats import seats
 from support.agent.worker import work_on
 
@@ -12,12 +12,13 @@ from support.agent.worker import work_on
 @shared_task(name="support.take_turn")
 def take_turn(conversation_id: str) -> None:
     work = partial(work_on, UUID(conversation_id))
-    if not seats.run_if_free(work) and not work(seated=False):
+    if not seats.run_if_free(conversation_id, work) and not work(seated=False):
         seats.run_in_turn(conversation_id, work)
 
 
 @shared_task(name="support.sweep")
 def sweep() -> None:
+    overdue.hand_off_overdue()
     sweeper.sweep()
 
 

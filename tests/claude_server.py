@@ -119,9 +119,10 @@ class ClaudeServer(Loopback):
         content = [{"type": "text", "text": text}]
         self.script.append({"content": content, "stop_reason": stop_reason, **options})
 
-    def fail(self, status, **options):
-        """Status 0 drops the connection."""
-        self.script.append({"status": status, **options})
+    def fail(self, status, times=None, **options):
+        """Status 0 drops the connection. What is tried again fails again, unless `times` says."""
+        retried = status in (0, 429) or status >= 500
+        self.script += [{"status": status, **options}] * (times or 1 + retried)
 
     def answer(self, request):
         """`before` runs while the caller waits, and `tokens` is how many the answer claims to use."""
@@ -131,7 +132,10 @@ class ClaudeServer(Loopback):
         step = self.script.pop(0)
         step.get("before", lambda: None)()
         if "status" in step:
-            error = {"type": ERRORS.get(step["status"], "api_error"), "message": "no"}
+            error = {
+                "type": ERRORS.get(step["status"], "api_error"),
+                "message": step.get("message", "no"),
+            }
             return step["status"], {"type": "error", "error": error}, step.get("headers", {})
         signature = uuid4().hex
         content = [{"type": "thinking", "thinking": "", "signature": signature}, *step["content"]]

@@ -16,6 +16,7 @@ from audit.triggers import FORBIDDEN
 from config.importing import load_store
 from orders.storefile import StoreFile
 from support.agent.claude import client as claude
+from support.agent.claude import outages
 from support.policy import change_policy
 from tests.cast import Chat, store_data
 from tests.claude_server import ClaudeServer
@@ -46,6 +47,8 @@ def _nothing_left_behind():
     yield
     translation.deactivate()
     claude._resting_until.clear()  # by address, and a later stand-in may get the same port
+    outages._failures.clear()
+    outages._looked_at.clear()
     shutil.rmtree(uploads, ignore_errors=True)
     for cache in caches.all():
         cache.clear()
@@ -80,8 +83,9 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def claude_server(settings):
+def claude_server(settings, monkeypatch):
     """Turns Claude on, through the real SDK, against a strict stand-in on loopback."""
+    monkeypatch.setattr(claude, "RETRY_PAUSE", 0)
     with ClaudeServer() as stand_in:
         settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL = stand_in.key, stand_in.url
         yield stand_in

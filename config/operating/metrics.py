@@ -16,7 +16,9 @@ from config.models import Delivery
 from config.operating.readiness import find_obstacle
 from escalations.models import Escalation, StaffTask
 from orders.models import Transfer
-from support.models import Action, Conversation, DailyUsage, Mail, Mode, Policy, Status
+from support.agent.claude import outages
+from support.agent.claude.client import Cause
+from support.models import Action, Conversation, DailyUsage, Fallbacks, Mail, Mode, Policy, Status
 
 
 def write_metrics() -> bytes:
@@ -65,6 +67,16 @@ def _read_state() -> Iterator[Metric]:
     for column in ("calls", "tokens", "microdollars"):
         total = DailyUsage.objects.aggregate(total=Sum(column, default=0))["total"]
         yield CounterMetricFamily(f"counterhand_model_{column}", f"Claude's {column}.", total)
+    counted = dict(Fallbacks.objects.values_list("cause", "turns"))
+    fallbacks = CounterMetricFamily(
+        "counterhand_model_fallbacks", "Turns that did without Claude.", labels=["cause"]
+    )
+    for cause in Cause:
+        if cause is not Cause.OFF:
+            fallbacks.add_metric([cause.value], counted.get(cause, 0))
+    yield fallbacks
+    without = outages.ongoing().exists()
+    yield GaugeMetricFamily("counterhand_model_outage", "1 while running without Claude.", without)
 
 
 def _seconds_since(moment: datetime | None) -> float:

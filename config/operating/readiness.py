@@ -1,5 +1,6 @@
 """Whether a turn could be taken now."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.core.management import CommandError
@@ -9,7 +10,12 @@ from redis import RedisError
 
 from config.celery import app
 from config.operating.pulse import worker_is_alive
+from support.lease import unattended
 from support.models import Policy
+from support.overdue import waiting_for
+
+# Longer than a turn waits for a seat behind one round of calls that time out.
+STALLED = timedelta(seconds=20)
 
 
 def require_utf8(**_: Any) -> None:
@@ -33,7 +39,11 @@ def find_obstacle() -> str | None:
     try:
         Policy.current()
         reach_broker()
-        return None if worker_is_alive() else "no worker is taking turns"
+        if not worker_is_alive():
+            return "no worker is taking turns"
+        # The periodic jobs keep a worker's pulse going even when it has no seat for a turn.
+        stalled = waiting_for(STALLED) & unattended()
+        return "customers are waiting for a worker" if stalled.exists() else None
     except DatabaseError:
         return "the database cannot be reached"
     except (OperationalError, RedisError):

@@ -1,6 +1,5 @@
 """Turns unread messages into commands: by code if it can, else by Claude, else by the embedded reader."""
 
-import logging
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -13,17 +12,20 @@ from django.utils.translation import gettext as _
 from audit.trail import one_commit
 from orders.errors import Category, Refusal
 from orders.records import Address, Order
+from support.agent.claude import outages
 from support.agent.claude import reader as claude
-from support.agent.claude.client import Unavailable
-from support.agent.commands import Command, Intent, Situation
+from support.agent.claude.client import Cause, Unavailable
+from support.agent.commands import SURE, Command, Intent, Situation
+from support.agent.embedded.alarms import find_alarms
 from support.agent.language import language_of
+from support.agent.repeats import without_repeats
 from support.agent.seats import NoSeat
 from support.agent.shortcuts import press, read_plainly
 from support.agent.state import Heard
 from support.agent.turn import Turn
 from support.handoff import Handoff, Trigger
 from support.masking import MASKED_CARD
-from support.models import Message
+from support.models import Message, Outage
 from support.tools.gate import PARTIAL
 from support.tools.reads import list_orders
 from support.workflows import WORKFLOWS, question, topic_of
@@ -33,9 +35,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PLAINLY = 0.8
+UNUSABLE_IN_A_ROW = 5  # readings, before supervisors hear of it
 
-log = logging.getLogger(__name__)
 _loading = threading.Lock()
 
 
@@ -66,6 +67,8 @@ def read_messages(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
             commands += _read_prose(turn, prose) + plain
             prose = []
     commands += _read_prose(turn, prose)
+    if turn.model_calls:
+        commands = without_repeats(commands, messages[-1].seq)
     for heard in commands:
         heard.said = heard.said or heard.text
     turn.reading |= {
@@ -86,21 +89,27 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     try:
         return _read_with_claude(turn, messages, said)
     except Unavailable as error:
-        if settings.ANTHROPIC_API_KEY:
-            log.warning("The embedded reader takes a turn from Claude, because %s", error)
+        turn.fall_back(error)
+        if error.cause is Cause.UNUSABLE:
+            outages.note_failure(Outage.ANSWERS, str(error), limit=UNUSABLE_IN_A_ROW)
     return _read_embedded(turn, messages, said)
 
 
 def _read_with_claude(turn: Turn, messages: Sequence[Message], said: str) -> list[Heard]:
     turn.require_claude()
     if not turn.seated:
-        return _request_for_a_person(turn, said)
+        return _read_without_a_seat(turn, messages)
     with one_commit():
         passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
         orders = _recent_orders(turn)
     commands = claude.read(turn, messages, orders, passages)
+    outages.note_success(Outage.ANSWERS)
     turn.reading["reader"] = "claude"
-    return [_as_heard(turn, command, said) for command in commands]
+    understood = {command.intent for command in commands if command.confidence >= SURE}
+    missed = [alarm for alarm in _alarms(turn, messages) if alarm.intent not in understood]
+    if missed:
+        turn.reading["overruled_by"] = sorted({alarm.intent for alarm in missed})
+    return [_as_heard(turn, command, said) for command in commands] + missed
 
 
 def _read_embedded(turn: Turn, messages: Sequence[Message], said: str) -> list[Heard]:
@@ -130,13 +139,20 @@ def _address_in_question(turn: Turn, orders: Sequence[Order]) -> Address | None:
     return turn.latest("address") or next(own, None)
 
 
-def _request_for_a_person(turn: Turn, said: str) -> list[Heard]:
-    """With every seat taken, this one thing does not wait. All else is left for Claude to read."""
-    for command in embedded_reader().read(said[:4000], Situation()):
-        if command.intent == Intent.HUMAN and command.confidence >= PLAINLY:
-            turn.reading["reader"] = "embedded"
-            return [_as_heard(turn, command, said)]
-    raise NoSeat
+def _read_without_a_seat(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
+    """What must reach a person does not wait. All else is left for Claude to read."""
+    if not (alarms := _alarms(turn, messages)):
+        raise NoSeat
+    turn.reading["reader"] = "embedded"
+    return alarms
+
+
+def _alarms(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
+    return [
+        _as_heard(turn, command, message.text)
+        for message in messages
+        for command in find_alarms(embedded_reader(), message.text)
+    ]
 
 
 def _as_heard(turn: Turn, command: Command, said: str) -> Heard:

@@ -21,46 +21,53 @@ class NoSeat(Exception):
 
 
 class Seats:
+    """A key names whose work it is, such as a conversation's. One key never holds two seats."""
+
     def __init__(self) -> None:
-        self._taken = 0
+        self._seated: set[Hashable] = set()
         self._line: dict[Hashable, Job] = {}
         self._counting = threading.Lock()
 
-    def run_if_free(self, job: Job) -> bool:
+    def run_if_free(self, key: Hashable, job: Job) -> bool:
         with self._counting:
-            if not self._take():
+            if not self._take(key):
                 return False
-        self._serve(job)
+        self._serve(key, job)
         return True
 
     def run_in_turn(self, key: Hashable, job: Job) -> None:
         """Returns at once if it has to queue. A key that is in line already keeps its place."""
         with self._counting:
-            if not self._take():
+            if not self._take(key):
                 self._line.setdefault(key, job)
                 return
-        self._serve(job)
+        self._serve(key, job)
 
     def empty_line(self) -> None:
         with self._counting:
             self._line.clear()
 
-    def _take(self) -> bool:
-        free: bool = self._taken < settings.MODEL_SEATS
-        self._taken += free
-        return free
+    def _take(self, key: Hashable) -> bool:
+        if key in self._seated or len(self._seated) >= settings.MODEL_SEATS:
+            return False
+        self._seated.add(key)
+        return True
 
-    def _serve(self, job: Job | None) -> None:
+    def _serve(self, key: Hashable, job: Job) -> None:
         """The seat goes straight to the next in line, so that nothing new can push in."""
-        while job:
+        while True:
             try:
                 job()
             except Exception:
                 log.exception("A job failed")
                 close_old_connections()
             with self._counting:
-                job = self._line.pop(next(iter(self._line))) if self._line else None
-                self._taken -= job is None
+                self._seated.remove(key)
+                key = next((each for each in self._line if each not in self._seated), None)
+                if key is None:
+                    return
+                self._seated.add(key)
+                job = self._line.pop(key)
 
 
 seats = Seats()

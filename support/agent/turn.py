@@ -3,16 +3,21 @@
 Nothing here is stored, said or done until `support.agent.worker` commits the turn under its lease.
 """
 
+import logging
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from django.conf import settings
+from django.utils import timezone
 
 from audit.trail import AGENT
+from orders.deadlines import within
 from orders.errors import Refusal
 from orders.search.words import terms
-from support.agent.claude import client
+from support.agent.claude import client, outages
+from support.agent.claude.client import Cause, Unavailable
 from support.agent.claude.grounding import find_fault
 from support.agent.commands import Intent
 from support.agent.seats import NoSeat
@@ -30,6 +35,13 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 T = TypeVar("T", covariant=True)
+
+log = logging.getLogger(__name__)
+
+# From when the customer began to wait. The rest of their minute is for the embedded reader.
+TIME_FOR_CLAUDE = timedelta(seconds=45)
+SHORTEST_CALL = 3  # seconds. With less left, none is begun.
+AFTER_A_CALL = 5  # seconds that the lease must still last, to make do without an answer
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,7 @@ class Turn:
     thanked: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
     model_calls: int = 0
+    fallback: Cause | None = None
     _cleared_for: int | None = None
     _results: dict[str, Any] = field(default_factory=dict)
 
@@ -146,19 +159,37 @@ class Turn:
         self.conversation.degraded = self.conversation.degraded or rule
         self.degraded_by = rule
 
+    @property
+    def seconds_for_claude(self) -> float:
+        """How long a call may take if it begins now. It is 0 when the time is up."""
+        now = timezone.now()
+        left = (min(self.conversation.due_at or now, now) + TIME_FOR_CLAUDE - now).total_seconds()
+        return min(left, settings.MODEL_TIMEOUT) if left >= SHORTEST_CALL else 0
+
     def require_claude(self) -> None:
-        """Looks once before each call, so a caller can ask before it prepares one."""
+        """Raises `Unavailable` if Claude cannot be called now. It looks once before each call."""
         if self._cleared_for != self.model_calls:
             client.require_available(self.conversation)
             self._cleared_for = self.model_calls
+        if not self.seconds_for_claude:
+            raise Unavailable("the customer has waited too long", Cause.LATE)
 
     def ask_claude(self, **request: Any) -> "Message":
         self.require_claude()
         if not self.seated:
             raise NoSeat
-        self.lease.extend(settings.MODEL_TIMEOUT)
+        seconds = self.seconds_for_claude or SHORTEST_CALL
+        self.lease.extend(seconds + AFTER_A_CALL)
         self.model_calls += 1
-        return client.create(self.conversation, **request)
+        with within(seconds):
+            return client.create(self.conversation, **request)
+
+    def fall_back(self, error: Unavailable) -> None:
+        """Logs and counts that this turn goes on without Claude. A turn counts once."""
+        if error.cause is not Cause.OFF and self.fallback is None:
+            log.warning("A turn goes on without Claude, because %s", error)
+            self.fallback = error.cause
+            self.effects.append(lambda _conversation: outages.count_fallback(error.cause))
 
     def may_say(self, text: str, sources: Sequence[str]) -> bool:
         """Whether a model's text stands up to its sources. The trail keeps any that does not."""

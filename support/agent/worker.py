@@ -18,7 +18,7 @@ from support.agent.turn import Turn
 from support.conversations import MESSAGES, load, next_action
 from support.handoff import Handoff, Trigger, hand_off
 from support.lease import Lease, LeaseLost
-from support.models import Author, Policy, Status
+from support.models import Author, Conversation, Policy, Status
 from support.models.action import FOR_A_WORKER
 from support.rollout import straight_to_staff
 from support.tools.running import MustWait, run_action
@@ -95,6 +95,17 @@ def _take_turn(lease: Lease, seated: bool) -> None:
         # If something else changed meanwhile, it may be what a task is waiting for.
         conversation.resume &= conversation.revision != before.revision
         commit_turn(conversation, turn)
+        _restart_the_wait(conversation, before)
+
+
+def _restart_the_wait(conversation: Conversation, before: Conversation) -> None:
+    """A customer who is being answered has not been waiting since the agent was last idle."""
+    if conversation.heard_seq > conversation.read_seq:
+        unread = {"recipient": Author.AGENT, "seq__gt": conversation.read_seq}
+        first = MESSAGES.first(conversation=conversation.id, **unread)
+        conversation.due_at = first.at if first else None
+    elif before.heard_seq == before.read_seq:  # it went on after a write, whose receipt they have
+        conversation.due_at = None
 
 
 def _think(turn: Turn) -> None:

@@ -13,7 +13,7 @@ from support.models.conversation import (
 from support.models.help import Article
 from support.models.mail import Mail
 from support.models.policy import Mode, Policy
-from support.models.usage import ConversationUsage, DailyUsage
+from support.models.usage import ConversationUsage, DailyUsage, Fallbacks, Outage
 from support.models.widget import WidgetSettings
 
 __all__ = [
@@ -27,9 +27,11 @@ __all__ = [
     "ConversationUsage",
     "CustomerContext",
     "DailyUsage",
+    "Fallbacks",
     "Mail",
     "Message",
     "Mode",
+    "Outage",
     "Policy",
     "Proof",
     "Standing",

@@ -1,4 +1,4 @@
-"""What Claude has been used for, by conversation and by day."""
+"""What Claude has been used for, by conversation and by day, and when it could not be."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -36,3 +36,44 @@ class DailyUsage(Usage):
 
     class Meta(Usage.Meta):
         constraints = [models.UniqueConstraint(fields=["day", "guests"], name="one_usage_a_day")]
+
+
+class Fallbacks(models.Model):
+    """How many turns have done without Claude, for one cause."""
+
+    cause = models.CharField(max_length=20, primary_key=True)
+    turns = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return f"{self.cause}: {self.turns}"
+
+
+class Outage(models.Model):
+    """One way of being without Claude, and what supervisors last heard of it."""
+
+    ANSWERS, CUSTOMERS_BUDGET, GUESTS_BUDGET = "answers", "customers' budget", "guests' budget"
+
+    subject = models.CharField(max_length=200, primary_key=True)  # one of those, or a model's name
+    since = models.DateTimeField(null=True)  # None once it is over
+    reason = models.TextField(blank=True)
+    reported = models.BooleanField(default=False)  # they were told that it began, and not yet more
+    reported_at = models.DateTimeField(null=True)
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        sentences = {
+            self.ANSWERS: _("Claude's answers cannot be used."),
+            self.CUSTOMERS_BUDGET: _("The day's token budget for customers is spent."),
+            self.GUESTS_BUDGET: _("The day's token budget for guests is spent."),
+        }
+        failing = _("Calls to %(model)s are failing.") % {"model": self.subject}
+        return str(sentences.get(self.subject, failing))
+
+    @property
+    def is_budget(self) -> bool:
+        return self.subject in (self.CUSTOMERS_BUDGET, self.GUESTS_BUDGET)

@@ -23,7 +23,8 @@ def account_question(turn: Turn) -> None:
     request = {"question": [heard.said for heard in turn.task.heard]}
     try:
         answer = look_around(turn, "account_question", request).text
-    except Unavailable:
+    except Unavailable as error:
+        turn.fall_back(error)
         answer = ""
     if not answer:
         raise Switch("order_status")

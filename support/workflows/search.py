@@ -43,7 +43,8 @@ def search(turn: Turn) -> None:
     limits = {"max_price": turn.latest("amount"), "in_stock": True}
     try:
         lead, found = _recommend(turn, query, limits)
-    except Unavailable:
+    except Unavailable as error:
+        turn.fall_back(error)
         lead, found = _look_up(turn, query, limits)
     if not found:
         turn.miss = "no product found"

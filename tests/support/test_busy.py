@@ -92,8 +92,10 @@ def test_a_confirmation_does_not_wait_with_its_own_conversations_question(one_se
     assert "1Z1003" in texts(chat)[-1]
 
 
-@pytest.mark.parametrize("text", ["Talk to a person", "I want to speak to a real human please"])
-def test_a_request_for_a_person_does_not_wait_for_a_seat(one_seat, text):
+@pytest.mark.parametrize(
+    "text", ["Talk to a person", "I want to speak to a real human please", "the lamp burned my arm"]
+)
+def test_a_request_for_a_person_or_an_injury_does_not_wait_for_a_seat(one_seat, text):
     chat = Chat("c2")
     with one_seat():
         chat.send(text)
@@ -154,8 +156,8 @@ def test_a_job_that_fails_gives_its_seat_to_the_next(settings, monkeypatch):
         seats.run_in_turn("next", lambda: ran.append("next"))
         raise RuntimeError
 
-    assert seats.run_if_free(fail)
-    assert seats.run_if_free(lambda: ran.append("later"))
+    assert seats.run_if_free("first", fail)
+    assert seats.run_if_free("later", lambda: ran.append("later"))
     assert ran == ["next", "later"]
 
 

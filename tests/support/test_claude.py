@@ -1,14 +1,12 @@
 """The Claude path, through the real SDK against the strict stand-in. No result here is Claude's."""
 
 import json
-import time
 
 import pytest
 
 from audit.models import Event
 from audit.trail import SYSTEM
 from orders.models import Product, Refund
-from support.agent.claude import client
 from support.agent.claude.grounding import find_fault
 from support.models import Action, ConversationUsage
 from support.policy import change_policy
@@ -123,36 +121,15 @@ def test_when_claude_fails_the_embedded_reader_answers_the_same_turn(chat, claud
     assert (readers(), chat.state["control"]) == (["embedded"], "agent")
 
 
-def test_after_a_timeout_later_turns_do_not_wait_until_claude_has_rested(
-    chat, claude_server, settings
-):
-    settings.MODEL_TIMEOUT = 0.2
-    claude_server.report(STATUS, before=lambda: time.sleep(1))
-    chat.say("where is order 1003")
-    chat.say("where is order 1001")
-    settings.MODEL_TIMEOUT = 15
-    client._resting_until[claude_server.url, settings.FAST_MODEL] = 0
-    claude_server.report(STATUS)
-    chat.say("where is order 1003")
-    assert (readers(), len(claude_server.requests)) == (["embedded", "embedded", "claude"], 2)
-
-
 @pytest.mark.parametrize("status", [404, 429, 529])
 def test_a_failure_of_the_loops_model_does_not_stop_the_reader(chat, claude_server, status):
-    claude_server.report(SEARCH | {"text": "kettle"})
-    claude_server.fail(status)
+    for _ in range(3):
+        claude_server.report(SEARCH | {"text": "kettle"})
+        claude_server.fail(status)
+        assert "Steel Kettle" in chat.say("a kettle under $50")
     claude_server.report(SEARCH | {"text": "lamp"})
-    assert "Steel Kettle" in chat.say("a kettle under $50")
     assert "Desk Lamp" in chat.say("and a lamp under $50")
-    assert (readers(), len(claude_server.requests)) == (["claude", "claude"], 3)
-
-
-@pytest.mark.parametrize(("told", "rest"), [("10", 10), ("86400", 300), ("soon", 30)])
-def test_a_rate_limit_is_waited_out_for_as_long_as_the_api_says(chat, claude_server, told, rest):
-    claude_server.fail(429, headers={"retry-after": told})
-    chat.say("where is order 1003")
-    until = client._resting_until[claude_server.url, "claude-haiku-5-5"]
-    assert until - time.monotonic() == pytest.approx(rest, abs=9)
+    assert readers() == ["claude"] * 4
 
 
 def test_a_handoff_with_the_model_down_still_tells_the_customer(chat, claude_server):

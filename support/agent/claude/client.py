@@ -1,8 +1,10 @@
-"""Every call to Claude: within the budgets, with a timeout, counted, and only if it finished."""
+"""Every call to Claude: within the budgets, with a deadline, counted, and only if it finished."""
 
 import json
+import logging
 import re
 import time
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +13,9 @@ from django.conf import settings
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from orders.deadlines import finish
+from orders.deadlines import finish, seconds_left, within
+from support.agent.claude import outages
+from support.agent.claude.failures import Failure
 from support.agent.claude.spending import has_budget, record_usage
 from support.models import Conversation
 
@@ -19,17 +23,34 @@ if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
     from anthropic.types import Message, ToolParam
 
+log = logging.getLogger(__name__)
+
 FINISHED = ("end_turn", "tool_use")
-REQUEST_FAULTS = (400, 413, 422)  # about one request, and no reason to stop sending others
+FAILURES_BEFORE_REST = 3  # calls in a row
 REST_SECONDS, LONGEST_REST = 30, 300
+RETRY_PAUSE, LONGEST_PAUSE = 0.5, 5  # seconds. Past that, the embedded reader is the better answer.
 ARGUMENT_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")  # any other makes the API refuse the request
 
 # By URL and model: each model has its own rate limit, and one can be down or retired alone.
 _resting_until: dict[tuple[str, str], float] = {}
 
 
+class Cause(StrEnum):
+    OFF = "off"
+    BUDGET = "budget"
+    RESTING = "resting"
+    LATE = "late"  # the customer has waited too long for another call
+    TIMEOUT = "timeout"
+    ERROR = "error"
+    UNUSABLE = "unusable"
+
+
 class Unavailable(Exception):
     """Claude gave no usable answer, or was not asked."""
+
+    def __init__(self, why: str, cause: Cause = Cause.UNUSABLE) -> None:
+        super().__init__(why)
+        self.cause = cause
 
 
 def sdk() -> "AsyncAnthropic":
@@ -40,7 +61,7 @@ def sdk() -> "AsyncAnthropic":
 def _build(key: str, base_url: str) -> "AsyncAnthropic":
     from anthropic import AsyncAnthropic  # takes seconds, so only a shop with a key pays for it
 
-    # No retries: the embedded reader answers sooner than a second try would.
+    # The SDK's own retry would wait for as long as `retry-after` says, and log no failure.
     return AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0)
 
 
@@ -52,51 +73,59 @@ def send(**request: Any) -> "Message":
 
 def require_available(conversation: Conversation) -> None:
     if not settings.ANTHROPIC_API_KEY:
-        raise Unavailable("there is no key")
+        raise Unavailable("there is no key", Cause.OFF)
     _require_rested(settings.FAST_MODEL)
     if not has_budget(conversation):
-        raise Unavailable("the token budget is spent")
+        raise Unavailable("the token budget is spent", Cause.BUDGET)
 
 
 def create(conversation: Conversation, *, model: str, **request: Any) -> "Message":
-    """The caller has checked `require_available`."""
-    from anthropic import APIError
-    from anthropic.types import Message
-
+    """Takes at most `MODEL_TIMEOUT`, retry included. The caller has checked `require_available`."""
     _require_rested(model)
     service, timeout = (settings.ANTHROPIC_BASE_URL, model), settings.MODEL_TIMEOUT
     if service in _resting_until:
         _resting_until[service] = time.monotonic() + timeout  # one turn finds out for all
-    try:
-        response = send(model=model, max_tokens=4096, **request)
-    except (APIError, ValueError, TimeoutError) as error:
-        _resting_until.pop(service, None)
-        if rest := _rest_after(error):
-            _resting_until[service] = time.monotonic() + rest
-        raise Unavailable(f"the call to {model} ended in {type(error).__name__}") from error
+    with within(timeout):
+        answer = _try(model, request)
+        if isinstance(answer, Failure) and answer.may_pass:
+            pause = RETRY_PAUSE if answer.retry_after is None else answer.retry_after
+            if pause <= min(LONGEST_PAUSE, seconds_left() / 2):
+                time.sleep(pause)
+                answer = _try(model, request)
     _resting_until.pop(service, None)
-    if not isinstance(response, Message) or not response.usage or response.content is None:
-        raise Unavailable("the answer is not a message")
-    record_usage(conversation, model, response.usage)
-    if response.stop_reason not in FINISHED:
-        raise Unavailable(f"it stopped with {response.stop_reason}")
-    return response
+    if isinstance(answer, Failure):
+        several = outages.note_failure(model, str(answer), limit=FAILURES_BEFORE_REST)
+        if several and not answer.is_about_the_request:
+            rest = min(answer.retry_after or REST_SECONDS, LONGEST_REST)
+            _resting_until[service] = time.monotonic() + rest
+        cause = Cause.TIMEOUT if answer.timed_out else Cause.ERROR
+        raise Unavailable(f"the call to {model} failed", cause)
+    outages.note_success(model)
+    record_usage(conversation, model, answer.usage)
+    if answer.stop_reason not in FINISHED:
+        raise Unavailable(f"it stopped with {answer.stop_reason}")
+    return answer
+
+
+def _try(model: str, request: dict[str, Any]) -> "Message | Failure":
+    from anthropic import APIError
+    from anthropic.types import Message
+
+    try:
+        answer = send(model=model, max_tokens=4096, **request)
+        if isinstance(answer, Message) and answer.usage and answer.content is not None:
+            return answer
+        failure = Failure("The answer is not a message.")
+    except (APIError, ValueError, TimeoutError) as error:
+        failure = Failure.from_error(error)
+    facts = {"model": model, "status": failure.status, "request_id": failure.request_id}
+    log.warning("A call to %s failed: %s", model, failure, extra={"facts": facts})
+    return failure
 
 
 def _require_rested(model: str) -> None:
     if time.monotonic() < _resting_until.get((settings.ANTHROPIC_BASE_URL, model), 0):
-        raise Unavailable(f"{model} failed a moment ago")
-
-
-def _rest_after(error: Exception) -> float:
-    from anthropic import APIStatusError
-
-    if not isinstance(error, APIStatusError):
-        return REST_SECONDS
-    if error.status_code in REQUEST_FAULTS:
-        return 0
-    told = error.response.headers.get("retry-after", "")
-    return min(float(told), LONGEST_REST) if told.isdecimal() else REST_SECONDS
+        raise Unavailable(f"{model} is resting after several failures", Cause.RESTING)
 
 
 def compose(conversation: Conversation, *, system: str, data: dict[str, Any]) -> str:

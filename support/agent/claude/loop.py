@@ -2,7 +2,6 @@
 
 import calendar
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,7 +20,6 @@ from support.tools.declaration import TOOLS, ReadTool
 
 MAX_CALLS = 10
 MAX_TOKENS = 120_000
-MAX_TIMEOUTS = 4  # the whole run may take as long as so many calls that time out
 MAX_RESULT = 12_000  # characters
 MAX_TOOLS_AT_ONCE = 8
 ITS_OWN_DOING = ("INVALID_ARGUMENTS", "TOOL_NOT_ALLOWED")  # refusals that are no news to a customer
@@ -74,7 +72,6 @@ def look_around(
     reads = [TOOLS[name] for name in turn.tools if name not in turn.policy.disabled_tools]
     tools = [_as_param(t) for t in reads if isinstance(t, ReadTool)]
     findings, tokens = Findings(), 0
-    give_up_at = time.monotonic() + MAX_TIMEOUTS * settings.MODEL_TIMEOUT
 
     def run(name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         return _run(turn, findings, name, {**arguments, **(fixed or {}).get(name, {})})
@@ -113,7 +110,7 @@ def look_around(
         tokens += (
             usage.input_tokens + usage.output_tokens + (usage.cache_creation_input_tokens or 0)
         )
-        if tokens > MAX_TOKENS or time.monotonic() > give_up_at:
+        if tokens > MAX_TOKENS or not turn.seconds_for_claude:
             break
     raise Handoff(Trigger.NO_PROGRESS, "loop_limit", "The agent ran out of calls, tokens or time.")
 

@@ -17,13 +17,17 @@ CACHE_WRITE, CACHE_READ = Decimal("1.25"), Decimal("0.1")  # times the input pri
 
 
 def has_budget(conversation: Conversation) -> bool:
+    policy, here = Policy.current(), rows_of(ConversationUsage).first(conversation=conversation.id)
+    if (here.tokens if here else 0) >= policy.tokens_per_conversation:
+        return False
+    return not is_day_spent(policy, guests=not conversation.context.verified)
+
+
+def is_day_spent(policy: Policy, *, guests: bool) -> bool:
     """Guests have a day's budget of their own, so that they cannot spend the customers'."""
-    policy, guests = Policy.current(), not conversation.context.verified
     per_day = policy.guest_tokens_per_day if guests else policy.tokens_per_day
-    here = rows_of(ConversationUsage).first(conversation=conversation.id)
     today = rows_of(DailyUsage).first(day=timezone.localdate(), guests=guests)
-    spent_here, spent_today = here.tokens if here else 0, today.tokens if today else 0
-    return spent_here < policy.tokens_per_conversation and spent_today < per_day
+    return (today.tokens if today else 0) >= per_day
 
 
 @transaction.atomic
