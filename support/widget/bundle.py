@@ -15,7 +15,7 @@ from django.utils import translation
 
 from support.customer import MAX_MESSAGE_LENGTH
 from support.models import WidgetSettings
-from support.widget import photos
+from support.widget import photos, pixels
 from support.widget.colours import palette
 from support.widget.strings import list_strings
 
@@ -68,7 +68,7 @@ def _build(
         "privacy": privacy,
         "maxLength": MAX_MESSAGE_LENGTH,
         "maxPhotoBytes": photos.MAX_BYTES,
-        "photoTypes": [f"image/{kind.lower()}" for kind in photos.MAX_PIXELS],
+        "photoTypes": [f"image/{kind.lower()}" for kind in pixels.MAX_PIXELS],
         # All of them, because only the browser knows the language of the shop's page.
         "strings": {language: _translated(language) for language in languages},
     }
