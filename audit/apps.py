@@ -10,4 +10,6 @@ class AuditConfig(AppConfig):
     verbose_name = _("Audit")
 
     def ready(self) -> None:
+        from audit import staff_names  # noqa: F401  (receivers)
+
         post_migrate.connect(install_triggers, sender=self)

@@ -12,11 +12,12 @@ from pydantic_core import to_json
 
 from audit.chain import FIELDS, in_pages, write_time
 from audit.models import Event
+from audit.staff_names import with_staff
 from audit.trail import Actor, personal_part, record
 from audit.wording import describe
 
 FORMATS = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
-COLUMNS = ["id", *FIELDS, "description", "personal"]
+COLUMNS = ["id", *FIELDS, "description", "personal", "staff"]
 # Where a spreadsheet may begin a cell. In much of Europe it splits lines at semicolons.
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
@@ -28,7 +29,7 @@ def export_events(
     end = Event.objects.aggregate(end=Max("pk", default=0))["end"]
     record("trail.exported", actor=actor, summary=form, personal=filters)
     # Not a join: PostgreSQL would merge from the start of the other table for every page.
-    pages = in_pages(events.filter(pk__lte=end).prefetch_related("content"), 200)
+    pages = in_pages(with_staff(events).filter(pk__lte=end).prefetch_related("content"), 200)
     return _as_csv(pages) if form == "csv" else _as_lines(pages)
 
 
@@ -38,16 +39,20 @@ def as_record(event: Event) -> dict[str, Any]:
     return fields | {"at": write_time(event.at)} | words
 
 
+def _as_row(event: Any) -> dict[str, Any]:
+    return as_record(event) | {"staff": event.staff}
+
+
 def _as_lines(pages: Iterator[list[Event]]) -> Iterator[str]:
     for page in pages:
-        yield "".join(f"{to_json(as_record(event)).decode()}\n" for event in page)
+        yield "".join(f"{to_json(_as_row(event)).decode()}\n" for event in page)
 
 
 def _as_csv(pages: Iterator[list[Event]]) -> Iterator[str]:
     yield f"\ufeff{','.join(COLUMNS)}\r\n"  # without the mark, Excel garbles Chinese
     for page in pages:
         text = StringIO()
-        csv.writer(text).writerows(map(_as_cell, as_record(event).values()) for event in page)
+        csv.writer(text).writerows(map(_as_cell, _as_row(event).values()) for event in page)
         yield text.getvalue()
 
 

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from unfold.contrib.filters.admin import DropdownFilter, RangeDateFilter, TextFilter
 
 from audit.models import Event
+from audit.staff_names import done_by
 
 LATE = 1000  # on PostgreSQL, an event can commit after some with higher ids
 
@@ -23,11 +24,19 @@ class Exactly:
 
     def queryset(self, request: HttpRequest, events: QuerySet[Event]) -> QuerySet[Event]:
         wanted = (self.value() or "").replace("\0", "").strip()
-        return events.filter(**{self.parameter_name: wanted}) if wanted else events
+        return self.narrow(events, wanted) if wanted else events
+
+    def narrow(self, events: QuerySet[Event], wanted: str) -> QuerySet[Event]:
+        return events.filter(**{self.parameter_name: wanted})
 
 
 class Typed(Exactly, TextFilter):
     pass
+
+
+class Acted(Typed):
+    def narrow(self, events: QuerySet[Event], wanted: str) -> QuerySet[Event]:
+        return done_by(events, wanted)
 
 
 class Chosen(Exactly, DropdownFilter):

@@ -63,3 +63,18 @@ class Seal(models.Model):
 
     def __str__(self) -> str:
         return f"seal {self.pk}"
+
+
+class StaffName(models.Model):
+    """A name that a staff account took. Events with that name are its own until another takes it."""
+
+    account = models.BigIntegerField(null=True)  # no foreign key, since the row outlives it
+    name = models.CharField(max_length=150, db_index=True)
+    since = models.PositiveBigIntegerField()  # an event's id
+    today = models.CharField(max_length=200)  # the account's name, or `name#id` once it is deleted
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return f"{self.name} from event {self.since}"

@@ -19,6 +19,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from audit.models import ActorKind, Content, Event
 from audit.prepared import Prepared, save
+from audit.staff_names import with_staff
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,7 @@ def personal_part(event: Event) -> dict[str, Any]:
 def record_look(conversation: UUID, customer: str, staff: AbstractBaseUser | AnonymousUser) -> None:
     """An open page asks again whenever something changes, so one event stands for a sitting."""
     actor = Actor.staff(staff)
-    looks = Event.objects.filter(conversation=conversation, name=VIEWED, actor=actor.id)
+    looks = with_staff(Event.objects.filter(conversation=conversation, name=VIEWED))
+    looks = looks.filter(staff=actor.id)
     if not any(at > timezone.now() - SITTING for at in looks.values_list("at", flat=True)):
         record(VIEWED, actor=actor, conversation=conversation, customer=customer)

@@ -21,11 +21,12 @@ from unfold.contrib.filters.admin import ChoicesDropdownFilter
 from audit.admin import ReadOnly
 from audit.checkpoints import BadCheckpoint
 from audit.exporting import FORMATS, export_events
-from audit.filters import Chosen, Days, Typed, by
+from audit.filters import Acted, Chosen, Days, Typed, by
 from audit.lists import LongList
 from audit.models import Event
 from audit.outline import outline
 from audit.sealing import take_checkpoint
+from audit.staff_names import done_by, with_staff
 from audit.trail import Actor, personal_part, record, record_look
 from audit.verifying import Broken
 from audit.wording import describe
@@ -42,7 +43,8 @@ class EventAdmin(ReadOnly, LongList):
     list_display = ["time", "who", "what", "tool", "order", "rule", "in_conversation"]
     list_display_links = ["time"]
     list_filter = [
-        *(by(field, Typed) for field in ("customer", "order", "actor")),
+        *(by(field, Typed) for field in ("customer", "order")),
+        by("actor", Acted),
         ("actor_kind", ChoicesDropdownFilter),
         *(by(field, Chosen) for field in ("name", "tool", "rule")),
         ("at", Days),
@@ -50,8 +52,8 @@ class EventAdmin(ReadOnly, LongList):
     list_filter_submit = True
     list_before_template = "compliance/exports.html"
     list_select_related = ["content"]
-    search_keys = ["customer", "order", "actor"]
-    search_fields = ["customer__exact", "order__exact", "actor__exact"]
+    search_keys = ["customer", "order"]
+    search_fields = ["customer__exact", "order__exact"]
     search_help_text = _("Order, e-mail, customer id or staff")
     show_facets = admin.ShowFacets.NEVER
     fields = [
@@ -71,15 +73,23 @@ class EventAdmin(ReadOnly, LongList):
             *super().get_urls(),
         ]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
+        return with_staff(super().get_queryset(request))
+
     def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> Any:
         """The trail holds no address, and spells an order as the shop does."""
         typed = typed.replace("\0", "").strip()
-        if "@" in typed and not rows.filter(actor=typed).exists():
+        if not typed:
+            return rows, False
+        acted = done_by(rows, typed)
+        if "@" in typed and not acted.exists():
             return _about_address(request, rows, typed), False
         other = typed.removeprefix("#") if typed.startswith("#") else f"#{typed}"
-        orders = rows.filter(order__in=[other, other.upper()]) if other and typed else rows.none()
+        orders = rows.filter(order__in=[other, other.upper()]) if other else rows.none()
         found, _duplicates = super().get_search_results(request, rows, typed)
-        return (found | orders if orders.exists() else found), False
+        for more in (orders, acted):
+            found = found | more if more.exists() else found
+        return found, False
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         found = super().get_changelist_instance(request)

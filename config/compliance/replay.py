@@ -13,6 +13,7 @@ from django_stubs_ext import StrOrPromise
 
 from audit.models import ActorKind, Event
 from audit.outline import outline
+from audit.staff_names import with_staff
 from audit.trail import CONVERSATION_ERASED, SAME_AS, personal_part, record_look
 from config.compliance.tracing import name_actor, trace_writes
 from escalations.pages.desk import word_step
@@ -48,7 +49,7 @@ class Step:
 @permission_required("audit.view_event", raise_exception=True)
 def replay(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
     rows = Event.objects.filter(conversation=conversation_id).select_related("content")
-    if not (events := list(rows.order_by("pk"))):
+    if not (events := list(with_staff(rows).order_by("pk"))):
         raise Http404
     customer = max(event.customer for event in events)
     record_look(conversation_id, customer, request.user)

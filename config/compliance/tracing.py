@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from audit.models import ActorKind, Event
+from audit.staff_names import with_staff
 from escalations.facts import for_staff
 from escalations.pages.wording import why_held
 from orders.erasing import ERASED
@@ -30,13 +32,17 @@ def trace_writes(events: Iterable[Event]) -> list[Trace]:
     return [_trace(action) for action in actions]
 
 
-def name_actor(event: Event) -> str:
-    return f"{event.get_actor_kind_display()} {event.actor}".strip()
+def name_actor(event: Any) -> str:
+    """For an event that came through `with_staff`."""
+    name = event.staff or event.actor
+    if event.actor not in (name, name.rpartition("#")[0]):
+        name = _("%(name)s (then %(former)s)") % {"name": name, "former": event.actor}
+    return f"{event.get_actor_kind_display()} {name}".strip()
 
 
 def _trace(action: Action) -> Trace:
     events = Event.objects.filter(conversation=action.conversation_id, data__action=str(action.id))
-    history = list(events.filter(name__startswith="action.").order_by("pk"))
+    history = list(with_staff(events).filter(name__startswith="action.").order_by("pk"))
     steps = {event.name.removeprefix("action."): event for event in history}
     first, last = history[0], history[-1]
     rows = [(_("Asked for by"), _asker(first, steps.get(Status.RUNNING)))]

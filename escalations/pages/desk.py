@@ -10,6 +10,7 @@ from django.utils.translation import get_language
 from pydantic import ValidationError
 
 from audit.models import ActorKind, Event
+from audit.staff_names import with_staff
 from audit.trail import personal_part
 from audit.wording import describe as describe_event
 from escalations import team
@@ -106,7 +107,7 @@ class Desk:
         sent = Event.objects.filter(
             conversation=self.conversation.id, name="message.sent", actor_kind=ActorKind.STAFF
         )
-        written = dict(sent.values_list("data__seq", "actor"))
+        written = dict(with_staff(sent).values_list("data__seq", "staff"))
         users = User.objects.filter(username__in=written.values())
         names = {user.username: team.name_of(user) for user in users}
         return {seq: names.get(actor, actor) for seq, actor in written.items()}
@@ -156,7 +157,7 @@ class Desk:
         return [(describe(action), action) for action in reversed(self.actions)]
 
     def steps(self) -> list[tuple[str, Event]]:
-        events = steps_of(self.conversation.id)[:MAX_STEPS]
+        events = with_staff(steps_of(self.conversation.id))[:MAX_STEPS]
         return [(word_step(event), event) for event in events]
 
     def others(self) -> list[Conversation]:
