@@ -1,13 +1,17 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
+from django.db import transaction
 from django.db.models import QuerySet, URLField
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
@@ -19,7 +23,9 @@ from audit.lists import LongList
 from audit.trail import Actor, record
 from config.models import Delivery, Token, Webhook
 from config.signin import devices
+from config.signin.owners import OWNER_FLAGS, object_to_losing
 from orders.admin import for_each
+from support.models import Policy
 
 ROLE_FIELDS = ["groups", "is_active", "is_staff", "is_superuser"]
 ROLE_LABELS = {
@@ -30,7 +36,7 @@ ROLE_LABELS = {
 }
 
 admin.site.unregister([User, Group])  # groups are the roles, and config.roles owns those
-admin.site.unregister(TOTPDevice)  # its page would show everyone's keys
+admin.site.unregister([TOTPDevice, StaticDevice])  # their pages would show everyone's keys
 
 
 class RoleField(forms.ModelMultipleChoiceField[Group]):
@@ -38,11 +44,39 @@ class RoleField(forms.ModelMultipleChoiceField[Group]):
         return str(ROLE_LABELS.get(group.name, group.name))
 
 
+class StaffForm(UserChangeForm):
+    def clean(self) -> dict[str, Any]:
+        cleaned: dict[str, Any] = super().clean()
+        stays = all(cleaned.get(flag) for flag in OWNER_FLAGS)
+        if not stays and (objection := object_to_losing([self.instance])):
+            raise forms.ValidationError(objection)
+        return cleaned
+
+
+class PasswordForm(AdminPasswordChangeForm):
+    def clean(self) -> dict[str, Any]:
+        cleaned: dict[str, Any] = super().clean()
+        if not cleaned["set_usable_password"] and (objection := object_to_losing([self.user])):
+            self.add_error("password1", objection)  # the page shows only its fields' errors
+        return cleaned
+
+
+@contextmanager
+def one_at_a_time(request: HttpRequest) -> Iterator[None]:
+    """Or two owners could each count on the other to stay, and both go."""
+    if request.method != "POST":
+        yield
+        return
+    with transaction.atomic():
+        Policy.lock()
+        yield
+
+
 @admin.register(User)
 class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
-    form = UserChangeForm
+    form = StaffForm
     add_form = UserCreationForm
-    change_password_form = AdminPasswordChangeForm
+    change_password_form = PasswordForm
     list_display = ["username", "first_name", "email", "role", "is_active", "two_step"]
     actions = ["unlock", "turn_off_two_step"]
     fieldsets = [
@@ -52,6 +86,28 @@ class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
     add_fieldsets = [
         (None, {"fields": ["username", "first_name", "email", "password1", "password2", "groups"]})
     ]
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with one_at_a_time(request):
+            return super().changeform_view(request, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with one_at_a_time(request):
+            return super().changelist_view(request, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with one_at_a_time(request):
+            return super().delete_view(request, *args, **kwargs)
+
+    def user_change_password(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        with one_at_a_time(request):
+            return super().user_change_password(request, *args, **kwargs)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Deleting one account and deleting several both stop at what this calls protected."""
+        shown, counts, needed, protected = super().get_deleted_objects(objs, request)
+        objection = object_to_losing(objs)
+        return shown, counts, needed, [objection] if objection else protected
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         return RoleField(
@@ -67,6 +123,10 @@ class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff |= not change
+        if change and "username" in form.changed_data:
+            summary = f"{form.initial['username']} → {obj.username}"
+            actor = Actor.staff(request.user)
+            record("account.renamed", actor=actor, summary=summary, account=obj.pk)
         super().save_model(request, obj, form, change)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:

@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
 from config import errors, views
-from config.signin.views import two_step
+from config.signin.views import sign_in, two_step
 from orders.shopify.signin import shopify_sign_in
 from orders.shopify.webhook import shopify_webhook
 from orders.stripe.webhook import stripe_webhook
@@ -26,7 +26,8 @@ urlpatterns = [
     path("", include("support.api.urls")),
     path("", include("escalations.urls")),
     path("admin/", include("config.compliance.urls")),
-    path("admin/two-step/", admin.site.admin_view(two_step)),
+    path("admin/login/", sign_in),
+    path("admin/two-step/", two_step, name="two-step"),
     path("admin/", admin.site.urls),
 ]
 handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.server_error

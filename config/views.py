@@ -21,6 +21,9 @@ from unfold.widgets import INPUT_CLASSES
 from audit.trail import Actor, record
 from config.operating.metrics import write_metrics
 from config.operating.readiness import find_obstacle
+from config.signin.owners import owners
+from config.signin.requirement import needs_two_step
+from config.signin.views import enrol
 from support.models import Policy
 
 SALT = "config.owner"
@@ -46,8 +49,8 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 
 def owner_link() -> str | None:
-    """The link stops working once there is an owner."""
-    if User.objects.filter(is_superuser=True).exists():
+    """The link stops working once there is an active owner."""
+    if owners().exists():
         return None
     return reverse("create-owner", args=[TimestampSigner(salt=SALT).sign("owner")])
 
@@ -82,5 +85,8 @@ class CreateOwner(FormView[OwnerForm]):
         form.instance.is_staff = form.instance.is_superuser = True
         owner = form.save()
         record("account.created", actor=Actor.staff(owner), summary=f"{owner.username} (owner)")
+        checklist = reverse("admin:support_widgetsettings_changelist")
+        if needs_two_step(owner):
+            return enrol(self.request, owner, then=checklist)
         login(self.request, owner)
-        return redirect("admin:support_widgetsettings_changelist")  # it has the checklist
+        return redirect(checklist)

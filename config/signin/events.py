@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth import signals
 from django.contrib.auth.models import User
 from django.db.models.signals import post_save
@@ -9,6 +10,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 
 from audit.trail import SYSTEM, Actor, record
+from config.signin.notices import notices_for
 
 
 def note_access(name: str, request: HttpRequest, user: User, **facts: Any) -> None:
@@ -18,6 +20,8 @@ def note_access(name: str, request: HttpRequest, user: User, **facts: Any) -> No
 
 @receiver(signals.user_logged_in)
 def signed_in(request: HttpRequest, user: User, **_rest: Any) -> None:
+    for notice in notices_for(user) if user.is_superuser else ():
+        messages.warning(request, notice, fail_silently=True)
     note_access("staff.signed_in", request, user, two_step=hasattr(user, "otp_device"))
 
 

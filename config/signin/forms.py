@@ -8,6 +8,8 @@ from unfold.forms import AuthenticationForm
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from config.signin.devices import accepts, device_of
+from config.signin.enrolment import EnrolmentNeeded
+from config.signin.requirement import needs_two_step
 
 WRONG_CODE = _("That code isn’t right, or has been used. Wait for the next one.")
 
@@ -16,7 +18,7 @@ def code_field(**options: Any) -> forms.CharField:
     attrs = {"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}
     widget = UnfoldAdminTextInputWidget(attrs)
     label = _("Code from your authenticator app")
-    return forms.CharField(label=label, max_length=12, widget=widget, **options)
+    return forms.CharField(label=label, max_length=40, widget=widget, **options)
 
 
 class CodeForm(forms.Form):
@@ -26,7 +28,7 @@ class CodeForm(forms.Form):
 class SignInForm(AuthenticationForm):
     """Asks for a code once the password is right, if the account has two-step sign-in."""
 
-    code = code_field(required=False)
+    code = code_field(required=False, help_text=_("Or one of your recovery codes."))
     wants_code = False
 
     def clean(self) -> dict[str, Any]:
@@ -43,13 +45,17 @@ class SignInForm(AuthenticationForm):
 
     def _check_code(self) -> None:
         user = self.get_user()
-        if user is None or (device := device_of(user)) is None:
+        if user is None:
+            return
+        if (device := device_of(user)) is None:
+            if needs_two_step(user):
+                raise EnrolmentNeeded(user)  # past Django's view, which would sign them in
             return
         self.wants_code = self.fields["password"].widget.render_value = True
         del self.fields["username"].widget.attrs["autofocus"]
         if not (code := self.cleaned_data.get("code")):
             raise forms.ValidationError(_("Now enter the code from your authenticator app."))
-        if not accepts(device, code):
+        if not accepts(user, code):
             credentials = {"username": self.cleaned_data["username"]}
             user_login_failed.send(__name__, credentials=credentials, request=self.request)
             raise forms.ValidationError(WRONG_CODE)

@@ -98,4 +98,7 @@ def test_turning_two_step_off_takes_a_code_and_the_key_is_not_shown_again(sam):
     assert 'id="key"' not in browser.post("/admin/two-step/", {"code": "abcdef"}).text
     assert TOTPDevice.objects.filter(confirmed=True).exists()
     assert "is off" in browser.post("/admin/two-step/", {"code": code(1)}, follow=True).text
-    assert trail()[-2:] == ["account.two_step_on", "account.two_step_off"]
+    assert [name for name in trail() if "two_step" in name] == [
+        "account.two_step_on",
+        "account.two_step_off",
+    ]
