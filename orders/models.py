@@ -17,6 +17,7 @@ from orders.money import ZERO
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
 from orders.shopify import models as shopify_models  # noqa: F401  (registers its tables)
+from orders.stripe.models import CardHold  # noqa: F401  (registers its table)
 from orders.wording import LABELS
 
 

@@ -13,6 +13,7 @@ from orders.models import Return, Transfer
 from orders.money import ZERO, write_money
 from orders.prose import join_sentences
 from orders.shopify.outcomes import refund_bounced
+from orders.stripe.refusals import SETUP_FAULTS, explain
 from orders.stripe.transfers import MAYBE_PAID, transfer_failed
 from orders.writes import Quote, Receipt
 from support import signals
@@ -46,7 +47,8 @@ def tell_of_return(goods: Return, quote: Quote, pending: bool, **_rest: Any) -> 
         sentences = [_("We've received your return %(code)s.") % {"code": goods.code}]
         if goods.exchange:
             sentences.append(_("Your replacement is being prepared."))
-        text = join_sentences(*sentences, *money_sentences(quote, Receipt(pending=pending)))
+        money = money_sentences(quote, Receipt(pending=pending), goods.code)
+        text = join_sentences(*sentences, *money)
         add_message(conversation, SYSTEM, text, private=True)
         if owed := [refund.amount for refund in quote.refunds if refund.by_staff]:
             amount = write_money(sum(owed, ZERO), quote.currency)
@@ -97,9 +99,14 @@ def tell_of_failed_transfer(transfer: Transfer, reason: str, **_rest: Any) -> No
             "%(amount)s was not refunded, because Stripe shows another refund or a dispute. "
             "Check there, and pay only what is still owed."
         )
+    elif reason in SETUP_FAULTS:
+        details = (
+            "%(amount)s was not refunded, and will not be sent again from here. "
+            "Check in Stripe that it is still owed, and pay it by hand."
+        )
     else:
         details = "Stripe could not refund %(amount)s. Pay it another way."
-    why = f" The reason given is {reason}." if reason else ""
+    why = f" {explain(reason)}" if reason else ""
     with changing(action.conversation_id) as conversation:
         if transfer.refund:
             text = str(REFUND_FAILED)

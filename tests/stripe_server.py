@@ -15,6 +15,10 @@ def error(status, kind, message="", code=None):
     return status, {"error": {"type": kind, "message": message, "code": code}}
 
 
+def metadata_in(form):
+    return {k[len("metadata[") : -1]: v for k, v in form.items() if k.startswith("metadata[")}
+
+
 class StripeServer(Loopback):
     """Each entry of `faults` spoils one POST:
 
@@ -65,6 +69,9 @@ class StripeServer(Loopback):
             ):
                 charge = {"object": "charge", "disputed": bool(self.intents[id].get("disputed"))}
                 return 200, self.intents[id] | {"latest_charge": charge}
+            case ["payment_intents"]:
+                found = [i for i in self.intents.values() if i.get("customer") == query["customer"]]
+                return 200, {"object": "list", "data": found, "has_more": False}
             case ["disputes"]:  # an intent's `disputed` is True, or the dispute's status
                 status = self.intents[query["payment_intent"]].get("disputed")
                 found = [{"status": "needs_response" if status is True else status}]
@@ -104,7 +111,9 @@ class StripeServer(Loopback):
                 status = (
                     "requires_capture" if form.get("capture_method") == "manual" else "succeeded"
                 )
-                return 200, self.paid(f"pi_{uuid4().hex}", int(form["amount"]), status)
+                intent = self.paid(f"pi_{uuid4().hex}", int(form["amount"]), status)
+                intent.update(customer=form["customer"], metadata=metadata_in(form))
+                return 200, intent
             case ["payment_intents", id, verb] if self.intents[id]["status"] == "requires_capture":
                 self.intents[id]["status"] = {"capture": "succeeded", "cancel": "canceled"}[verb]
                 return 200, self.intents[id]
@@ -132,9 +141,7 @@ class StripeServer(Loopback):
             "amount": int(form["amount"]),
             "payment_intent": intent["id"],
             "status": self.refund_status,
-            "metadata": {
-                k[len("metadata[") : -1]: v for k, v in form.items() if k.startswith("metadata[")
-            },
+            "metadata": metadata_in(form),
         }
         return 200, self.refunds[id]
 

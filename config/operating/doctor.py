@@ -15,6 +15,7 @@ from config.operating.readiness import reach_broker
 from orders.diagnosis import Diagnosable, Finding, Verdict
 from orders.models import Order, Product
 from orders.port import get_store
+from orders.stripe import checkup as stripe
 from support.agent.claude.client import send
 from support.agent.readers import embedded_reader
 from support.models import Policy
@@ -147,8 +148,9 @@ CHECKS: dict[str, tuple[Callable[[], Iterable[Finding]], str]] = {
     "secrets": (_secrets, "Check the secrets in the environment."),
     "address": (_address, "Correct COUNTERHAND_URL."),
     "store": (_store, "Check the store's address and credentials."),
+    "stripe": (stripe.diagnose, "Allow api.stripe.com, or correct STRIPE_BASE_URL."),
 }
-NEEDS = {"worker": "broker", "store": "database"}
+NEEDS = {"worker": "broker", "store": "database", "stripe": "database"}
 
 
 def examine() -> Iterator[tuple[str, Finding]]:

@@ -1,22 +1,23 @@
 """Charges take two steps, so that money moves only for a change that was made.
 
 The card is authorised, the change commits with a `Transfer`, and that transfer captures the money.
-An authorisation that is never captured takes nothing, so losing its answer is harmless.
+An authorisation that no change uses is released: see `holds`.
 """
 
-import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from orders.errors import Refusal
+from orders.errors import Category, Refusal
 from orders.models import PaymentMethod
 from orders.records import Provider
 from orders.stripe.client import KEY, minor_units, sdk
+from orders.stripe.holds import IN_USE_FOR, note_intent, release_if_unused
+from orders.stripe.models import CardHold
+from orders.stripe.refusals import explain, log_failure, refusal_in
 from orders.writes import Quote
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -28,45 +29,61 @@ def authorised(customer: str, quote: Quote, key: str) -> Iterator[str]:
     if method is None:
         yield ""
         return
-    intent = _authorise(method, quote, f"{key}:authorise")
+    hold = _record_hold(method, quote, f"{key}:authorise")
+    status = _authorise(hold, method)
     try:
-        yield intent
+        if status != "requires_capture":
+            raise _not_taken()
+        yield hold.intent
     except Refusal:
-        _release(intent)
+        release_if_unused(hold)
         raise
 
 
-def _authorise(method: PaymentMethod, quote: Quote, key: str) -> str:
+def _record_hold(method: PaymentMethod, quote: Quote, key: str) -> CardHold:
+    request = {
+        "amount": minor_units(quote.charged, quote.currency),
+        "currency": quote.currency.lower(),
+        "customer": method.stripe_customer,
+        "payment_method": method.reference,
+        "capture_method": "manual",
+        "confirm": True,
+        "off_session": True,
+        "metadata": {KEY: key},
+    }
+    fields = {"request": request, "due_at": timezone.now() + IN_USE_FOR}
+    return CardHold.objects.update_or_create(key=key, defaults=fields)[0]
+
+
+def _authorise(hold: CardHold, method: PaymentMethod) -> str:
+    """Returns the payment intent's status."""
     from stripe import CardError, StripeError
 
     try:
-        intent = sdk().v1.payment_intents.create(
-            {
-                "amount": minor_units(quote.charged, quote.currency),
-                "currency": quote.currency.lower(),
-                "customer": method.stripe_customer,
-                "payment_method": method.reference,
-                "capture_method": "manual",
-                "confirm": True,
-                "off_session": True,
-                "metadata": {KEY: key},
-            },
-            {"idempotency_key": key},
-        )
+        intent = sdk().v1.payment_intents.create(hold.request, {"idempotency_key": hold.key})
     except CardError as error:
+        hold.delete()
         message = _("%(method)s was declined.") % {"method": method.label}
         raise Refusal("PAYMENT_DECLINED", message) from error
     except StripeError as error:
-        log.warning("Stripe did not authorise %s: %s", key, type(error).__name__)
-        intent = None
-    if intent is None or intent.status != "requires_capture":
-        message = _("I couldn't take the payment. Any hold on your card will lapse by itself.")
-        raise Refusal("PAYMENT_NOT_TAKEN", message)
-    return intent.id
+        log_failure(error, hold.key)
+        if (reason := refusal_in(error)) or error.http_status == 429:
+            hold.delete()
+        else:
+            CardHold.objects.filter(pk=hold.pk).update(due_at=timezone.now())
+        raise (_refused(reason) if reason else _not_taken()) from error
+    note_intent(hold, intent.id)
+    return intent.status
 
 
-def _release(intent: str) -> None:
-    from stripe import StripeError
+def _not_taken() -> Refusal:
+    message = _("I couldn't take the payment. Any hold on your card will be released.")
+    return Refusal("PAYMENT_NOT_TAKEN", message)
 
-    with suppress(StripeError):  # it then lapses within days
-        sdk().v1.payment_intents.cancel(intent)
+
+def _refused(reason: str) -> Refusal:
+    """The customer cannot mend this, so it is a fault, and staff hear of it."""
+    message = f"Stripe refused to authorise the payment, and nothing is held. {explain(reason)}"
+    refusal = Refusal(code="STRIPE_REFUSED", message=message, category=Category.TRANSIENT)
+    refusal.changed_nothing = True
+    return refusal

@@ -11,6 +11,7 @@ from orders.models import Order, Transfer
 from orders.money import ZERO
 from orders.records import Provider
 from orders.stripe.client import KEY, minor_units, sdk
+from orders.stripe.refusals import explain, refusal_in
 
 REFUNDED_ELSEWHERE, DISPUTED = "refunded_elsewhere", "charge_disputed"
 REFERENCES = ("pi_", "ch_", "py_")
@@ -67,6 +68,8 @@ def require_nothing_paid_elsewhere(order: Order) -> None:
         reason = find_paid_elsewhere(order, {})
     except StripeError as error:
         message = _("Stripe could not be asked whether this order was refunded. Try again later.")
+        if refused := refusal_in(error):
+            message = f"Stripe refused to say whether this order was refunded. {explain(refused)}"
         raise Refusal("PAYMENT_UNSETTLED", message) from error
     if reason:
         message = _(

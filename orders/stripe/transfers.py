@@ -1,6 +1,5 @@
 """Sends the refunds and captures that have been committed here, and follows them to their end."""
 
-import logging
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -23,9 +22,9 @@ from orders.stripe.elsewhere import (
     list_refunds,
     source_of,
 )
+from orders.stripe.holds import release_unused
+from orders.stripe.refusals import log_failure, refusal_in
 from orders.writes import Quote
-
-log = logging.getLogger(__name__)
 
 # Sent inside the transaction, with `transfer` and `reason`. A person now has to move, or check on,
 # its money.
@@ -43,7 +42,6 @@ STATES = {
     **dict.fromkeys(("failed", "canceled", "requires_payment_method"), State.FAILED),
 }
 UNCAPTURED = Q(refund=None) & ~Q(state__in=[State.PAID, State.COLLECTED, State.DROPPED])
-REFUSED = (400, 402, 404)  # any other status says nothing about the payment
 # Reasons for which the customer may have the money already. All but the first are Stripe's.
 MAYBE_PAID = {
     REFUNDED_ELSEWHERE,
@@ -55,6 +53,7 @@ GIVE_UP_AFTER = timedelta(hours=1)
 RECHECK = {
     State.UNKNOWN: timedelta(seconds=20),
     State.PENDING: timedelta(minutes=30),
+    State.LOST: timedelta(minutes=30),  # only looked up, so that staff need not pay it again
     State.PAID: timedelta(days=1),  # a webhook can be lost, or never have been set up
 }
 BATCH = 50
@@ -76,15 +75,23 @@ def require_collected(quote: Quote) -> None:
 def send_transfers(key: str) -> None:
     """Call it once the write with this key has committed, and outside any transaction."""
     for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN).order_by("id"):
-        _follow(transfer)
+        _follow(transfer, new=True)
+
+
+def states_of(write: str) -> dict[str, str]:
+    """The state of each of a write's transfers, by its key."""
+    return dict(Transfer.objects.filter(write=write).values_list("key", "state"))
 
 
 def reconcile() -> None:
+    release_unused()
     now = timezone.now()
     for state, wait in RECHECK.items():
         followed = Transfer.objects.filter(state=state)
         if state is State.PAID:
             followed = followed.filter(refund__isnull=False, created_at__gt=now - BOUNCES_WITHIN)
+        elif state is State.LOST:
+            followed = followed.filter(refund__pending=True, created_at__gt=now - BOUNCES_WITHIN)
         pull_back(followed, "checked_at")
         due = followed.filter(checked_at__lt=now - wait)
         for transfer in due.order_by("checked_at")[:BATCH]:
@@ -98,7 +105,7 @@ def take_refund_event(refund: Any) -> None:
         _move(transfer, _outcome_of(sdk().v1.refunds.retrieve(refund.id)))
 
 
-def _follow(transfer: Transfer) -> None:
+def _follow(transfer: Transfer, *, new: bool = False) -> None:
     """Even a new one is looked up first: a restored backup forgets what Stripe has been sent."""
     from stripe import StripeError
 
@@ -113,8 +120,13 @@ def _follow(transfer: Transfer) -> None:
         if outcome is None and transfer.state == State.UNKNOWN and not too_old:
             outcome = _send(transfer)
     except StripeError as error:
-        log.warning("Stripe gave no answer about %s: %s", transfer.key, type(error).__name__)
+        log_failure(error, transfer.key)
         outcome = None
+        # One that Stripe is known to have goes on there, whatever has become of our key.
+        if (reason := refusal_in(error)) and transfer.state == State.UNKNOWN:
+            # An earlier try whose answer was lost may have been paid, and that cannot be seen now.
+            unsent = new or (transfer.refund and not transfer.refund.through_stripe)
+            outcome = Outcome(State.FAILED if unsent else State.LOST, reason)
     if outcome or too_old:
         _move(transfer, outcome or Outcome(State.LOST))
 
@@ -151,10 +163,10 @@ def _send(transfer: Transfer) -> Outcome:
         fields: Any = {**source, "amount": amount, "metadata": {KEY: transfer.key}}
         return _outcome_of(sdk().v1.refunds.create(fields, options))
     except StripeError as error:
-        if error.http_status not in REFUSED:
+        if not (reason := refusal_in(error)):
             raise
-        kind = error.error.type if error.error else None
-        return Outcome(State.FAILED, error.code or kind or "")
+        log_failure(error, transfer.key)
+        return Outcome(State.FAILED, reason)
 
 
 def _outcome_of(answer: Any) -> Outcome:

@@ -4,6 +4,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from orders.stripe.client import sdk
+from orders.stripe.refusals import log_failure
 from orders.stripe.transfers import take_refund_event
 
 REFUND_EVENTS = ("refund.created", "refund.updated", "refund.failed", "charge.refund.updated")
@@ -24,6 +25,7 @@ def stripe_webhook(request: HttpRequest) -> JsonResponse:
     try:
         if event.type in REFUND_EVENTS:
             take_refund_event(event.data.object)
-    except StripeError:
+    except StripeError as error:
+        log_failure(error, event.id)  # Stripe keeps sending it, also until a key is mended
         return JsonResponse({"message": "Stripe could not be asked. Send it again."}, status=503)
     return JsonResponse({})

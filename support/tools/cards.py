@@ -1,4 +1,4 @@
-"""An action in words: its confirmation card and its receipt, both drawn from its row alone."""
+"""An action in words: its confirmation card and its receipt, both drawn from rows alone."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,12 +10,14 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from orders.models import Transfer
 from orders.money import ZERO, write_money
 from orders.prose import join_items, join_sentences
 from orders.records import Reason
 from orders.slips import slip_url
+from orders.stripe.transfers import states_of
 from orders.wording import LABELS
-from orders.writes import Quote, Receipt, Totals
+from orders.writes import Movement, Quote, Receipt, Totals
 from support.models import Action
 from support.replies import Card, Link, Reply
 from support.tools.declaration import write_tool_named
@@ -66,7 +68,7 @@ def write_receipt(action: Action) -> Reply:
         return Reply(lead=lead % {"action": describe(action)})
     if tool.name == "update_cart_quantity" and not quote.items[0].quantity:
         tool = write_tool_named("remove_from_cart")  # whose words fit better than "0 of them"
-    sentences = [tool.done % names_for(action), *money_sentences(quote, receipt)]
+    sentences = [tool.done % names_for(action), *money_sentences(quote, receipt, str(action.id))]
     reply = Reply(choices=[_("Undo")] if tool.undo else [])
     if code := receipt.return_code:
         link = Link(label=_("Print the return slip"), url=slip_url(code))
@@ -117,14 +119,19 @@ def handover_row(arguments: dict[str, Any]) -> Row:
     return _("Sending it back"), _("Drop it off with the return slip")
 
 
-def money_sentences(quote: Quote, receipt: Receipt) -> Iterator[str]:
+def money_sentences(quote: Quote, receipt: Receipt, key: str) -> Iterator[str]:
+    """`key` is the write's. A movement that has failed is left out: it gets a notice of its own."""
     # A store may leave to staff what the quote took to be automatic.
     all_by_staff = receipt.by_staff and not any(refund.by_staff for refund in quote.refunds)
     later = quote.when == "on_receipt"
-    for movement in [*quote.charges, *quote.refunds]:
+    for movement, state in _with_states(quote, receipt, key):
+        if state in (Transfer.State.FAILED, Transfer.State.LOST):
+            continue
         if movement.payment is None and later:
             sentence = _("We'll charge %(amount)s to %(method)s when we receive it.")
-        elif movement.payment is None and receipt.pending:
+        elif movement.payment is None and state == Transfer.State.UNKNOWN:
+            sentence = _("A charge of %(amount)s to %(method)s has been requested.")
+        elif movement.payment is None and state == Transfer.State.PENDING:
             sentence = _("A charge of %(amount)s to %(method)s has been started.")
         elif movement.payment is None:
             sentence = _("%(amount)s was charged to %(method)s.")
@@ -135,7 +142,11 @@ def money_sentences(quote: Quote, receipt: Receipt) -> Iterator[str]:
                 "I've requested a refund of %(amount)s to %(method)s. "
                 "Our team will pay it and let you know here."
             )
-        elif receipt.pending:
+        elif state == Transfer.State.UNKNOWN:
+            sentence = _(
+                "A refund of %(amount)s to %(method)s has been requested, and isn't complete yet."
+            )
+        elif state == Transfer.State.PENDING:
             sentence = _(
                 "A refund of %(amount)s to %(method)s has been started, and isn't complete yet."
             )
@@ -143,3 +154,12 @@ def money_sentences(quote: Quote, receipt: Receipt) -> Iterator[str]:
             sentence = _("%(amount)s has been refunded to %(method)s.")
         amount = write_money(movement.amount, quote.currency)
         yield sentence % {"amount": amount, "method": movement.label}
+
+
+def _with_states(quote: Quote, receipt: Receipt, key: str) -> Iterator[tuple[Movement, str]]:
+    """Each movement, with how far it has got. Another store tells only of the write as a whole."""
+    states = states_of(key) if receipt.pending else {}
+    otherwise = Transfer.State.PENDING if receipt.pending and not states else Transfer.State.PAID
+    for kind, movements in (("charge", quote.charges), ("refund", quote.refunds)):
+        for index, movement in enumerate(movements):
+            yield movement, states.get(f"{key}:{kind}:{index}", otherwise)

@@ -110,7 +110,7 @@ def test_amounts_follow_stripes_own_currency_rules(currency, units):
     assert minor_units(Decimal("1500.00"), currency) == units
 
 
-@pytest.mark.parametrize("fault", ["drop", "lose", "500", 401, 403, 409, 424, 429])
+@pytest.mark.parametrize("fault", ["drop", "lose", "500", 408, 409, 424, 429])
 def test_a_refund_with_no_clear_answer_is_not_called_done_and_is_paid_once(stripe, cy, fault):
     stripe.faults = [fault]
     cy.say(REFUND)
