@@ -9,7 +9,7 @@ from tempfile import NamedTemporaryFile
 from typing import Annotated, Self
 
 from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
@@ -40,7 +40,7 @@ class Checkpoint(BaseModel):
             at=seal.at,
             digest=seal.digest.hex(),
             signature=seal.signature.hex(),
-            public_key=(signer_of(seal) or _keys()[0]).public_key().public_bytes_raw().hex(),
+            public_key=signer_of(seal) or own_public_keys()[0],
         )
 
     @classmethod
@@ -58,16 +58,33 @@ class Checkpoint(BaseModel):
 
 
 def sign(number: int, last_event: int, at: datetime, digest: bytes) -> bytes:
-    return _keys()[0].sign(_statement(number, last_event, at, digest))
+    return sign_statement(_statement(number, last_event, at, digest))
 
 
-def signer_of(seal: Seal) -> Ed25519PrivateKey | None:
-    statement = _statement(seal.pk, seal.last_event, seal.at, bytes(seal.digest))
-    for key in _keys():
-        with suppress(InvalidSignature):
-            key.public_key().verify(bytes(seal.signature), statement)
-            return key
-    return None
+def sign_statement(statement: bytes) -> bytes:
+    return _keys()[0].sign(statement)
+
+
+def own_public_keys() -> list[str]:
+    return [key.public_key().public_bytes_raw().hex() for key in _keys()]
+
+
+def is_signed(statement: bytes, signature: bytes, public_key: str) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(signature, statement)
+    except InvalidSignature:
+        return False
+    return True
+
+
+def signer_of(seal: Seal) -> str | None:
+    """The public key that signed it, if that is one of the shop's own."""
+    statement, signature = seal_statement(seal), bytes(seal.signature)
+    return next((key for key in own_public_keys() if is_signed(statement, signature, key)), None)
+
+
+def seal_statement(seal: Seal) -> bytes:
+    return _statement(seal.pk, seal.last_event, seal.at, bytes(seal.digest))
 
 
 def kept_path() -> Path:
@@ -81,8 +98,13 @@ def keep(seal: Seal) -> None:
         # One that the chain no longer holds is evidence, and must not be overwritten.
         if (kept := Checkpoint.read(path)).seal >= seal.pk or not kept.is_in_chain():
             return
-    with NamedTemporaryFile("w", dir=path.parent, prefix=".checkpoint-", delete=False) as draft:
-        draft.write(Checkpoint.of(seal).model_dump_json())
+    replace_file(path, Checkpoint.of(seal).model_dump_json())
+
+
+def replace_file(path: Path, text: str) -> None:
+    """In one step, so that a crash leaves the old text or the new."""
+    with NamedTemporaryFile("w", dir=path.parent, prefix=f".{path.stem}-", delete=False) as draft:
+        draft.write(text)
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)

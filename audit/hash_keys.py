@@ -6,9 +6,13 @@ trail. It is then kept in a file, and goes into every backup.
 
 import hashlib
 import hmac
+import json
 from enum import StrEnum
 
 from django.conf import settings
+
+from audit.checkpoints import replace_file, signer_of
+from audit.models import Event, Seal
 
 
 class Purpose(StrEnum):
@@ -23,6 +27,28 @@ def keyed_hash(purpose: Purpose, text: str) -> bytes:
     return hmac.digest(bytes.fromhex(_key(purpose)), text.encode(), "sha256")
 
 
+def hash_keys() -> dict[str, str]:
+    return {purpose.value: _key(purpose) for purpose in Purpose}
+
+
+def keep_hash_keys() -> None:
+    """Writes the keys down once the shop has begun, if this process has the shop's own secrets.
+
+    A command that lacks the server's environment would otherwise fix the wrong keys for good.
+    """
+    if settings.HASH_KEYS_FILE.exists() or not Event.objects.exists():
+        return
+    first = Seal.objects.order_by("pk").first()
+    if first is None or signer_of(first):
+        write_hash_keys(hash_keys())
+
+
+def write_hash_keys(keys: dict[str, str]) -> None:
+    settings.HASH_KEYS_FILE.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(settings.HASH_KEYS_FILE, json.dumps(keys))
+
+
 def _key(purpose: Purpose) -> str:
     secret = settings.AUDIT_KEYS[-1] if purpose is Purpose.GUEST else settings.SECRET_KEY
-    return hashlib.sha256(f"{purpose}{secret}".encode()).hexdigest()
+    kept: str | None = settings.HASH_KEYS.get(purpose)
+    return kept or hashlib.sha256(f"{purpose}{secret}".encode()).hexdigest()

@@ -9,7 +9,8 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Coalesce
 
 from audit.chain import MARK, PAGE, Link, chain, in_pages, links_of
-from audit.checkpoints import Checkpoint, kept_path, signer_of
+from audit.checkpoints import Checkpoint, kept_path
+from audit.earlier_keys import is_trusted, trusted_signers
 from audit.models import Content, Event, Seal
 from audit.trail import CONVERSATION_ERASED, CUSTOMER_ERASED, EXPIRED, hash_content
 
@@ -41,11 +42,11 @@ def _verify_chain() -> None:
     end = Seal.objects.aggregate(end=Max("pk", default=0))["end"]
     links = flatten.from_iterable(links_of(Event.objects.all()))
     before = Seal(id=0, last_event=0, digest=b"")
-    ahead = next(links, None)
+    ahead, signers = next(links, None), trusted_signers()
     for seal in flatten.from_iterable(in_pages(Seal.objects.filter(pk__lte=end), 200)):
         if seal.pk != before.pk + 1:
             raise Broken(f"Seal {before.pk + 1}, after event {before.last_event}, was removed.")
-        if signer_of(seal) is None:
+        if not is_trusted(seal, signers):
             raise Broken(
                 f"Seal {seal.pk}, after event {before.last_event}, has a false signature. If the "
                 "secret key was changed, add the old one to COUNTERHAND_AUDIT_KEYS."

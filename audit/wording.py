@@ -49,6 +49,7 @@ SENTENCES = {
     "bad_case.withdrawn": _("Withdrew a bad case"),
     "bad_case.exported": _("Exported a bad case"),
     "backup.restored": _("Restored from a backup"),
+    "trail.key_changed": _("A new key began to sign the audit trail"),
     "store.imported": _("Imported store data"),
     "conversation.viewed": _("Opened the conversation"),
     "conversation.erased": _("Erased the conversation’s content"),

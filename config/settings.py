@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from config import environment as env
 from config.folders import data_dir, stored_secret
+from config.keys import read_hash_keys, signing_secrets
 from config.navigation import UNFOLD  # noqa: F401
 
 django_stubs_ext.monkeypatch()
@@ -24,9 +25,10 @@ DEMO = PROFILE == "demo"
 # Secrets and addresses
 
 DEBUG = False
-SECRET_KEY = env.text("COUNTERHAND_SECRET_KEY") or stored_secret("secret-key")
+SECRET_KEY, AUDIT_KEYS = signing_secrets(stored_secret)
 IDENTITY_SECRET = env.text("COUNTERHAND_IDENTITY_SECRET") or stored_secret("identity-secret")
-AUDIT_KEYS = env.items("COUNTERHAND_AUDIT_KEYS") or [SECRET_KEY]
+HASH_KEYS_FILE = DATA_DIR / "uploads" / "hash-keys.json"  # the folder that every machine shares
+HASH_KEYS = read_hash_keys(HASH_KEYS_FILE)
 PUBLIC_URL = env.origin("COUNTERHAND_URL")
 PRODUCT_URL = "/products/{id}/" if DEMO else env.text("COUNTERHAND_PRODUCT_URL")
 hostname = urlsplit(PUBLIC_URL).hostname or "localhost"

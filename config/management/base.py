@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from audit.hash_keys import keep_hash_keys
 from config.runtime import migrate
 
 
@@ -12,4 +13,6 @@ class MigratingCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         migrate()
-        return super().execute(*args, **options)
+        output = super().execute(*args, **options)
+        keep_hash_keys()
+        return output

@@ -6,7 +6,7 @@ one saves row by row, which sends every old webhook again.
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from itertools import islice
@@ -19,7 +19,15 @@ from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
 from django.core.management.color import no_style
 from django.db import connection, connections
-from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
+from django.db.models import (
+    BooleanField,
+    CharField,
+    Field,
+    IntegerField,
+    Model,
+    QuerySet,
+    TextField,
+)
 
 BATCH = 1000
 
@@ -27,13 +35,23 @@ Layout = dict[str, list[str]]  # each table's fields, in the order of a row's va
 
 
 def layout_of(registry: Apps = apps) -> Layout:
-    return {model._meta.db_table: _columns(model) for model in _models(registry)}
+    return {model._meta.db_table: columns_of(model) for model in _models(registry)}
 
 
-def write_tables(archive: ZipFile) -> int:
+def columns_of(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+def all_rows(model: type[Model]) -> QuerySet[Any, Any]:
+    return model._base_manager.order_by("pk").values_list(*columns_of(model))
+
+
+def write_tables(
+    archive: ZipFile, rows_of: Callable[[type[Model]], QuerySet[Any, Any]] = all_rows
+) -> int:
     """Returns the number of rows."""
     with _snapshot():
-        return sum(_write_table(archive, model) for model in _models(apps))
+        return sum(_write_table(archive, rows_of(model)) for model in _models(apps))
 
 
 def load_tables(archive: ZipFile, layout: Layout, registry: Apps = apps) -> None:
@@ -63,10 +81,6 @@ def _models(registry: Apps) -> list[type[Model]]:
     ]
 
 
-def _columns(model: type[Model]) -> list[str]:
-    return [field.attname for field in model._meta.concrete_fields]
-
-
 @contextmanager
 def _snapshot() -> Iterator[None]:
     """Every table as it was at one moment, without holding up a write."""
@@ -82,10 +96,10 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _write_table(archive: ZipFile, model: type[Model]) -> int:
-    rows = model._base_manager.order_by("pk").values_list(*_columns(model)).iterator(BATCH)
+def _write_table(archive: ZipFile, query: QuerySet[Any, Any]) -> int:
+    table, rows = query.model._meta.db_table, query.iterator(BATCH)
     encode, count = json.JSONEncoder(default=_as_text).encode, 0
-    with archive.open(f"tables/{model._meta.db_table}.jsonl", "w", force_zip64=True) as member:
+    with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as member:
         while lines := [f"{encode(row)}\n" for row in islice(rows, BATCH)]:
             member.write("".join(lines).encode())
             count += len(lines)

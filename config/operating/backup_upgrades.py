@@ -31,6 +31,8 @@ def current_tables(archive: ZipFile, manifest: Manifest) -> Iterator[tuple[ZipFi
         raise BadBackup(
             f"A newer version made it, with the migration {unknown[0]}. Upgrade Counterhand first."
         )
+    if lost := {f"tables/{table}.jsonl" for table in manifest.tables} - set(archive.namelist()):
+        raise BadBackup(f"It is damaged: {min(lost)} is missing.")
     if set(manifest.migrations) == set(graph.leaf_nodes()):
         _require_layout(manifest, layout_of())
         yield archive, manifest.tables

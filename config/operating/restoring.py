@@ -1,11 +1,11 @@
 """A restored shop has forgotten what happened since its backup, and money may have moved meanwhile."""
 
-import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
 from django.db.models import Max
@@ -13,11 +13,21 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from audit.checkpoints import BadCheckpoint, Checkpoint, kept_path
+from audit.earlier_keys import accept_earlier
 from audit.models import Event
 from audit.trail import SYSTEM, record
+from config.keys import signing_secrets
+from config.operating.backup_secrets import renew_webhook_secrets
 from config.operating.backup_tables import load_tables
 from config.operating.backup_upgrades import current_tables
-from config.operating.backups import BadBackup, load_files, read_manifest, set_aside
+from config.operating.backups import (
+    BadBackup,
+    Manifest,
+    load_files,
+    open_backup,
+    read_manifest,
+    set_aside,
+)
 from config.operating.removals import Removal, append_to_log, log_path, read_log, repeat_removal
 from support import actions
 from support.conversations import add_message, changing
@@ -32,27 +42,33 @@ NOT_BEGUN = [Status.PROPOSED, Status.CONFIRMED, Status.SUSPENDED, Status.APPROVE
 class Restored:
     voided: int  # requests
     repeated: int  # erasures, revocations and closed accounts
+    manifest: Manifest | None = None
+    earlier_keys: tuple[str, ...] = ()  # public keys of the trail, taken on the backup's word
+    renewed_webhooks: int = 0
 
 
-def restore_backup(path: Path, *, log: Path | None, without_log: bool) -> Restored:
+def restore_backup(path: Path, *, passphrase: str, log: Path | None, without_log: bool) -> Restored:
     """Into an empty database, all or nothing. `log` is where the log of removals has moved to."""
     try:
-        with ZipFile(path) as archive:
+        with open_backup(path, passphrase) as archive:
             manifest = read_manifest(archive)
             if Event.objects.exists() or User.objects.exists():
                 raise BadBackup(
                     "The database is not empty. Point COUNTERHAND_DATA_DIR or DATABASE_URL at a new one."
                 )
-            if damaged := archive.testzip():
-                raise BadBackup(f"It is damaged, at {damaged}.")
             removals = [] if without_log else _read_removals(log or manifest.removals)
+            _use_keys(archive, manifest)
             with current_tables(archive, manifest) as (tables, layout), transaction.atomic():
                 load_tables(tables, layout)
                 restored = _hold_back(removals, made_at=manifest.made_at.isoformat())
-                load_files(archive)
+                restored = replace(
+                    restored,
+                    manifest=manifest,
+                    earlier_keys=tuple(accept_earlier(manifest.signers)),
+                    renewed_webhooks=renew_webhook_secrets(),
+                )
+                load_files(archive, manifest)
                 return restored
-    except (BadZipFile, zlib.error) as error:
-        raise BadBackup(f"It is damaged, or not a backup: {error}.") from error
     except DatabaseError as error:
         raise BadBackup(f"The database refused it: {error}") from error
 
@@ -62,6 +78,17 @@ def restore_loaded(*, log: Path | None, without_log: bool) -> Restored:
     """After another tool's restore, which leaves the data folder and any log in it as they were."""
     wanted = not without_log and (log or log_path().exists())
     return _hold_back(_read_removals(log or log_path()) if wanted else [], made_at=None)
+
+
+def _use_keys(archive: ZipFile, manifest: Manifest) -> None:
+    """From here on, this process has the keys that the restored shop will start with."""
+
+    def stored(name: str) -> str:
+        in_backup = name in archive.namelist()
+        return archive.read(name).decode().strip() if in_backup else str(settings.SECRET_KEY)
+
+    settings.SECRET_KEY, settings.AUDIT_KEYS = signing_secrets(stored)
+    settings.HASH_KEYS = manifest.hash_keys
 
 
 def _read_removals(log: Path) -> list[Removal]:

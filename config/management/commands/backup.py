@@ -6,13 +6,27 @@ from django.core.management import CommandError
 from django.db import connection
 
 from audit.models import Event
+from config import environment as env
 from config.management.base import MigratingCommand
-from config.operating.backups import write_backup
+from config.operating.backup_secrets import LEFT_OUT
+from config.operating.backups import PASSPHRASE, write_backup
+
+SHORT = 16  # characters
+PLAIN = f"""\
+It is not encrypted, and holds personal data and password hashes: keep it safe.
+Left out: {LEFT_OUT}.
+After a restore, the owner signs in with their password, and sets up two-step sign-in again.
+To keep the secrets, set {PASSPHRASE}, which encrypts the backup."""
+ENCRYPTED = f"""\
+It is encrypted, and holds the generated secrets. Without {PASSPHRASE}, nobody can restore it.
+Left out: sessions, and any secret that is in the environment.
+After a restore, the owner signs in as before."""
 
 
 class Command(MigratingCommand):
     help = (
-        "Writes the database, photos and generated secrets to one file. The server may be running."
+        "Writes the database and photos to one file. The server may be running. "
+        f"With {PASSPHRASE} it is encrypted, and holds the secrets too."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -21,13 +35,21 @@ class Command(MigratingCommand):
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         if file.exists():
             raise CommandError(f"{file} exists. Choose another name.")
+        passphrase = env.text(PASSPHRASE)
         try:
-            rows = write_backup(file)
+            manifest, rows = write_backup(file, passphrase)
         except OSError as error:
             raise CommandError(f"{file} cannot be written: {error.strerror}.") from error
         if not Event.objects.exists():  # a scheduled job easily lacks the server's environment
             self.stderr.write("This shop is empty. Is COUNTERHAND_DATA_DIR or DATABASE_URL unset?")
-        self.stdout.write(
-            f"Wrote {rows:,} rows from {connection.settings_dict['NAME']} to {file}.\n"
-            "It holds personal data and secrets: keep it safe."
-        )
+        if not manifest.signers:
+            self.stderr.write(
+                "This command lacks the key that signs the audit trail, so a restore will need it. "
+                "Is COUNTERHAND_SECRET_KEY or COUNTERHAND_AUDIT_KEYS unset?"
+            )
+        if 0 < len(passphrase) < SHORT:
+            self.stderr.write(
+                f"{PASSPHRASE} is short enough to guess. Use {SHORT} characters or more."
+            )
+        self.stdout.write(f"Wrote {rows:,} rows from {connection.settings_dict['NAME']} to {file}.")
+        self.stdout.write(ENCRYPTED if passphrase else PLAIN)

@@ -1,15 +1,20 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import CommandError
 from redis import RedisError
 
+from config import environment as env
 from config.management.base import MigratingCommand
-from config.operating.backups import BadBackup
+from config.operating.backup_secrets import LEFT_OUT
+from config.operating.backups import PASSPHRASE, BadBackup, Manifest
 from config.operating.pulse import LASTS, worker_is_alive
-from config.operating.restoring import restore_backup, restore_loaded
+from config.operating.restoring import Restored, restore_backup, restore_loaded
 from support.models import Policy
 
 
@@ -43,7 +48,10 @@ class Command(MigratingCommand):
                 raise CommandError(f"Stop every server and worker first, and wait {LASTS} seconds.")
         log = {"log": options["removals"], "without_log": options["without_removals"]}
         try:
-            restored = restore_backup(file, **log) if file else restore_loaded(**log)
+            if file:
+                restored = restore_backup(file, passphrase=env.text(PASSPHRASE), **log)
+            else:
+                restored = restore_loaded(**log)
         except (BadBackup, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             raise CommandError(
@@ -55,3 +63,36 @@ class Command(MigratingCommand):
             "Run `counterhand verify_audit`. Then compare your payment provider's refunds since the "
             "backup with the open staff tasks, before you change the mode."
         )
+        if restored.manifest:
+            self.stdout.write("\n".join(["", *_explain_secrets(restored, restored.manifest)]))
+
+
+def _explain_secrets(restored: Restored, manifest: Manifest) -> Iterator[str]:
+    """What the backup left out, and what to do about each."""
+    if manifest.has_secrets:
+        yield "The generated secrets and two-step sign-in are back."
+        yield "Left out: sessions, and any secret that was in the environment."
+    else:
+        yield f"The backup was not encrypted, so it left out {LEFT_OUT}."
+        if not env.text("COUNTERHAND_IDENTITY_SECRET"):
+            place = settings.DATA_DIR / "identity-secret"
+            yield f"- Your storefront must sign customers in with the identity secret in {place}."
+        if manifest.two_step:
+            names = ", ".join(manifest.two_step)
+            yield f"- Two-step sign-in is off for {names}, who should set it up again now."
+    if restored.renewed_webhooks:
+        yield "- Each webhook has a new secret, under Settings → Webhooks. Give it to the receiver."
+    if keys := ", ".join(restored.earlier_keys):
+        yield (
+            f"- A new key signs the audit trail from here. Before, the public key was {keys}, "
+            "by the backup's own word. Check that with `counterhand verify_audit --checkpoint FILE`."
+        )
+    owners = User.objects.filter(is_superuser=True, is_active=True).order_by("username")
+    if names := ", ".join(owners.values_list("username", flat=True)):
+        yield (
+            f"The owner ({names}) signs in at /admin/ with the password from the time of the backup. "
+            "If it is forgotten, run `counterhand changepassword NAME`. For a lost phone, run "
+            "`counterhand unlock_account NAME --lost-phone`."
+        )
+    else:
+        yield "The shop has no owner who can sign in. Make one with `counterhand createsuperuser`."
