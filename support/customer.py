@@ -89,14 +89,14 @@ def request_code(*, conversation_id: UUID) -> None:
         add_message(conversation, SYSTEM, prompt)
 
 
-def mail_code(*, conversation_id: UUID) -> Reply:
+def mail_code(*, conversation_id: UUID, browser: str = "") -> Reply:
     """Returns the words that ask for it."""
     owner = CustomerContext.objects.get(pk=conversation_id).customer
     customer = get_store().get_customer(owner) if owner else None
     if not customer or not customer.email or not codes.can_send_codes():
         raise Refusal("NO_ADDRESS", _("There is no e-mail address that a code could go to."))
     with changing(conversation_id) as conversation:
-        prompt = codes.send_code(conversation, customer.email, customer)
+        prompt = codes.send_code(conversation, customer.email, customer, browser)
     if prompt.form is None:
         raise Refusal("TOO_MANY_CODES", prompt.lead, Category.LIMIT)
     return prompt
@@ -147,10 +147,8 @@ def post_message(
                 tokens.keep_only(conversation, token)
         elif recipient is Author.AGENT:
             conversation.heard_seq = stored.seq
-        elif not (context := conversation.context).customer and (
-            email := contact.own_address_in(text, has_one=bool(context.email))
-        ):
-            contact.keep_address(conversation, email)
+        elif not conversation.context.customer:
+            contact.take_address(conversation, stored)
     return stored
 
 

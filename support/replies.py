@@ -34,6 +34,7 @@ class Reply(BaseModel):
     options: list[str] = []  # the answers to a question, which can be picked by position
     choices: list[str] = []  # further buttons. Pressing either kind sends its label as a message
     form: Literal["address", "email", "code"] | None = None
+    digits: int | None = None  # of the code that has just been sent
 
     @property
     def text(self) -> str:

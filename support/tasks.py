@@ -4,7 +4,7 @@ from uuid import UUID
 from celery import shared_task
 
 from orders.jobs import one_at_a_time
-from support import mail, overdue, sweeper, unread
+from support import code_mail, mail, overdue, sweeper, unread
 from support.agent.seats import seats
 from support.agent.worker import work_on
 
@@ -31,7 +31,14 @@ def follow_up() -> None:
 @shared_task(name="support.send_mail")
 @one_at_a_time
 def send_mail() -> None:
+    mail_codes()  # any whose wake-up was lost, or that is to be tried again
     mail.send_queued()
+
+
+@shared_task(name="support.mail_codes")
+@one_at_a_time
+def mail_codes() -> None:
+    code_mail.mail_codes()
 
 
 @shared_task(name="support.mail_unread")

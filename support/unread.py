@@ -13,6 +13,7 @@ from django.utils import timezone, translation
 from orders.errors import Refusal
 from orders.port import get_store
 from support import live
+from support.contact import addresses_left
 from support.mail import queue_mail
 from support.models import Author, Control, Conversation, Message
 from support.models.widget import ReadMarker
@@ -49,7 +50,7 @@ def _address(conversation: Conversation) -> str:
     """A customer's may have changed since they signed in."""
     context, store = conversation.context, get_store()
     if not context.customer:
-        return context.email
+        return next(reversed(addresses_left(conversation)), "")
     try:
         with store.deadline(10):
             return store.get_customer(context.customer).email

@@ -9,8 +9,9 @@ from orders.rules.consistency import require_sound
 from support import codes
 from support.agent.commands import Intent
 from support.agent.refusals import offer_person
+from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.contact import EMAIL
+from support.contact import TO_IDENTIFY_THEM, address_alone, own_addresses
 from support.conversations import add_message
 from support.models import Conversation
 
@@ -26,7 +27,7 @@ def ask_for_proof(turn: Turn) -> None:
         offer_person(turn)
         turn.miss = "could not prove who they are"
         return
-    typed = [address for heard in task.heard for address in EMAIL.findall(heard.said)]
+    typed = [address for heard in task.heard for address in _claimed(heard)]
     email = customer.email if customer else next(reversed(typed), "")
     if not email:
         question = _(
@@ -35,23 +36,28 @@ def ask_for_proof(turn: Turn) -> None:
         )
         turn.ask("email", question, form="email")
     last = task.heard[-1]
-    wants_another = task.stirred and (RESEND in last.picks or EMAIL.search(last.said))
-    awaited = turn.conversation.codes.filter(
+    wants_another = task.stirred and (RESEND in last.picks or _claimed(last))
+    awaited = codes.asked_by(turn.conversation).filter(
         sent_at__gt=timezone.now() - codes.LIFETIME, used=False
     )
-    if task.step == "code" and awaited.exists() and not wants_another:
+    if task.step == "code" and not wants_another and (code := awaited.last()):
         turn.offer_pick(_("Send a new code"), "code", RESEND)
         turn.offer(_("I can't get the code"), Intent.NO_CODE)
-        turn.ask("code", _("Please type the 6-digit code from the e-mail."), form="code")
+        question = _("Please type the %(length)s-digit code from the e-mail.")
+        turn.ask("code", question % {"length": code.length}, form="code")
     owner = customer or store.find_customer(email)
     if owner:
         require_sound(owner, owner=context.customer or owner.id)
 
     def send(conversation: Conversation) -> None:
-        if not conversation.context.customer:
-            conversation.context.email = email  # where staff could reach them, unverified
-            conversation.context.save()
         add_message(conversation, AGENT, codes.send_code(conversation, email, owner))
 
     task.step, turn.progressed = "code", True
     turn.effects.append(send)
+
+
+def _claimed(heard: Heard) -> list[str]:
+    """The addresses that they gave as theirs, or as the answer when they were asked for it."""
+    if heard.step in ("email", "code") and (alone := address_alone(heard.said)):
+        return [alone]
+    return own_addresses(heard.said, TO_IDENTIFY_THEM)

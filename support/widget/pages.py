@@ -1,6 +1,7 @@
 """What is served outside the API: the script, the page behind an e-mailed link, photos for staff."""
 
 import re
+import secrets
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from orders.errors import Refusal
-from support import customer
+from support import codes, customer
 from support.conversations import note_look
 from support.models import Conversation, WidgetSettings
 from support.models.widget import Photo
@@ -23,6 +24,8 @@ from support.widget import resume
 from support.widget.bundle import current_bundle
 from support.widget.colours import palette
 from support.widget.tokens import opens
+
+BROWSER = "chat_browser"  # a cookie
 
 
 @require_safe
@@ -76,24 +79,49 @@ def resume_chat(request: HttpRequest, signed: str) -> HttpResponse:
         token = request.COOKIES.get(_cookie(conversation), "")
         if opens(conversation, token):
             return _page(request, "chat", conversation=conversation.id, token=token)
-        if not conversation.context.customer:
-            return _page(request, "guest")
-        return _page(request, "code" if "code" in request.GET else "prove")
+        if conversation.context.customer and "code" not in request.GET:
+            return _page(request, "prove")
+        return _ask_for_secret(request, conversation)
 
 
 def _take_step(request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    if conversation.context.customer and "code" not in request.POST:
-        customer.mail_code(conversation_id=conversation.id)
-        return redirect(f"{request.path}?code")
-    digits = re.sub(r"\D", "", request.POST.get("code", ""))
-    token = resume.resume(conversation_id=conversation.id, code=digits)
+    browser = _browser(request)
+    if not conversation.context.customer:
+        key = request.POST.get("key", "")
+        token = resume.resume_as_guest(conversation_id=conversation.id, key=key)
+        error = _("That isn't this chat's key.")
+    elif "code" in request.POST:
+        digits = re.sub(r"\D", "", request.POST["code"])
+        token = resume.resume_as_customer(
+            conversation_id=conversation.id, browser=browser, digits=digits
+        )
+        error = _("That code isn't right, or is no longer valid.")
+    else:
+        customer.mail_code(conversation_id=conversation.id, browser=browser)
+        return _redirect_with_cookie(f"{request.path}?code", BROWSER, browser)
     if token is None:
-        return _page(request, "code", error=_("That code isn't right, or is no longer valid."))
-    response = redirect(request.path)
-    secure = settings.SESSION_COOKIE_SECURE
-    response.set_cookie(
-        _cookie(conversation), token, path="/chat/", secure=secure, httponly=True, samesite="Lax"
-    )
+        return _ask_for_secret(request, conversation, error=error)
+    return _redirect_with_cookie(request.path, _cookie(conversation), token)
+
+
+def _ask_for_secret(
+    request: HttpRequest, conversation: Conversation, error: str = ""
+) -> HttpResponse:
+    if not conversation.context.customer:
+        return _page(request, "guest", error=error)
+    code = codes.asked_by(conversation, _browser(request)).last()
+    return _page(request, "code" if code else "prove", code=code, error=error)
+
+
+def _browser(request: HttpRequest) -> str:
+    """A link can be forwarded. Each browser that holds it has its own codes and its own tries."""
+    name = request.COOKIES.get(BROWSER, "")
+    return name if re.fullmatch("[0-9a-f]{32}", name) else secrets.token_hex(16)
+
+
+def _redirect_with_cookie(to: str, name: str, value: str) -> HttpResponse:
+    response, secure = redirect(to), settings.SESSION_COOKIE_SECURE
+    response.set_cookie(name, value, path="/chat/", secure=secure, httponly=True, samesite="Lax")
     return response
 
 
@@ -104,4 +132,5 @@ def _cookie(conversation: Conversation) -> str:
 def _page(request: HttpRequest, step: str, status: int = 200, **context: Any) -> HttpResponse:
     widget = WidgetSettings.load()
     context |= {"step": step, "shop": widget.name, "colours": palette(widget.colour)}
+    context["site"] = next(iter(widget.origins.split()), "")
     return render(request, "widget/resume.html", context, status=status)

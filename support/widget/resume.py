@@ -10,7 +10,7 @@ from django.urls import reverse
 from support import codes
 from support.conversations import changing, with_context
 from support.models import Conversation
-from support.widget.tokens import issue_token
+from support.widget.tokens import is_chat_key, issue_token
 
 LIFETIME = timedelta(days=14)
 
@@ -29,22 +29,22 @@ def find_linked(signed: str) -> Conversation | None:
     return conversation
 
 
-def resume(*, conversation_id: UUID, code: str = "") -> str | None:
-    """Returns a token. A customer's conversation needs the code that was e-mailed to them."""
+def resume_as_guest(*, conversation_id: UUID, key: str) -> str | None:
+    """Returns a further token. The address may be mistyped, so it takes the key from the chat."""
+    with changing(conversation_id) as conversation:
+        if conversation.context.customer or not is_chat_key(conversation, key):
+            return None
+        return issue_token(conversation, alone=False)
+
+
+def resume_as_customer(*, conversation_id: UUID, browser: str, digits: str) -> str | None:
+    """Returns a token, for the code that this browser asked for. A wrong one costs only itself."""
     with changing(conversation_id) as conversation:
         alone = not conversation.context.verified
-        if conversation.context.customer and not _accepts(conversation, code):
-            return None
-        return issue_token(conversation, alone=alone)
-
-
-def _accepts(conversation: Conversation, digits: str) -> bool:
-    awaited = conversation.codes.order_by("id").last()
-    if not digits or awaited is None or awaited.used:
-        return False
-    codes.check_code(conversation, digits)
-    awaited.refresh_from_db()
-    return awaited.used
+        code = codes.asked_by(conversation, browser).last()
+        if digits and code and not code.used and codes.try_code(conversation, code, digits):
+            return issue_token(conversation, alone=alone)
+    return None
 
 
 def _signer(conversation: Conversation) -> TimestampSigner:

@@ -60,7 +60,7 @@ def list_strings() -> dict[str, Any]:
         "contact": _("Your e-mail address, in case you leave"),
         "proceed": _("Continue"),
         "save": _("Save"),
-        "code": _("6-digit code"),
+        "code": _("%(length)s-digit code"),
         "verify": _("Verify"),
         "newCode": _("Send a new code"),
         "useAddress": _("Use this address"),

@@ -16,6 +16,7 @@ from config.simulation import Script, find_mismatches, play
 from escalations.models import BadCase, Review
 from escalations.quality.verdicts import draw_for
 from orders.models import Order
+from support.code_mail import mail_codes
 from support.handoff import Trigger
 from support.models import Conversation
 from support.policy import change_policy
@@ -204,13 +205,11 @@ def test_an_exported_anomaly_is_its_own_spell_with_the_agent_and_happens_again(s
     assert play(script)["turns"][0]["handoff"] == "anomaly"
 
 
-def test_an_export_leaves_out_how_a_guest_proved_who_they_are(
-    supervisor, django_capture_on_commit_callbacks
-):
+def test_an_export_leaves_out_how_a_guest_proved_who_they_are(supervisor):
     chat = Chat(None)
     chat.say("where is order 1003")
-    with django_capture_on_commit_callbacks(execute=True):
-        chat.say("ada@example.com")
+    chat.say("ada@example.com")
+    mail_codes()
     chat.say(re.search(r"\d{6}", mail.outbox[-1].body)[0])
     chat.post("person")
     supervisor.do(chat, "resolve", needed=False, cause="model")

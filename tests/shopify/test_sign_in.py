@@ -7,6 +7,7 @@ import time
 import pytest
 from rest_framework.test import APIClient
 
+from support.code_mail import mail_codes
 from support.models import CustomerContext
 from tests.cast import HOME, Chat
 from tests.shopify.server import PROXY_PATH
@@ -65,13 +66,11 @@ def test_without_a_secret_nothing_counts_as_signed(shopify, client, settings):
     assert client.get(shopify.proxy("c1")).status_code == 404
 
 
-def test_a_guest_proves_who_they_are_with_the_e_mailed_code(
-    shopify, mailoutbox, django_capture_on_commit_callbacks
-):
+def test_a_guest_proves_who_they_are_with_the_e_mailed_code(shopify, mailoutbox):
     chat = Chat(None)
     chat.say("where is order 1003?")
-    with django_capture_on_commit_callbacks(execute=True):
-        chat.say("ada@example.com")
+    chat.say("ada@example.com")
+    mail_codes()
     assert "1Z1003" in chat.say(re.search(r"\d{6}", mailoutbox[0].body)[0])
 
 

@@ -8,6 +8,7 @@ from django.db import connection
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from support.code_mail import mail_codes
 from support.mail import send_queued
 from support.models import Action, Code, CustomerContext
 from tests.cast import AWAY, Chat, identity, stored_order
@@ -16,12 +17,13 @@ pytestmark = pytest.mark.usefixtures("shop")
 
 
 @pytest.fixture
-def mailing(django_capture_on_commit_callbacks):
-    """Says something, and lets the e-mail that follows the commit go out."""
+def mailing():
+    """Says something, and lets the code go out."""
 
     def say(chat, text):
-        with django_capture_on_commit_callbacks(execute=True):
-            return chat.say(text)
+        answer = chat.say(text)
+        mail_codes()
+        return answer
 
     return say
 
@@ -117,11 +119,12 @@ def test_a_code_works_only_where_it_was_asked_for(mailing):
     assert thief.state["verified"] is False
 
 
-def test_strangers_cannot_use_up_a_customers_codes(mailing):
-    answers = [mailing(Chat(None), "where is my order, I am ada@example.com") for _ in range(6)]
-    assert (len(mail.outbox), "as many codes" in answers[-1]) == (5, True)
-    mailing(Chat("c1", auth_time=None), "change my phone number to 503 555 0199")
-    assert len(mail.outbox) == 6
+def test_strangers_do_not_lengthen_a_signed_in_customers_code(mailing):
+    for _ in range(6):
+        mailing(Chat(None), "where is my order, I am ada@example.com")
+    signed_in = Chat("c1", auth_time=None)
+    assert "6-digit" in mailing(signed_in, "change my phone number to 503 555 0199")
+    assert len(mail.outbox) == 7
 
 
 def test_someone_who_cannot_get_the_code_reaches_staff_unverified(mailing):

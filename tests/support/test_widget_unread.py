@@ -12,6 +12,7 @@ from django.test import Client
 from django.utils import timezone
 
 from orders.models import Customer
+from support.code_mail import mail_codes
 from support.models import Conversation, CustomerContext, Mail
 from support.unread import mail_unread
 from support.widget import resume
@@ -134,25 +135,12 @@ def test_several_workers_at_once_send_one_mail(committed_shop, monkeypatch):
     assert Mail.objects.count() == 1
 
 
-def test_a_guests_conversation_moves_to_the_browser_that_resumes_it(shop, client):
-    """Or whoever typed that address would be let in when its owner proves who they are."""
-    guest = waiting_guest()
-    link = link_in(mailed_later()[0])
-    assert token_on(client.get(link)) is None
-    assert guest.api.get(guest.url).status_code == 200
-    token = token_on(client.post(link, follow=True))
-    assert guest.api.get(guest.url).status_code == 404
-    assert "shed" in client.get(guest.url, headers={"Authorization": f"Bearer {token}"}).text
-
-
-def test_a_customers_link_opens_nothing_without_a_fresh_code(
-    chat, client, mailoutbox, django_capture_on_commit_callbacks
-):
+def test_a_customers_link_opens_nothing_without_a_fresh_code(chat, client, mailoutbox):
     staff_write(chat, "Found it.")
     link = link_in(mailed_later()[0])
     assert token_on(client.post(link, {"code": "123456"}, follow=True)) is None
-    with django_capture_on_commit_callbacks(execute=True):
-        assert token_on(client.post(link, follow=True)) is None
+    assert token_on(client.post(link, follow=True)) is None
+    mail_codes()
     code = re.search(r"\d{6}", mailoutbox[-1].body)[0]
     wrong = client.post(link, {"code": f"{(int(code) + 1) % 10**6:06}"}, follow=True)
     assert (token_on(wrong), "isn&#x27;t right" in wrong.text) == (None, True)

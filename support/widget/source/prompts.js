@@ -16,6 +16,8 @@ function latestOffer(chat) {
   return {};
 }
 
+const codeLength = (chat) => chat.ordered.findLast(({ extra }) => extra.digits)?.extra.digits ?? 6;
+
 function drawOffer(node, chat) {
   const { options = [], choices = [], form } = latestOffer(chat);
   const kind = form || (chat.state.needs_contact && "email");
@@ -25,7 +27,7 @@ function drawOffer(node, chat) {
     chat.state.locked && label === T.newCode ? press(chat, "code/", {}, node) : say(label);
   const chips = (spec, labels) =>
     labels.length > 0 && el(spec, {}, labels.map((l) => button("chip", words("span", l), choose(l))));
-  slot(node, [chat.key, options, choices, kind, contact], () => [
+  slot(node, [chat.key, options, choices, kind, contact, codeLength(chat)], () => [
     chips(".options", options),
     kind && FORMS[contact ? "contact" : kind](chat),
     chips(".choices", choices),
@@ -61,10 +63,12 @@ const FORMS = {
   email: () => form("box.inline", emailField(T.email), T.proceed, ({ email }) => say(email)),
   contact: (chat) =>
     form("box.inline", emailField(T.contact), T.save, (values, node) => press(chat, "contact/", values, node)),
-  code() {
-    const digits = { inputmode: "numeric", pattern: "\\s*\\d{3}[ \\-]?\\d{3}\\s*", maxlength: 9, dir: "ltr" };
-    const input = field("code", T.code, { autocomplete: "one-time-code", required: "", ...digits });
-    return form("box.inline", input, T.verify, ({ code }) => say(code));
+  code(chat) {
+    const length = codeLength(chat);
+    const pattern = `\\s*(\\d[ \\-]?){${length}}\\s*`;
+    const digits = { inputmode: "numeric", pattern, maxlength: 2 * length, dir: "ltr" };
+    const input = field("code", fill(T.code, { length }), { autocomplete: "one-time-code", required: "", ...digits });
+    return form("box.inline", input, T.verify, ({ code }) => say(code.replace(/\D/g, "")));
   },
   address() {
     const fields = Object.entries(ADDRESS).map(([name, token]) =>

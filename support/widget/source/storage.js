@@ -34,7 +34,7 @@ const writeTab = (tab) => quietly(() => sessionStorage.setItem(TAB, JSON.stringi
 
 const SECRETS = [
   /(^|\D)\p{Nd}{3}[ -]?\p{Nd}{3}(?!\d)/u, // a one-time code
-  /(\p{Nd}[ .-]?){13}/u, // a card number
+  /(\p{Nd}[ .-]?){12}/u, // a long code or a card number
   /cvv|cvc|security code/i,
 ];
 
