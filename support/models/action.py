@@ -8,7 +8,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from pydantic.alias_generators import to_pascal
 
+from orders import writes
 from orders.fields import MoneyField
 from orders.writes import Quote
 from support.models.conversation import Conversation
@@ -46,8 +48,10 @@ FOR_A_WORKER = [S.CONFIRMED, S.APPROVED, S.RUNNING]
 UNFINISHED = [S.RUNNING, S.UNKNOWN]
 UNDECIDED = [S.SUSPENDED, S.UNKNOWN]  # until staff say
 RESERVING = [S.RUNNING, S.UNKNOWN, S.REQUESTED, S.DONE]  # their amounts count against the limits
-# Any other argument, also of a tool that a shop has added, may describe a person.
+# Any other argument may describe a person.
 IMPERSONAL = ("order", "items", "reason", "amount", "sku", "quantity", "wanted", "code", "pickup")
+# In a tool that a shop has added, a `reason` or a `code` can be whatever the customer typed.
+IMPERSONAL_IN_ANY_TOOL = ("order", "amount", "quantity")
 
 
 class Consent(models.TextChoices):
@@ -120,4 +124,5 @@ class Action(models.Model):
 
     @property
     def impersonal_arguments(self) -> dict[str, Any]:
-        return {name: value for name, value in self.arguments.items() if name in IMPERSONAL}
+        kept = IMPERSONAL if hasattr(writes, to_pascal(self.tool)) else IMPERSONAL_IN_ANY_TOOL
+        return {name: value for name, value in self.arguments.items() if name in kept}

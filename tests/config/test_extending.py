@@ -10,6 +10,7 @@ from support.agent import shortcuts
 from support.models import Action
 from support.tools.declaration import TOOLS
 from support.workflows import WORKFLOWS
+from tests.compliance.marked import tables_with
 
 PAGE = Path(__file__).parents[2] / "docs/extending.md"
 READ, WRITE, *_ = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)
@@ -40,6 +41,15 @@ def test_a_new_read_tool_and_its_workflow_take_one_file(chat):
 def test_a_new_write_runs_once_it_is_confirmed(chat, warehouse):
     assert chat.say("yes") == "Order 1002 will be wrapped."
     warehouse.assert_called_once_with("1002", "gold", str(Action.objects.get(status="done").id))
+
+
+def test_a_new_writes_free_text_stays_out_of_what_the_trail_keeps_for_good(chat):
+    with_a_code = WRITE.replace("paper: str", 'paper: str\n    code: str = "for Zed Quill"')
+    exec(with_a_code, {"tell_the_warehouse": Mock()})
+    for text in ["Wrap my order", "the gold one", "yes"]:
+        chat.say(text)
+    assert Action.objects.get(status="done").arguments["code"] == "for Zed Quill"
+    assert "audit_event" not in tables_with("zed quill")
 
 
 def test_a_new_write_that_fails_goes_to_staff_and_is_not_repeated(chat, warehouse):
