@@ -12,6 +12,7 @@ from audit.chain import MARK, PAGE, Link, chain, in_pages, links_of
 from audit.checkpoints import Checkpoint, kept_path
 from audit.earlier_keys import is_trusted, trusted_signers
 from audit.models import Content, Event, Seal
+from audit.redacting import is_redacted_copy
 from audit.trail import CONVERSATION_ERASED, CUSTOMER_ERASED, EXPIRED, hash_content
 
 
@@ -88,7 +89,8 @@ def _verify_content() -> None:
         events = Event.objects.filter(pk__in=[row[0] for row in page])
         sealed = dict(events.values_list("pk", "content_hash"))
         for event, salt, body in page:
-            if hash_content(salt, body) != sealed.get(event):
+            found = hash_content(salt, body)
+            if found != sealed.get(event) and not is_redacted_copy(event, found):
                 raise Broken(f"The personal content of event {event} was edited.")
 
 

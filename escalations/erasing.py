@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from audit.redacting import Redact, redact_rows
 from audit.trail import Actor
 from escalations import cases
 from escalations.models import Outcome
@@ -23,3 +24,11 @@ def erase_casework(conversation: Conversation, actor: Actor) -> None:
     conversation.staff_tasks.update(details="")
     conversation.notes.all().delete()
     conversation.bad_cases.all().delete()
+
+
+def redact_casework(conversation: Conversation, redact: Redact) -> None:
+    """The conversation must be locked. An open task keeps what it is to be done with."""
+    redact_rows(conversation.escalations.all(), redact, "summary", "package", "briefs")
+    redact_rows(conversation.staff_tasks.exclude(closed_at=None), redact, "details")
+    redact_rows(conversation.notes.all(), redact, "text")
+    redact_rows(conversation.bad_cases.all(), redact, "note")

@@ -1,14 +1,19 @@
-"""Empties a conversation. Its row stays, with what each action did and who allowed it."""
+"""Empties a conversation. Its row stays, with what each action did and who allowed it.
+
+Or redacts it: what it says about someone else goes, and the rest stays.
+"""
 
 from django.utils import timezone
 
 from audit.models import Content
+from audit.redacting import Redact, redact_content, redact_rows
 from audit.trail import CONVERSATION_ERASED, Actor
 from orders.erasing import blank_quote
 from support import actions
 from support.conversations import note
 from support.lease import revoke_lease
-from support.models import Control, Conversation, CustomerContext, TaskState
+from support.models import Control, Conversation, CustomerContext, Mail, TaskState
+from support.models.action import TRANSITIONS
 from support.models.help import UnansweredQuestion
 
 
@@ -30,6 +35,10 @@ def erase_conversation(conversation: Conversation, actor: Actor, rule: str) -> b
     ):
         rows.all().delete()
     conversation.ratings.update(comment="")
+    if conversation.context.email:
+        Mail.objects.filter(
+            to=conversation.context.email, body__contains=conversation.id.hex
+        ).delete()
     UnansweredQuestion.objects.filter(conversation=conversation).delete()
     TaskState.objects.filter(conversation=conversation).update(data={})
     CustomerContext.objects.filter(conversation=conversation).update(
@@ -42,3 +51,20 @@ def erase_conversation(conversation: Conversation, actor: Actor, rule: str) -> b
     conversation.token_hash = conversation.client = ""
     conversation.control, conversation.resume = Control.CLOSED, False
     return bool(removed)
+
+
+def redact_conversation(conversation: Conversation, redact: Redact, actor: Actor) -> None:
+    """Needs the conversation locked. An unfinished action keeps what it is to be done with."""
+    here, context = {"conversation": conversation}, conversation.context
+    redact_rows(conversation.messages.all(), redact, "text", "extra")
+    redact_rows(conversation.ratings.all(), redact, "comment")
+    redact_rows(UnansweredQuestion.objects.filter(**here), redact, "text")
+    redact_rows(TaskState.objects.filter(**here), redact, "data")
+    finished = conversation.actions.exclude(status__in=TRANSITIONS)
+    redact_rows(finished, redact, "arguments", "quote", "receipt")
+    if redact(context.email) != context.email:
+        CustomerContext.objects.filter(**here).update(email="")
+    contents = Content.objects.filter(event__conversation=conversation.id)
+    redact_content(
+        contents, redact, actor=actor, conversation=conversation.id, customer=context.customer
+    )

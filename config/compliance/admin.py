@@ -177,7 +177,7 @@ def _about_address(request: HttpRequest, events: QuerySet[Event], address: str) 
         return events.none()
     if person.customer:
         return events.filter(customer__in=person.ids)
-    return events.filter(conversation__in=person.mentions())
+    return events.filter(conversation__in=person.visits())
 
 
 def _as_file(name: str) -> dict[str, str]:

@@ -18,10 +18,14 @@ from support.models import Conversation
 from support.models.widget import Photo
 
 
-def export_person(*, person: Person, to: IO[bytes], actor: Actor) -> None:
-    """A guest who typed a customer's address proved nothing, so that chat is not the customer's."""
+def export_person(
+    *, person: Person, to: IO[bytes], actor: Actor, with_visits: bool = False
+) -> None:
+    """A guest who gave a customer's details proved nothing, so such chats need `with_visits`."""
     record("customer.exported", actor=actor, customer=person.customer)
-    theirs = person.conversations() if person.customer else person.mentions()
+    theirs = person.conversations()
+    if with_visits or not person.customer:
+        theirs |= person.visits()
     accounts = Customer.objects.filter(pk__in=person.ids, erased=False)
     orders = Order.objects.filter(customer__in=person.ids).order_by("placed_at")
     with ZipFile(to, "w", ZIP_DEFLATED) as archive:

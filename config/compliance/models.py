@@ -2,12 +2,17 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from audit.trail import Actor, record
+
 
 class Erasure(models.Model):
-    """A decision to erase one person. It holds ids only."""
+    """A decision to erase one person or one conversation. It holds ids only."""
 
     customer = models.CharField(max_length=200, blank=True)  # empty for a visitor
-    visits = models.JSONField(default=list)  # a visitor's conversations, which hold their address
+    visitor = models.CharField(max_length=64, default="")  # a keyed hash of a visitor's address
+    # The conversations that hold a visitor's address. Once it is done, those that were emptied.
+    visits = models.JSONField(default=list)
+    conversation = models.UUIDField(null=True)  # if only that is to be erased
     ordered_by = models.CharField(max_length=150, blank=True)  # empty from the command line
     ordered_at = models.DateTimeField(default=timezone.now)
     repeats = models.DateTimeField(null=True)  # after a restore, when it was first ordered
@@ -30,4 +35,15 @@ class Erasure(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.conversation:
+            return _("Conversation %s") % self.conversation.hex[:8]
         return self.customer or str(_("A visitor"))
+
+    def note(self, name: str, actor: Actor) -> None:
+        record(
+            name,
+            actor=actor,
+            conversation=self.conversation,
+            customer=self.customer,
+            erasure=self.pk,
+        )

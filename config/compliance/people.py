@@ -1,34 +1,91 @@
 """Finds everything that belongs to one person."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
+from audit.models import Event
+from config.compliance.details import Detail
+from config.compliance.mentions import Found, addresses_in, passages_with, sort_out
 from config.compliance.models import Erasure
+from orders.erasing import guest_id
 from orders.errors import Refusal
-from orders.models import Customer
+from orders.models import Customer, Order
 from support.models import Code, Conversation, CustomerContext
 
 
 @dataclass(frozen=True)
 class Person:
-    customer: str  # empty for a visitor who only left an address
+    customer: str  # empty for a visitor, who is known only by an address in some conversation
     name: str
     emails: frozenset[str]  # in lower case, earlier ones too
     ids: frozenset[str]  # with the guest records of their present address
+
+    @property
+    def visitor(self) -> str:
+        """Stands for a visitor's address where that must not be stored."""
+        return "" if self.customer else guest_id(min(self.emails))
+
+    def erasures(self) -> QuerySet[Erasure]:
+        return Erasure.objects.filter(customer=self.customer, visitor=self.visitor)
 
     def conversations(self) -> QuerySet[Conversation]:
         """Those in which they proved who they are."""
         return Conversation.objects.filter(context__customer__in=self.ids)
 
-    def mentions(self) -> QuerySet[Conversation]:
-        """Those in which a guest gave their address. It may have been someone else."""
-        guests = Conversation.objects.filter(context__customer="")
-        coded = self.codes().values("conversation")
-        guests = guests.alias(email=Lower("context__email"))
-        return guests.filter(Q(email__in=self.emails) | Q(pk__in=coded))
+    @cached_property
+    def details(self) -> frozenset[Detail]:
+        accounts = Customer.objects.filter(pk__in=self.ids)
+        contexts = CustomerContext.objects.filter(customer__in=self.ids)
+        orders = Order.objects.filter(customer__in=self.ids)
+        names = [name for rows in (accounts, contexts) for (name,) in rows.values_list("name")]
+        streets = [
+            address["line1"]
+            for rows in (accounts, contexts, orders)
+            for (address,) in rows.values_list("address")
+            if address
+        ]
+        details = [
+            *map(Detail.email, self.emails),
+            *(Detail.phone(phone) for (phone,) in accounts.values_list("phone")),
+            *(Detail.phrase("name", name) for name in names),
+            *(Detail.phrase("street", street) for street in streets),
+        ]
+        return frozenset(filter(None, details))
+
+    @cached_property
+    def elsewhere(self) -> Found:
+        """The other conversations that hold their details. It takes a search of all that was said."""
+        return sort_out(self.details, Conversation.objects.exclude(context__customer__in=self.ids))
+
+    def visits(self) -> QuerySet[Conversation]:
+        """Those in which a guest gave their details as their own. It may have been someone else."""
+        return Conversation.objects.filter(pk__in=self.elsewhere.visits, context__customer="")
+
+    def details_in(self, conversation: Conversation) -> frozenset[Detail]:
+        """Without what its own customer has too, as a housemate or a namesake does."""
+        owner = conversation.context.customer
+        return self.details - person_with_id(owner).details if owner else self.details
+
+    def mentions(self) -> list[Conversation]:
+        """Someone else's conversations that hold their details."""
+        rows = Conversation.objects.select_related("context").order_by("started_at")
+        return [
+            each
+            for each in rows.filter(pk__in=self.elsewhere.mentions)
+            if passages_with(self.details_in(each), rows.filter(pk=each.pk))
+        ]
+
+    def typed_into_the_trail(self) -> list[int]:
+        """The events whose `order` is no order's. The first release put any typed number there."""
+        refusals = Event.objects.filter(customer__in=self.ids, rule="ORDER_NOT_FOUND")
+        typed = refusals.exclude(order="").exclude(order__in=Order.objects.values("pk"))
+        return list(typed.order_by("pk").values_list("pk", flat=True))
 
     def codes(self) -> QuerySet[Code]:
         pks = [Q(customer__id=each) for each in self.ids]
@@ -50,7 +107,7 @@ def find_person(key: str) -> Person:
             raise Refusal("AMBIGUOUS", message % {"ids": ", ".join(sorted(pk for (pk,) in ids))})
         for (pk,) in ids:
             return person_with_id(pk)
-        if (visitor := _visitor(key)).mentions().exists():
+        if (visitor := _visitor(key)).elsewhere.all:
             return visitor
     message = _(
         "Nobody here has that customer id or e-mail address. After an erasure, only the id and "
@@ -59,9 +116,24 @@ def find_person(key: str) -> Person:
     raise Refusal("NOT_FOUND", message)
 
 
+def find_conversation(key: str) -> Conversation | None:
+    """By its id, or by the start of it that screens show."""
+    start = key.strip().lower().replace("-", "")
+    if not re.fullmatch("[0-9a-f]{8,32}", start):
+        return None
+    ends = [UUID(start.ljust(32, fill)) for fill in "0f"]
+    found = Conversation.objects.select_related("context").filter(pk__range=ends)[:2]
+    return found[0] if len(found) == 1 else None
+
+
 def person_of(erasure: Erasure) -> Person:
     if erasure.customer:
         return person_with_id(erasure.customer)
+    if erasure.visitor:
+        return _visitor(
+            *(a for a in addresses_in(erasure.visits) if guest_id(a) == erasure.visitor)
+        )
+    # The first release stored no `visitor`.
     contexts = CustomerContext.objects.filter(conversation__in=erasure.visits, customer="")
     return _visitor(*contexts.exclude(email="").values_list("email", flat=True))
 

@@ -1,7 +1,10 @@
-"""The page where staff look a person up, and export or erase them."""
+"""The page where staff look a person or a conversation up, to export or erase."""
 
+import re
+from collections.abc import Iterable
 from tempfile import TemporaryFile
 from typing import Any
+from uuid import UUID
 
 from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
@@ -13,15 +16,17 @@ from django.views.decorators.http import require_POST
 from unfold.widgets import INPUT_CLASSES
 
 from audit.trail import Actor
+from config.compliance.details import Detail
 from config.compliance.dossier import export_person
-from config.compliance.erasure import erase_person
+from config.compliance.erasure import cancel_erasure, erase_one_conversation, erase_person
+from config.compliance.mentions import addresses_in, passages_with
 from config.compliance.models import Erasure
-from config.compliance.people import Person, find_person, person_of
-from config.compliance.unsettled import list_unsettled
+from config.compliance.people import Person, find_conversation, find_person
+from config.compliance.unsettled import list_unsettled, list_unsettled_in, waits_for
 from escalations.models import StaffTask
 from orders.errors import Refusal
 from orders.models import Order
-from support.models import Policy
+from support.models import Conversation, Policy
 from support.models.widget import Photo
 
 may_export = permission_required("compliance.export_customer", raise_exception=True)
@@ -31,21 +36,19 @@ may_erase = permission_required("compliance.erase_customer", raise_exception=Tru
 @may_export
 def overview(request: HttpRequest) -> HttpResponse:
     asked = StaffTask.objects.filter(kind=StaffTask.Kind.ERASE_DATA, closed_at=None)
+    asked = asked.select_related("conversation__context")
     waiting = Erasure.objects.filter(done_at=None).order_by("pk")
     context: dict[str, Any] = {
         "title": _("Privacy"),
         "key": request.GET.get("q", ""),
         "input_classes": " ".join(INPUT_CLASSES),
         "today": timezone.localdate(),
-        "asked": asked.select_related("conversation__context").order_by("due_on"),
-        "waiting": [(each, list_unsettled(person_of(each))) for each in waiting],
+        "asked": [(task, _key_of(task.conversation)) for task in asked.order_by("due_on")],
+        "waiting": [(each, waits_for(each)) for each in waiting],
         "done": Erasure.objects.exclude(done_at=None).order_by("-done_at")[:20],
         "policy": Policy.current(),
     }
-    try:
-        context |= _holdings(find_person(context["key"])) if context["key"] else {}
-    except Refusal as refusal:
-        context["problem"] = refusal.message
+    context |= _look_up(context["key"]) if context["key"] else {}
     return render(request, "compliance/privacy.html", admin.site.each_context(request) | context)
 
 
@@ -53,7 +56,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 @require_POST
 def export(request: HttpRequest) -> HttpResponseBase:
     file = TemporaryFile()  # noqa: SIM115  (the response closes it)
-    export_person(person=_posted(request), to=file, actor=Actor.staff(request.user))
+    actor, with_visits = Actor.staff(request.user), "with_visits" in request.POST
+    export_person(person=_posted(request), to=file, actor=actor, with_visits=with_visits)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename="personal-data.zip")
 
@@ -61,13 +65,53 @@ def export(request: HttpRequest) -> HttpResponseBase:
 @may_erase
 @require_POST
 def erase(request: HttpRequest) -> HttpResponse:
-    if not request.POST.get("sure"):
+    if _is_sure(request):
+        person = _posted(request)
+        mentions = person.mentions()
+        unsettled = erase_person(person=person, actor=Actor.staff(request.user))
+        _tell(request, unsettled, _("Their data has been erased."))
+        if mentions and not unsettled:
+            text = _("These conversations only mention them, and stay without their details: %s")
+            messages.info(request, text % ", ".join(map(str, mentions)))
+    return redirect("privacy")
+
+
+@may_erase
+@require_POST
+def erase_conversation(request: HttpRequest) -> HttpResponse:
+    if (conversation := find_conversation(request.POST.get("conversation", ""))) is None:
+        raise Http404
+    if _is_sure(request):
+        actor = Actor.staff(request.user)
+        unsettled = erase_one_conversation(conversation=conversation, actor=actor)
+        _tell(request, unsettled, _("The conversation has been erased."))
+    return redirect("privacy")
+
+
+@may_erase
+@require_POST
+def cancel(request: HttpRequest) -> HttpResponse:
+    if not re.fullmatch("[0-9]{1,18}", number := request.POST.get("erasure", "")):
+        raise Http404
+    try:
+        cancel_erasure(erasures=Erasure.objects.filter(pk=number), actor=Actor.staff(request.user))
+        messages.success(request, _("The erasure has been cancelled."))
+    except Refusal as refusal:
+        messages.error(request, refusal.message)
+    return redirect("privacy")
+
+
+def _is_sure(request: HttpRequest) -> bool:
+    if not (sure := bool(request.POST.get("sure"))):
         messages.error(request, _("Nothing was erased. Tick the box to confirm."))
-    elif erase_person(person=_posted(request), actor=Actor.staff(request.user)):
+    return sure
+
+
+def _tell(request: HttpRequest, unsettled: list[str], done: str) -> None:
+    if unsettled:
         messages.warning(request, _("The erasure waits, and happens once everything is settled."))
     else:
-        messages.success(request, _("Their data has been erased."))
-    return redirect("privacy")
+        messages.success(request, done)
 
 
 def _posted(request: HttpRequest) -> Person:
@@ -77,12 +121,50 @@ def _posted(request: HttpRequest) -> Person:
         raise Http404(refusal.message) from refusal
 
 
+def _key_of(conversation: Conversation) -> str:
+    """What finds its person. If that is unclear, its id, whose page lists the addresses in it."""
+    if conversation.context.customer:
+        return conversation.context.customer
+    named = addresses_in([str(conversation.pk)])
+    return named.pop() if len(named) == 1 else str(conversation.pk)
+
+
+def _look_up(key: str) -> dict[str, Any]:
+    """A person, else a conversation, else the conversations in which those words were written."""
+    try:
+        return _holdings(find_person(key))
+    except Refusal as refusal:
+        problem = {"problem": refusal.message}
+    if conversation := find_conversation(key):
+        one = Conversation.objects.filter(pk=conversation.pk)
+        named = sorted(addresses_in([str(conversation.pk)]))
+        return {"conversation": conversation, "named": named, "unsettled": list_unsettled_in(one)}
+    words = Detail.phrase("street", key) if any(map(str.isalpha, key)) else Detail.phone(key)
+    passages = (
+        passages_with([words], Conversation.objects.all()) if words and "@" not in key else {}
+    )
+    return {"matches": _listed(passages, passages)} if passages else problem
+
+
 def _holdings(person: Person) -> dict[str, Any]:
     theirs = person.conversations().filter(erased_at=None)
     counts = {
         _("Orders"): Order.objects.filter(customer__in=person.ids).count(),
         _("Conversations"): theirs.count(),
-        _("Guest conversations with their address"): person.mentions().count(),
         _("Photos"): Photo.objects.filter(conversation__in=theirs).count(),
     }
-    return {"person": person, "counts": counts, "unsettled": list_unsettled(person)}
+    found = person.elsewhere
+    passages = passages_with(person.details, Conversation.objects.filter(pk__in=found.all))
+    return {
+        "person": person,
+        "counts": counts,
+        "visits": _listed(found.visits, passages),
+        "mentions": _listed((each.pk for each in person.mentions()), passages),
+        "typed": person.typed_into_the_trail(),
+        "unsettled": list_unsettled(person),
+    }
+
+
+def _listed(ids: Iterable[UUID], passages: dict[UUID, str]) -> list[tuple[Conversation, str]]:
+    rows = Conversation.objects.filter(pk__in=list(ids)).select_related("context")
+    return [(row, passages.get(row.pk, "")) for row in rows.order_by("-started_at")]

@@ -40,7 +40,7 @@ def _find(customer: str, email: str) -> list[Person]:
 
 def _open_task(person: Person, *, erase: bool) -> None:
     """On their latest conversation. Without one, nothing about them is held."""
-    for theirs in (person.conversations(), person.mentions()):
+    for theirs in (person.conversations(), person.visits()):
         if latest := theirs.filter(erased_at=None).order_by("-active_at").first():
             break
     else:

@@ -3,7 +3,9 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from config.compliance.people import Person
+from config.compliance.mentions import sort_out
+from config.compliance.models import Erasure
+from config.compliance.people import Person, person_of
 from config.uploads.models import Upload
 from escalations.models import StaffTask
 from orders.models import Order, Refund, Return
@@ -12,17 +14,33 @@ from support.models import Action, Conversation, Status
 from support.models.action import TRANSITIONS
 from support.tools.cards import describe
 
+HELD_UPLOADS = [Upload.State.CHECKING, Upload.State.READY, Upload.State.IMPORTING]
+
+
+def waits_for(erasure: Erasure) -> list[str]:
+    if erasure.conversation:
+        return list_unsettled_in(Conversation.objects.filter(pk=erasure.conversation))
+    return list_unsettled(person_of(erasure))
+
+
+def list_unsettled_in(conversations: QuerySet[Conversation]) -> list[str]:
+    """A request to erase the whole person counts too, or it would be closed as done."""
+    asked = StaffTask.objects.filter(conversation__in=conversations, closed_at=None)
+    orders = Action.objects.filter(conversation__in=conversations).values("order")
+    returns = _open_returns().filter(order__in=orders).values_list("pk")
+    found = [*_under_way(conversations), *map(str, asked)]
+    return found + [_("Return %s has not been received") % code for code in returns]
+
 
 def list_unsettled(person: Person) -> list[str]:
     # A visitor can have asked for nothing, except through Shopify for a copy of their data.
-    found = [str(task) for task in _open_tasks().filter(conversation__in=person.mentions())]
+    asking = Conversation.objects.filter(pk__in=_open_tasks().values("conversation"))
+    visits = sort_out(person.details, asking.filter(context__customer="")).visits
+    found = [str(task) for task in _open_tasks().filter(conversation__in=visits)]
     if not person.customer:
         return found
     theirs = person.conversations()
-    found += [
-        f"{describe(action)}: {action.get_status_display().lower()}"
-        for action in _open_actions().filter(conversation__in=theirs)
-    ]
+    found += _under_way(theirs)
     found += [str(task) for task in _open_tasks().filter(conversation__in=theirs)]
     # Another system ships an exported order, from an address of its own.
     unshipped = Order.objects.filter(customer__in=person.ids, as_of=None).filter(
@@ -36,10 +54,7 @@ def list_unsettled(person: Person) -> list[str]:
         (_("Return %s has not been received"), returns.values_list("pk")),
     ]:
         found += [sentence % name for name in sorted(set(names))]
-    if theirs.exclude(due_at=None).exists():
-        found.append(_("The agent is answering them"))
-    held = [Upload.State.CHECKING, Upload.State.READY, Upload.State.IMPORTING]
-    for upload in Upload.objects.filter(state__in=held):
+    for upload in Upload.objects.filter(state__in=HELD_UPLOADS):
         found.append(_("The uploaded file %s has not been imported or discarded") % upload.name)
     return found
 
@@ -51,6 +66,16 @@ def settled(conversations: QuerySet[Conversation]) -> QuerySet[Conversation]:
     return conversations.filter(
         ~Exists(_open_actions().filter(**here)), ~Exists(asked), ~Exists(returning), due_at=None
     )
+
+
+def _under_way(conversations: QuerySet[Conversation]) -> list[str]:
+    found = [
+        f"{describe(action)}: {action.get_status_display().lower()}"
+        for action in _open_actions().filter(conversation__in=conversations)
+    ]
+    if conversations.exclude(due_at=None).exists():
+        found.append(_("The agent is answering them"))
+    return found
 
 
 def _open_actions() -> QuerySet[Action]:

@@ -9,5 +9,11 @@ urlpatterns = [
     path("privacy/", for_staff(privacy.overview), name="privacy"),
     path("privacy/export/", for_staff(privacy.export), name="export-customer"),
     path("privacy/erase/", for_staff(privacy.erase), name="erase-customer"),
+    path(
+        "privacy/erase/conversation/",
+        for_staff(privacy.erase_conversation),
+        name="erase-conversation",
+    ),
+    path("privacy/erase/cancel/", for_staff(privacy.cancel), name="cancel-erasure"),
     path("replay/<uuid:conversation_id>/", for_staff(replay.replay), name="replay"),
 ]

@@ -3,28 +3,33 @@
 They are logged outside the database, by id only, in the folder that every process shares.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models.functions import Coalesce
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from audit.commits import after_commit
-from audit.trail import SYSTEM, record
+from audit.trail import SYSTEM
 from config.compliance.models import Erasure
 from config.models import Token
 from orders.models import Customer
 
 
 class Removal(BaseModel):
-    kind: Literal["erasure", "token", "account", "reopening"]
+    kind: Literal["erasure", "cancellation", "token", "account", "reopening"]
     key: str  # the customer's id, the token's hash or the account's name
     visits: list[str] = []
+    visitor: str = ""
+    conversation: UUID | None = None
+    ordered_at: datetime | None = None  # of the erasure that was cancelled
     at: datetime = Field(default_factory=timezone.now)
 
 
@@ -53,13 +58,28 @@ def repeat_removal(removal: Removal) -> None:
             if removal.key:  # one who came after the backup must not return with the next import
                 Customer.objects.get_or_create(pk=removal.key, defaults={"guest": True})
             erasure, new = Erasure.objects.get_or_create(
-                customer=removal.key,
-                visits=removal.visits,
-                done_at=None,
-                defaults={"repeats": removal.at},
+                **_waiting_erasure(removal), defaults={"repeats": removal.at}
             )
             if new:
-                record("erasure.ordered", actor=SYSTEM, customer=removal.key, erasure=erasure.pk)
+                erasure.note("erasure.ordered", SYSTEM)
+        case "cancellation":
+            assert removal.ordered_at is not None
+            # An earlier erasure of the same person was carried out, and is still to be repeated.
+            waiting = Erasure.objects.alias(ordered=Coalesce("repeats", "ordered_at"))
+            since = removal.ordered_at - timedelta(milliseconds=1)  # a backup may round it
+            for erasure in waiting.filter(**_waiting_erasure(removal), ordered__gte=since):
+                erasure.note("erasure.cancelled", SYSTEM)
+                erasure.delete()
+
+
+def _waiting_erasure(removal: Removal) -> dict[str, Any]:
+    whom = removal.model_dump(include={"visits", "visitor", "conversation"})
+    return whom | {"customer": removal.key, "done_at": None}
+
+
+def _whom(erasure: Erasure) -> dict[str, Any]:
+    names = ("visits", "visitor", "conversation")
+    return {"key": erasure.customer} | {name: getattr(erasure, name) for name in names}
 
 
 def _log_on_commit(**fields: Any) -> None:
@@ -69,7 +89,13 @@ def _log_on_commit(**fields: Any) -> None:
 @receiver(post_save, sender=Erasure)
 def _erasure_ordered(instance: Erasure, created: bool, **_: Any) -> None:
     if created and not instance.repeats:
-        _log_on_commit(kind="erasure", key=instance.customer, visits=instance.visits)
+        _log_on_commit(kind="erasure", **_whom(instance))
+
+
+@receiver(post_delete, sender=Erasure)
+def _erasure_cancelled(instance: Erasure, **_: Any) -> None:
+    ordered_at = instance.repeats or instance.ordered_at
+    _log_on_commit(kind="cancellation", ordered_at=ordered_at, **_whom(instance))
 
 
 @receiver(post_delete, sender=Token)

@@ -60,7 +60,7 @@ class Site:
             return [p for p in (self.server.folder / "mail").glob("*") if address in p.read_text()]
 
         path = wait_for(mails)[0]
-        code = re.search(r"code is (\d{6})", path.read_text())[1]
+        code = re.search(r"code is (\d+)", path.read_text())[1]
         path.unlink()
         return code
 

@@ -53,7 +53,7 @@ RULES = [
     ("admin/|admin/search/|admin/jsi18n/|admin/logout/", STAFF, STAFF),
     ("admin/password_change/*|admin/two-step/", STAFF, STAFF),
     ("admin/autocomplete/|admin/r/*|admin/(?P<url>*", NO_ONE, NO_ONE),
-    ("admin/privacy/erase/", SUPERVISORS, SUPERVISORS),
+    ("admin/privacy/erase/*", SUPERVISORS, SUPERVISORS),
     ("admin/review/<*", OVERSEERS, SUPERVISORS),
     ("admin/privacy/*|admin/dashboard/|admin/review/", OVERSEERS, OVERSEERS),
     ("admin/replay/*|admin/audit/event/verify/", AUDITORS, AUDITORS),

@@ -4,8 +4,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from audit.trail import SYSTEM
-from config.compliance.erasure import erase_person
-from config.compliance.people import find_person
+from config.compliance.erasure import cancel_erasure, erase_person
+from config.compliance.people import Person, find_person
 from config.management.base import MigratingCommand
 from orders.errors import Refusal
 
@@ -15,13 +15,36 @@ class Command(MigratingCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("who", help="a customer id or an e-mail address")
+        parser.add_argument("--cancel", action="store_true", help="cancel their waiting erasure")
 
-    def handle(self, *args: Any, who: str, **options: Any) -> None:
+    def handle(self, *args: Any, who: str, cancel: bool, **options: Any) -> None:
         try:
-            waits_for = erase_person(person=find_person(who), actor=SYSTEM)
+            person = find_person(who)
+            if cancel:
+                cancel_erasure(erasures=person.erasures(), actor=SYSTEM)
+                self.stdout.write("The erasure has been cancelled.")
+            else:
+                self._erase(person)
         except Refusal as refusal:
             raise CommandError(refusal.message) from refusal
-        if waits_for:
-            lead = "Not erased yet. A running server does it once these are settled:"
-            raise CommandError("\n  ".join([lead, *waits_for]), returncode=2)
+
+    def _erase(self, person: Person) -> None:
+        mentions = person.mentions()
+        raise_if_waiting(erase_person(person=person, actor=SYSTEM))
         self.stdout.write("Their data has been erased.")
+        if mentions:
+            self.stdout.write(
+                "These conversations only mention them, and stay without their details: "
+                f"{', '.join(map(str, mentions))}. If one is theirs, use erase_conversation."
+            )
+        if kept := person.typed_into_the_trail():
+            self.stdout.write(
+                "An earlier version wrote what they typed as an order number into these audit "
+                f"events, which cannot be changed: {', '.join(map(str, kept))}."
+            )
+
+
+def raise_if_waiting(unsettled: list[str]) -> None:
+    if unsettled:
+        lead = "Not erased yet. A running server does it once these are settled:"
+        raise CommandError("\n  ".join([lead, *unsettled]), returncode=2)

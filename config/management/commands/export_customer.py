@@ -17,13 +17,19 @@ class Command(MigratingCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("who", help="a customer id or an e-mail address")
         parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--with-guest-chats",
+            action="store_true",
+            help="add the conversations in which a guest gave this customer's details as their own",
+        )
 
     def handle(self, *args: Any, who: str, file: Path, **options: Any) -> None:
         try:
             person = find_person(who)
             file.touch(0o600, exist_ok=False)
             with file.open("wb") as archive:
-                export_person(person=person, to=archive, actor=SYSTEM)
+                visits = options["with_guest_chats"]
+                export_person(person=person, to=archive, actor=SYSTEM, with_visits=visits)
         except Refusal as refusal:
             raise CommandError(refusal.message) from refusal
         except OSError as error:
