@@ -146,7 +146,7 @@ vars().update(env.mail("EMAIL_URL"))
 if DEMO:
     EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
     EMAIL_FILE_PATH = DATA_DIR / "mail"
-EMAIL_TIMEOUT = 8
+EMAIL_TIMEOUT = 15  # seconds for a whole mail: see config.smtp
 DEFAULT_FROM_EMAIL = env.text("COUNTERHAND_FROM_EMAIL", f"support@{hostname}")
 
 # Django

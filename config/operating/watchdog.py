@@ -6,6 +6,8 @@ import time
 
 from django.db import connection
 
+from audit.clock import pull_back
+from support.models import Conversation
 from support.overdue import hand_off_overdue
 
 log = logging.getLogger(__name__)
@@ -21,6 +23,8 @@ def _watch() -> None:
     while True:
         time.sleep(EVERY)
         try:
+            # The sweeper does this too, but it needs a worker.
+            pull_back(Conversation.objects.filter(due_at__isnull=False), "due_at")
             hand_off_overdue()
         except Exception:
             log.exception("The watchdog could not look for waiting customers")

@@ -14,6 +14,7 @@ from orders import models
 from orders.builtin import ledger, reading
 from orders.builtin.search import may_name_product, rank_products
 from orders.builtin.writing import apply_write
+from orders.deadlines import within
 from orders.errors import Category, Refusal, order_not_found, quote_changed
 from orders.numbering import OrderName
 from orders.quoting import quote_write
@@ -66,7 +67,7 @@ class BuiltinStore:
             return execute(sql, *rest)
 
         try:
-            with connection.execute_wrapper(unless_late):
+            with within(seconds), connection.execute_wrapper(unless_late):  # `within` binds Stripe
                 yield
         except OperationalError as error:
             raise Refusal("STORE_UNAVAILABLE", str(error), Category.TRANSIENT) from error

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from orders.deadlines import DEFAULT_SECONDS, within
 from orders.errors import Refusal
 from orders.models import Order, Transfer
 from orders.money import ZERO
@@ -35,6 +36,7 @@ def key_of(refund: Any) -> str:
     return str((refund.to_dict().get("metadata") or {}).get(KEY, ""))
 
 
+@within(DEFAULT_SECONDS)  # for all its pages
 def list_refunds(reference: str) -> list[Any]:
     return list(sdk().v1.refunds.list(source_of(reference) | {"limit": 100}).auto_paging_iter())
 

@@ -2,6 +2,7 @@
 
 import os
 import smtplib
+import ssl
 import subprocess
 import sys
 import threading
@@ -9,6 +10,7 @@ from socketserver import StreamRequestHandler
 from types import SimpleNamespace
 
 import pytest
+import trustme
 from django.core.mail import send_mail
 from django.db import connection
 
@@ -81,6 +83,16 @@ def test_a_call_to_stripe_ends_as_one_with_no_answer(peer, settings, monkeypatch
         refunds.retrieve("re_1")
 
 
+def test_stripe_gets_no_longer_than_the_tool_that_calls_it(peer, settings, monkeypatch, db):
+    from stripe import APIConnectionError
+
+    settings.STRIPE_KEY, settings.STRIPE_URL = "sk_test_1", peer.url
+    monkeypatch.setattr(stripe, "TIMEOUT", 60)
+    refunds = stripe.sdk().v1.refunds
+    with peer.hung_up_on(), get_store().deadline(SHORT), pytest.raises(APIConnectionError):
+        refunds.retrieve("re_1")
+
+
 def test_a_call_to_shopify_ends_as_a_fault(peer, db):
     peer.client_id, peer.secret = "id", "secret"
     with shopify.store_on(peer), peer.hung_up_on():
@@ -143,21 +155,32 @@ class Postbox(StreamRequestHandler):
     """Speaks SMTP. `server.replies` holds, by command, what it says in place of yes."""
 
     def handle(self):
-        replies = {b"EHLO": b"250-hi\r\n250 AUTH PLAIN", b"AUTH": b"235 in", b"DATA": b"354 go"}
+        replies = {b"EHLO": b"250-hi\r\n250-STARTTLS\r\n250 AUTH PLAIN", b"STAR": b"220 go"}
+        replies |= {b"AUTH": b"235 in", b"DATA": b"354 go", b"QUIT": b"221 bye"}
+        if self.server.tls_at_once:
+            self.start_tls()
         self.wfile.write(b"220 hi\r\n")
-        for line in self.rfile:
+        while line := self.rfile.readline():
             command = line[:4].upper()
             if reply := (replies | self.server.replies).get(command, b"250 ok"):
                 self.wfile.write(reply + b"\r\n")
             if command == b"DATA":
                 self.server.got.append(b"".join(iter(self.rfile.readline, b".\r\n")))
                 self.wfile.write(b"250 ok\r\n")
+            elif command == b"STAR":
+                self.start_tls()
+            elif command == b"AUTH":
+                self.server.logins.append(isinstance(self.request, ssl.SSLSocket))
+
+    def start_tls(self):
+        self.request = self.server.context.wrap_socket(self.request, server_side=True)
+        self.setup()
 
 
 @pytest.fixture
 def postbox(mail_to):
     with Loopback(Postbox) as server:
-        server.got, server.replies = [], {}
+        server.got, server.logins, server.replies, server.tls_at_once = [], [], {}, False
         mail_to(server, "shop:secret@")
         yield server
 
@@ -182,6 +205,23 @@ def test_a_mail_servers_refusal_is_an_error_with_its_words(postbox, command):
     postbox.replies = {command: b"550 not here"}
     with pytest.raises(smtplib.SMTPException, match="not here"):
         send_mail("Hello", "Hi", None, ["ada@example.com"])
+
+
+@pytest.mark.parametrize("how", ["SSL", "TLS"])
+def test_a_password_goes_encrypted_and_only_to_a_trusted_server(
+    postbox, settings, monkeypatch, tmp_path, how
+):
+    authority = trustme.CA()
+    postbox.context, postbox.tls_at_once = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), how == "SSL"
+    authority.issue_cert("127.0.0.1").configure_cert(postbox.context)
+    setattr(settings, f"EMAIL_USE_{how}", True)
+    settings.EMAIL_TIMEOUT = 10
+    with pytest.raises(OSError, match="CERTIFICATE_VERIFY_FAILED"):
+        send_mail("Hello", "Hi", None, ["ada@example.com"])
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    send_mail("Hello", "Hi", None, ["ada@example.com"])
+    assert (postbox.logins, len(postbox.got)) == ([True], 1)
 
 
 def test_a_periodic_job_behind_a_slow_peer_holds_one_thread(committed_shop, monkeypatch):
