@@ -44,6 +44,15 @@ def find_order(number: str) -> models.Order:
     return orders.get(number) or orders[f"#{number}"]
 
 
+def spell_number(number: str, request: Request) -> str:
+    """The path may leave out a leading #, and must not make a second order by that."""
+    marked = f"#{number}"
+    if isinstance(request.data, dict) and request.data.get("number") == marked:
+        return marked
+    own = models.Order.objects.filter(pk__in=[number, marked], as_of=None)
+    return marked if list(own.values_list("pk", flat=True)) == [marked] else number
+
+
 class ShopView(APIView):
     permission = "orders.use_shop_api"
 
@@ -82,6 +91,7 @@ class OrderView(ShopView):
     @extend_schema(request=OrderEntry, responses=OrderEntry)
     def put(self, request: Request, number: str) -> Response:
         """Answers with the order as it now stands, which keeps whatever was done to it here."""
+        number = spell_number(number, request)
         self.save(StoreFile(orders=[parse_entry(OrderEntry, request, number=number)]), order=number)
         return self.get(request, number)
 
@@ -98,6 +108,6 @@ class ShipmentView(ShopView):
 urlpatterns = [
     path("products/<path:id>/", ProductView.as_view()),
     path("customers/<path:id>/", CustomerView.as_view()),
-    path("orders/<path:number>/shipments/<str:tracking>/", ShipmentView.as_view()),
+    path("orders/<path:number>/shipments/<path:tracking>/", ShipmentView.as_view()),
     path("orders/<path:number>/", OrderView.as_view()),
 ]

@@ -73,6 +73,11 @@ class OrderNumbers:
                 spellings["".join(spelling.runs)].append(spelling)
         return spellings
 
+    @cached_property
+    def longest(self) -> int:
+        """The most letters and digits that a reference to one of them can have."""
+        return max(map(len, self._spellings), default=0)
+
     def match(self, typed: str) -> list[str]:
         """The numbers that it can mean: none, one or several. A near miss is no match."""
         if exact := [name.number for name in self.names if name.number == typed]:

@@ -93,13 +93,14 @@ def _matching(words: str, **messages: OuterRef) -> QuerySet[Conversation]:
     found = with_context().filter(last_seq__gt=0, erased_at=None)
     here = {"conversation": OuterRef("pk")}
     for word in words.split()[:6]:
+        bare = word.lstrip("#")
         found = found.filter(
             Q(context__name__icontains=word)
             | Q(context__email__icontains=word)
             | Q(context__customer=word)
             | Exists(Message.objects.filter(**here, **messages, text__icontains=word))
             | Exists(Note.objects.filter(**here, text__icontains=word))
-            | Exists(Action.objects.filter(**here, order=word.lstrip("#")))
+            | Exists(Action.objects.filter(**here, order__in=[bare, f"#{bare}"]))
         )
     return found
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from audit.trail import one_commit
 from orders.errors import Category, Refusal
+from orders.numbering import OrderNumbers
 from orders.records import Address, Order
 from support.agent.claude import outages
 from support.agent.claude import reader as claude
@@ -27,8 +28,9 @@ from support.handoff import Handoff, Trigger
 from support.masking import MASKED_CARD
 from support.models import Message, Outage
 from support.tools.gate import PARTIAL
-from support.tools.reads import list_orders
+from support.tools.reads import list_order_numbers, list_orders
 from support.workflows import WORKFLOWS, question, topic_of
+from support.workflows.order_numbers import read_numbers
 
 if TYPE_CHECKING:
     from support.agent.embedded.reader import EmbeddedReader
@@ -85,7 +87,7 @@ def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     said = "\n".join(message.text for message in messages)
     turn.language = language_of(said) or turn.language
     translation.activate(turn.language)
-    turn.tools = [list_orders.name, *WORKFLOWS["question"].tool_names]
+    turn.tools = [list_orders.name, list_order_numbers.name, *WORKFLOWS["question"].tool_names]
     try:
         return _read_with_claude(turn, messages, said)
     except Unavailable as error:
@@ -114,14 +116,15 @@ def _read_with_claude(turn: Turn, messages: Sequence[Message], said: str) -> lis
 
 def _read_embedded(turn: Turn, messages: Sequence[Message], said: str) -> list[Heard]:
     task, turn.reading["reader"] = turn.state.task, "embedded"
-    orders = _recent_orders(turn) if any(map(str.isdigit, said)) else []
+    named = embedded_reader().may_name_order(said, expected=bool(task and task.step == "order"))
+    orders = _recent_orders(turn) if named else []
+    names = _fetch(lambda: read_numbers(turn, orders).names)
     situation = Situation(
         workflow=task.workflow if task else None,
         step=task.step.partition(":")[0] if task and task.step else None,
-        order_numbers=tuple(order.number for order in orders),
         after=turn.state.last,
         address=_address_in_question(turn, orders),
-    )
+    ).with_orders(orders, OrderNumbers(names))
     return [
         _as_heard(turn, command, message.text)
         for message in messages

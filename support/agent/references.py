@@ -36,7 +36,7 @@ def check_references(turn: Turn) -> None:
             for each in task.heard
             if each.said == heard.said and not each.checked and is_about_orders(task.workflow)
         ]
-        if heard.order or embedded_reader().may_name_order(heard.said):
+        if heard.order or embedded_reader().may_name_order(heard.said, expected=True):
             recent = turn.read(list_orders)
             situation = Situation(workflow=turn.task.workflow, step=step or None)
             _correct(turn, requests, situation.with_orders(recent, read_numbers(turn, recent)))

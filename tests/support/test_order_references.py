@@ -10,6 +10,7 @@ from config.simulation import Script, play
 from orders.storefile import StoreFile
 from support.models import Action
 from tests.cast import Chat, order
+from tests.mcp_servers import mcp_shop  # noqa: F401
 
 FORMS = [
     *("SHOP-1301", "STORE1302", "#1303-EU", "ACME-UK-1304", "2026/1305", "WEB_1306"),
@@ -119,6 +120,7 @@ def test_a_number_is_recognised_as_a_hurried_customer_types_it(forms):
             "cancel 1305": "2026/1305",
             "cancel order (web 1306)": "WEB_1306",
             "hi, my order is nordic 1307. can u cancel it": "#NORDIC1307",
+            "先别取消shop-1301 帮我取消web_1306": "WEB_1306",
             "cancel 1308": "1308.1",
             "cancel 417": "so-000417",
             "cancel SO-417": "so-000417",
@@ -166,10 +168,21 @@ def test_an_order_that_cannot_be_cancelled_brings_no_card_for_one_that_can(two):
 def test_a_reference_that_matches_nothing_never_falls_through(two):
     typed = [
         *("STORE1313", "store 1313", "STORE131", "STORE13122", "STORE1312-B", "SHOP-1312"),
-        *("2026/1312", "1312.2", "WEB_9999", "#ABCDE1312", "K7QM2XWPB", "131", "９９９９"),
+        *(
+            "2026/1312",
+            "1312.2",
+            "WEB_9999",
+            "#ABCDE1312",
+            "K7QM2XWPB",
+            "131",
+            "ZXCVBN",
+            "1500-L",
+            "24-10",
+            "９９９９",
+        ),
     ]
     are_told("can't find order", [f"cancel {each}" for each in typed])
-    typed += ["ZXCVBN", "zxcvbn", "number qwrtz", "1313.50", "555-1234", "12"]
+    typed += ["ZXCVBN", "zxcvbn", "number qwrtz", "1313.50", "555-1234", "12", "ABC", "4411K"]
     are_told("can't find order", [f"cancel order {each}" for each in typed])
     are_told(
         "can't find order",
@@ -209,6 +222,15 @@ def test_digits_that_fit_several_orders_are_asked_about(shop):
     )
 
 
+def test_numbers_that_look_like_words_or_dates_are_still_references(shop):
+    give_orders(of_cy("MAPLE", "delivered"), of_cy("BIRCH"), of_cy("24-10", "delivered"))
+    cards_for({"cancel birch": "BIRCH", "cancel maple": None, "cancel 24-10": None})
+    cards_for({"cancel my order today": "BIRCH", "cancel order pleeeease": "BIRCH"})
+    are_told("can't find order", ["cancel order cedar", "cancel CEDAR", "cancel order 24-11"])
+    reply, card = talk("send my order to 12 Maple Street, Austin, TX 78702")
+    assert (card, "12 Maple Street" in reply) == ("BIRCH", True)
+
+
 def test_a_whole_number_is_preferred_to_a_part_of_another(shop):
     give_orders(of_cy("1308"), of_cy("1308.1"), of_cy("B-1308"))
     cards_for({f"cancel order {number}": number for number in ("1308", "1308.1", "B-1308")})
@@ -235,12 +257,14 @@ def test_other_numbers_are_not_taken_for_references(shop):
         *(", my mobile is 07700 900123", ", 555-123-4567", ". 07700 900123", ", phone 5551234567"),
         *(", zip 97209", ", the one going to 78701", ", postcode SW1A 1AA", ", I'm in 10115"),
         *("ASAP", "asap", "pleaseee", "tomorow", "within 24hrs", "on my visa 4242", "2day"),
+        *("URGENT", ", I forgot to use WELCOME10", ", I found it for 1100 elsewhere"),
         ", my mail is cy4090@example.com",
     ]
     cards_for({f"cancel my order {aside}".replace(" ,", ","): "SO-1250" for aside in asides})
     cards_for(
         {
             "CANCEL ORDER NOW": "SO-1250",
+            "return the RTX 4090, changed my mind": "SO-7001",
             "return the wh-1000xm5 headphones, changed my mind": "SO-7002",
             "return 1000 screws, changed my mind": "SO-7003",
         }
@@ -253,6 +277,12 @@ def many(shop):
     old = [of_cy(number, age=90) for number in ("OLD/0017", "EU-5005", "QZXWVK")]
     new = [of_cy(f"US-{5000 + n}", "delivered", "LAMP") for n in range(24)]
     give_orders(*old, *new, of_cy("US-6000", age=0))
+
+
+@pytest.mark.usefixtures("many", "mcp_shop")
+def test_an_older_order_is_found_over_mcp():
+    assert "Cancel order OLD/0017" in Chat("c3").say("cancel old 0017")
+    assert "More than one" in Chat("c3").say("cancel 5005")
 
 
 def test_an_order_older_than_the_first_page_is_found(many):

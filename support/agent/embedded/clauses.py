@@ -45,8 +45,9 @@ BOUNDARY = re.compile(
     rf"|\b(?!(?:{LEADS_ON})\s)(?<!^)\w+\s(?=(?:{OPENER})\s)"
     r"|(?=另外|顺便|然后|并且|再帮我)"
     # Chinese that is typed in a hurry has a space for a comma.
-    r"|(?:(?<=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]\d{4})) (?=[\u4e00-\u9fff])|(?<=\d) (?=不要取消|别)"
-    r"|(?<=[\u4e00-\u9fff]) (?=\d{4}[\u4e00-\u9fff])"
+    r"|(?:(?<=[\u4e00-\u9fff])|(?<=[\u4e00-\u9fff]\d{4})|(?<=[\u4e00-\u9fff][a-z]\d{4}))"
+    r" (?=[\u4e00-\u9fff])|(?<=\d) (?=不要取消|别)"
+    r"|(?<=[\u4e00-\u9fff]) (?=[a-z]?\d{4}[\u4e00-\u9fff])"
     # Without punctuation, "don't cancel it just track it" would be declined as a whole.
     rf"|\b(?:{DECLINING})[^,.;!?]{{0,40}}?\s(?=(?:just|only|i (?:just|only|want|need)|i'd)\s)",
     re.I,

@@ -54,12 +54,15 @@ class EmbeddedReader:
         text, situation = self._with_stand_ins(text, situation)
         return [_as_typed(command, situation) for command in self._read(text, situation)]
 
-    def may_name_order(self, text: str) -> bool:
-        """False for most messages, whose reading then needs no look at the customer's orders."""
+    def may_name_order(self, text: str, *, expected: bool) -> bool:
+        """False for most messages, whose reading then needs no look at the customer's orders.
+
+        Where an order is `expected`, even a rare word may be its number.
+        """
         if re.search(r"\d|#|[A-Z]{3}", text := _tidy(text)):
             return True
         words = (word for word in runs_of(text) if len(word) > 2)
-        return not all(map(self._speller.is_everyday, words))
+        return not all(map(self._speller.is_everyday if expected else self._speller.is_word, words))
 
     def find_references(self, text: str, situation: Situation) -> list[str]:
         """Those beyond doubt, as they were typed: they are real, or are called an order."""
@@ -172,9 +175,15 @@ def _as_typed(command: Command, situation: Situation) -> Command:
     # Order LAMP-1001 says nothing about which item is meant.
     in_words = typed if command.intent in SHOPPING else dict.fromkeys(typed, "")
     order = command.order and typed.get(command.order, command.order)
+    if order:
+        real = situation.numbers.match(order)
+        order = real[0] if len(real) == 1 else order.upper()[:MAX_REFERENCE]
+    if address := command.address:
+        address = address.model_copy(update={k: put_back(v, typed) for k, v in address})
     return command.model_copy(
         update={
-            "order": order and situation.numbers.spell(order[:MAX_REFERENCE]),
+            "order": order,
+            "address": address,
             "text": put_back(command.text, typed),
             "item": put_back(command.item, in_words),
             "wanted": put_back(command.wanted, typed),

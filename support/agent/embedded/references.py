@@ -18,7 +18,7 @@ GLUED = re.compile(
 )
 CALLED_A_NUMBER = re.compile(
     r"(?:\b(?:order|confirmation)\s*(?:number|num|no|nr|id|ref|reference|code)\b\.?(?: is)?"
-    r"|(?:订单|单号)号?[是为]?)\W{0,3}$",
+    r"|\bref(?:erence)?\b(?: is)?|(?:订单|单号)号?[是为]?)\W{0,3}$",
     FLAGS,
 )
 CALLED_AN_ORDER = re.compile(
@@ -56,7 +56,12 @@ SIZE = re.compile(
     rf"\d+(?:[-–.x/]\d+)*-?(?:{MEASURE}|x|k|p|v|hrs?|mins?|pack|pcs)|x\d{{1,3}}|\d+(?:x\d+)+", FLAGS
 )
 UNIT_AFTER = re.compile(rf"{MEASURE}|\s?(?:pcs|pieces|units|of them)\b|[个件]", FLAGS)
-ASKED_ABOUT = re.compile(r"(?:\b(?:cancel|track|where(?:'?s| is)|status of) |取消)$", FLAGS)
+ASKED_ABOUT = re.compile(
+    r"(?:\b(?:cancel|track|where(?:'?s| is)|status of) (?:order )?|取消)$", FLAGS
+)
+PRICE_OR_COUPON_BEFORE = re.compile(
+    r"\b(?:(?:bought|got|found|sells?)(?: it| them)? for|used?|apply|applied|enter(?:ed)?) $", FLAGS
+)
 ENDS_THERE = re.compile(r"\s*(?:$|[,.!?]|(?:please|pls|plz|thanks|now|asap|for me)\b)", FLAGS)
 ARTICLE_BEFORE = re.compile(r"\b(?:the|my|an?|this|that|these|those) $", FLAGS)
 ORDER_AFTER = re.compile(r" (?:order|one|parcel|package|purchase)\b", FLAGS)
@@ -89,6 +94,11 @@ def hide_links(text: str) -> str:
 
 def is_called_an_order(before: str) -> bool:
     return bool(CALLED_A_NUMBER.search(before) or CALLED_AN_ORDER.search(before))
+
+
+def stands_for_an_order(before: str, after: str) -> bool:
+    """In "cancel X" and "where is order X?", X can be little else."""
+    return bool(ASKED_ABOUT.search(before) and ENDS_THERE.match(after))
 
 
 def is_date_or_size(code: str, after: str) -> bool:
@@ -127,7 +137,7 @@ def _is_order(code: str, before: str, after: str, situation: Situation, *, likel
         return False
     if known and digits > 2:
         return True
-    if not likely or UK_POSTCODE.match(code + after):
+    if not likely or UK_POSTCODE.match(code + after) or PRICE_OR_COUPON_BEFORE.search(before):
         return False
     if code.isdecimal() and digits < 4:
         return _is_short_number(code, before, after, situation)

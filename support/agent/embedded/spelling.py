@@ -21,7 +21,13 @@ class Speller:
     def is_word(self, word: str) -> bool:
         """Or a typo of one. Only English is judged."""
         known = self.is_everyday(word) or self._is_word(word) or not word.isascii()
-        return known or self._is_word(word.removesuffix("s")) or self.mend(word) != word
+        return known or self._is_word(word.removesuffix("s")) or self.is_typo(word)
+
+    def is_typo(self, word: str) -> bool:
+        """Of an everyday word, as "imediately" and "pleeeease" are."""
+        squeezed = re.sub(r"(.)\1\1+", r"\1", word)
+        near = self._is_word(squeezed) and len(squeezed) > 3
+        return not self._is_word(word) and (near or self.mend(squeezed) in self._everyday)
 
     def mend(self, text: str) -> str:
         return re.sub(r"(?<![a-z\d'])[a-z]{4,20}(?![a-z\d'])", self._mend_word, text)

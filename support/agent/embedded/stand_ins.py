@@ -13,22 +13,24 @@ from support.agent.commands import Situation
 from support.agent.embedded.addresses import mask_address
 from support.agent.embedded.numbers import FLAGS
 from support.agent.embedded.references import (
-    ARTICLE_BEFORE,
     CALLED_A_NUMBER,
+    DATE,
     ENDS_THERE,
     GLUED,
     OTHER_BEFORE,
+    PRICE_OR_COUPON_BEFORE,
     TOKEN,
+    UNIT_AFTER,
     hide_links,
     is_called_an_order,
     is_date_or_size,
     names_goods,
+    stands_for_an_order,
 )
 from support.agent.embedded.spelling import Speller
 
 Span = tuple[int, int]
 
-MAX_LENGTH = 80  # characters in one reference
 MAX_REFERENCES = 50
 LONG = 7  # digits, from which a number could pass for a phone's
 MONEY_BEFORE = re.compile(r"(?:[$£€¥₹]|\b(?:usd|gbp|eur|rmb|refund(?: me| of)?)) ?$", FLAGS)
@@ -40,6 +42,8 @@ SMALL_WORDS = re.compile(
 
 def put_stand_ins(text: str, situation: Situation, speller: Speller) -> tuple[str, dict[str, str]]:
     """The text to read, and what was typed in the place of each stand-in."""
+    if situation.step in ("name", "coupon", "phone"):
+        return text, {}
     # The reader's patterns take one letter and four digits for an order, and for nothing else.
     unused = (code for number in count(7001) if (code := f"Q{number}") not in text.upper())
     typed: dict[str, str] = {}
@@ -71,17 +75,16 @@ class _Finder:
     def find(self) -> list[Span]:
         real = self._whole_tokens([span for span in self._matches() if self._is_meant(span)])
         spans = [wide for span in real if self._needs_stand_in(wide := self._with_affixes(span))]
-        unaddressed = mask_address(self.text)
         for start, end in self.tokens:
             if any(start < to and since < end for since, to in [*real, *spans]):
                 continue
             glued = GLUED.match(self.text, start, end)
             span = (glued.end() if glued else start, end)
             wide = self._with_affixes(span)
-            in_address = unaddressed[start:end] != self.text[start:end]
-            if not in_address and self._is_unknown_reference(wide):
+            if self._is_unknown_reference(wide):
                 spans.append(wide)
-        spans.sort()
+        outside = mask_address(self.text) if spans else ""  # "12 Maple Street" is not order MAPLE
+        spans = sorted(s for s in spans if outside[s[0] : s[1]] == self.text[s[0] : s[1]])
         return [s for at, s in enumerate(spans) if not at or spans[at - 1][1] <= s[0]]
 
     def _around(self, span: Span) -> tuple[str, str, str]:
@@ -94,9 +97,9 @@ class _Finder:
         runs = list(RUN.finditer(self.visible)) if self.real else []
         for at, first in enumerate(runs):
             spelt, reach, best = "", first.start(), 0
-            for run in runs[at : at + MAX_LENGTH] if first.start() >= done else ():
+            for run in runs[at : at + numbers.longest] if first.start() >= done else ():
                 gap = self.text[reach : run.start()]
-                if not re.fullmatch(r" ?[^\w\s,;]{0,2}_? ?", gap) or len(spelt) > MAX_LENGTH:
+                if not re.fullmatch(r" ?[^\w\s,;]{0,2}_? ?", gap) or len(spelt) >= numbers.longest:
                     break
                 spelt, reach = spelt + run[0].casefold(), run.end()
                 if numbers.may_match(spelt) and numbers.match(self.text[first.start() : reach]):
@@ -143,6 +146,8 @@ class _Finder:
     def _needs_stand_in(self, span: Span) -> bool:
         """Plain digits can be so many things that they are left to `take_orders`."""
         code, before, after = self._around(span)
+        if stands_for_an_order(before, after) and len(code) != 4:
+            return True
         if re.fullmatch(r"\d\d?\W\d\d?(?:\W\d+)?", code):
             return is_called_an_order(before) or before.endswith("#")  # or else it is a date
         if not code.isdecimal() or len(code) >= LONG:
@@ -183,36 +188,48 @@ class _Finder:
             return False
         if CALLED_A_NUMBER.search(before):
             return True
-        if is_date_or_size(code, after) or names_goods(code, before, after, self.situation):
+        if names_goods(code, before, after, self.situation):
+            return False
+        if stands_for_an_order(before, after) and digits > 1:
+            return True
+        if DATE.fullmatch(code) or UNIT_AFTER.match(after):
             return False
         if is_called_an_order(before):
-            return digits > 1 or code.isupper()
+            return digits > 2 or (
+                not is_date_or_size(code, after) and (digits > 1 or code.isupper())
+            )
         if OTHER_BEFORE.search(before) or MONEY_BEFORE.search(before) or MONEY_AFTER.match(after):
             return False
         if all(map(str.isdecimal, runs)):
             return digits > 4 and _shape(runs) in self.shapes
-        return digits > 1 and (" " in code or bool(self.letters & set(runs)))
+        if is_date_or_size(code, after):
+            return digits > 2 and _shape(runs) in self.shapes  # "1500-L" beside their 1400-M
+        like_theirs = " " in code or bool(self.letters & set(runs))
+        return digits > 2 and like_theirs and not PRICE_OR_COUPON_BEFORE.search(before)
 
     def _is_unknown_word(self, code: str, before: str, after: str) -> bool:
-        runs = runs_of(code)
+        """Most words beside "order" are only words, so this needs more signs than digits do."""
+        runs, speller = runs_of(code), self.speller
+        numbered = bool(CALLED_A_NUMBER.search(before) or before.endswith("#"))
+        called, alone = is_called_an_order(before), stands_for_an_order(before, after)
         like_theirs = _shape(runs) in self.shapes
-        numbered = CALLED_A_NUMBER.search(before) or before.endswith("#")
-        if len(code) < 4 or not (like_theirs or numbered or is_called_an_order(before)):
+        if len(code) < 3 or not code.isascii() or not (numbered or called or alone or like_theirs):
             return False
-        if all(run in self.situation.terms or SMALL_WORDS.fullmatch(run) for run in runs):
+        ordinary = (speller.is_everyday, speller.is_typo, SMALL_WORDS.fullmatch)
+        if all(run in self.situation.terms or any(f(run) for f in ordinary) for run in runs):
             return False
-        if all(map(self.speller.is_word, runs)):
-            rare = not any(map(self.speller.is_everyday, runs))
+        loud, odd = self._stands_out(code), not all(map(speller.is_word, runs))
+        if numbered:
+            return loud or odd
+        if any(not any(map(str.isdecimal, real)) for real in self.real):  # theirs have no digits
             return (
-                rare and self._stands_out(code) and (bool(numbered) or is_called_an_order(before))
+                alone or ((loud or odd) and (called or (loud and odd))) or (odd and runs[1:] != ())
             )
-        if numbered or self._stands_out(code):
-            return True
-        if not is_called_an_order(before):
-            return not ARTICLE_BEFORE.search(before) and bool(ENDS_THERE.match(after))
-        # "My order" is whole without a number, so an odd word after it is more likely a typo.
-        whole = re.search(r"\b(?:my|the|this|that|an|last|\w+est) order $", before, FLAGS)
-        return like_theirs or (len(code) > 4 and not whole and bool(ENDS_THERE.match(after)))
+        if alone:
+            return (loud and (called or (odd and len(code) > 3))) or (
+                called and odd and len(code) > 4
+            )
+        return called and loud and odd and len(code) > 3
 
     def _stands_out(self, word: str) -> bool:
         return word.isupper() and not self.text.isupper() and word != "I"
