@@ -64,6 +64,11 @@ def require_plausible(moment: datetime) -> datetime:
     return moment
 
 
+def read_id(text: str) -> int:
+    """A row's number from an address. For anything else it is 0, which no row has."""
+    return int(text) if text.isdecimal() and len(text) <= 18 else 0
+
+
 def _problem(path: tuple[str | int, ...], cause: str) -> ValueError:
     place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
     return ValueError(f"{place}: {cause}" if place else cause)

@@ -20,6 +20,7 @@ from pydantic_core import to_json, to_jsonable_python
 from audit.models import ActorKind, Content, Event
 from audit.prepared import Prepared, save
 from audit.staff_names import with_staff
+from audit.storable import clean
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def record(
 ) -> Event:
     """`facts` stay for good. Whatever a person wrote, or describes one, belongs in `personal`."""
     salt = secrets.token_hex(16)
-    body = to_json(personal).decode() if personal else ""
+    body = to_json(clean(personal)).decode() if personal else ""
     event = Event(
         name=name,
         actor_kind=actor.kind,
@@ -79,7 +80,7 @@ def record(
         order=order,
         tool=tool,
         rule=rule,
-        data=to_jsonable_python(facts),
+        data=to_jsonable_python(clean(facts)),
         content_hash=hash_content(salt, body) if body else "",
     )
     held = _held.get()

@@ -1,8 +1,12 @@
-"""Refuses an oversized request before Django has spooled it to disk."""
+"""Refuses a request that is too large, or in no real charset, before Django starts to read it."""
 
+import codecs
 import json
 from fnmatch import fnmatch
 from typing import Any
+
+import webencodings
+from django.utils.http import parse_header_parameters
 
 from config.importing import MAX_BYTES
 from config.uploads.access import session_may_import
@@ -17,14 +21,18 @@ UPLOAD_PATH = "/admin/uploads/upload/add/"
 
 async def _limit_for(scope: Any) -> int:
     if (scope["method"], scope["path"]) == ("POST", UPLOAD_PATH):
-        cookie = b"; ".join(value for name, value in scope["headers"] if name == b"cookie")
-        if await in_thread(session_may_import, cookie.decode("latin-1")):
+        if await in_thread(session_may_import, _header(scope, b"cookie", "; ")):
             return MAX_BYTES + 64 * KB  # the form's other fields
     return next(size for pattern, size in LIMITS.items() if fnmatch(scope["path"], pattern))
 
 
 def limit_bodies(app: Any) -> Any:
     async def limited(scope: Any, receive: Any, send: Any) -> None:
+        if not _is_readable(_header(scope, b"content-type", ",")):
+            message = "The Content-Type header names no usable charset. Send UTF-8."
+            refusal = Refusal("UNSUPPORTED_MEDIA_TYPE", message, Category.VALIDATION)
+            await _refuse(send, 415, refusal)
+            return
         limit = await _limit_for(scope)
         received = 0
 
@@ -35,15 +43,34 @@ def limit_bodies(app: Any) -> Any:
             if received <= limit:
                 return event
             message = f"The request is larger than the limit of {limit // KB} KB."
-            body = json.dumps(Refusal("TOO_LARGE", message, Category.LIMIT).as_data()).encode()
-            headers = [
-                (b"content-type", b"application/json"),
-                (b"content-length", b"%d" % len(body)),
-            ]
-            await send({"type": "http.response.start", "status": 413, "headers": headers})
-            await send({"type": "http.response.body", "body": body})
+            await _refuse(send, 413, Refusal("TOO_LARGE", message, Category.LIMIT))
             return {"type": "http.disconnect"}
 
         await app(scope, receive_within_limit, send)
 
     return limited
+
+
+def _header(scope: Any, wanted: bytes, between: str) -> str:
+    values = (value.decode("latin-1") for name, value in scope["headers"] if name == wanted)
+    return between.join(values)
+
+
+def _is_readable(content_type: str) -> bool:
+    """Django decodes with any codec that is named. Some fail, and UTF-7 makes lone surrogates."""
+    try:
+        charset = parse_header_parameters(content_type)[1].get("charset") or "utf-8"
+    except (LookupError, ValueError):
+        return False
+    try:
+        codec = codecs.lookup(charset).name
+    except LookupError:
+        return True  # it ignores a name that it does not know
+    return bool(webencodings.lookup(charset) or webencodings.lookup(codec))
+
+
+async def _refuse(send: Any, status: int, refusal: Refusal) -> None:
+    body = json.dumps(refusal.as_data()).encode()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from decimal import DecimalException
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
@@ -68,10 +69,9 @@ def describe_errors(result: dict[str, Any], **_rest: Any) -> dict[str, Any]:
 
 
 class ErrorMiddleware(MiddlewareMixin):
-    """For a value that passed every check, and then did not fit a column or the calendar."""
-
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, DataError | OverflowError | UnicodeError):
+        """For a value that passed every check, and then did not fit a column or the calendar."""
+        if not isinstance(error, DataError | DecimalException | OverflowError | UnicodeError):
             return None
         log.warning("A request held a value that is out of range", exc_info=error)
         message = _("A number, a date or a text in this request is out of range.")

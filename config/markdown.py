@@ -51,7 +51,7 @@ def _split_front_matter(text: str) -> tuple[str, str]:
         fields = yaml.load(header, yaml.BaseLoader) or {}
         fields = {name.lower(): value for name, value in fields.items()}
         return fields.get("title", "").strip(), text
-    except (yaml.YAMLError, ValueError, AttributeError) as error:
+    except (yaml.YAMLError, ValueError, OverflowError, AttributeError) as error:
         raise BadImport(
             _(
                 "Its front matter must be 'name: value' lines between two lines of '---'. "

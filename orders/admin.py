@@ -1,7 +1,8 @@
 """The shop in the admin. Orders and money are read-only here: they change through services."""
 
 from collections.abc import Callable
-from decimal import Decimal
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any
 
@@ -88,8 +89,9 @@ class InShopCurrency:
 
 
 def require_payable(amount: Decimal) -> None:
-    if not is_payable(amount, currency := models.Shop.load().currency):
-        raise forms.ValidationError(f"{amount} {too_fine(currency)}.")
+    with suppress(InvalidOperation):  # it has too many digits, which the field itself says
+        if not is_payable(amount, currency := models.Shop.load().currency):
+            raise forms.ValidationError(f"{amount} {too_fine(currency)}.")
 
 
 @admin.display(description=_("address"))

@@ -29,7 +29,12 @@ from django.db.models import (
     TextField,
 )
 
+from audit.chain import NUL_STAND_IN
+from audit.models import Event
+from audit.storable import REPLACEMENT
+
 BATCH = 1000
+NUL = r"\u0000"  # as JSON writes it
 
 Layout = dict[str, list[str]]  # each table's fields, in the order of a row's values
 
@@ -137,7 +142,17 @@ def _read_table(archive: ZipFile, table: str, fields: list[Field[Any, Any]]) -> 
         if not isinstance(field, CharField | TextField | IntegerField | BooleanField)
     ]
     with TextIOWrapper(archive.open(f"tables/{table}.jsonl"), "ascii") as lines:
-        for row in map(json.loads, lines):
+        for line in lines:
+            row = json.loads(_without_nuls(line, table))
             for place, field in converted:
                 row[place] = field.get_db_prep_save(field.to_python(row[place]), database)
             yield row
+
+
+def _without_nuls(line: str, table: str) -> str:
+    """SQLite used to be given them, and PostgreSQL cannot store one."""
+    if NUL not in line:
+        return line
+    stand_in = NUL_STAND_IN if table == Event._meta.db_table else REPLACEMENT
+    # Split at each escaped backslash, which begins no escape of its own.
+    return r"\\".join(part.replace(NUL, stand_in) for part in line.split(r"\\"))

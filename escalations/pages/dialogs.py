@@ -10,6 +10,7 @@ from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from audit.storable import read_id
 from audit.trail import personal_part
 from escalations import team
 from escalations.models import BadCase, Hours, SavedReply
@@ -81,7 +82,7 @@ def replies(desk: Desk, _about: str) -> Context:
 
 
 def step(desk: Desk, event_id: str) -> Context:
-    event = _one(steps_of(desk.conversation.id).filter(id=event_id) if event_id.isdecimal() else [])
+    event = _one(steps_of(desk.conversation.id).filter(id=read_id(event_id)))
     raw = json.dumps(event.data | personal_part(event), indent=2, ensure_ascii=False)
     return {"event": event, "words": word_step(event), "raw": raw}
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.decorators import action
 
+from audit.storable import read_id
 from audit.trail import Actor
 from escalations.models import BadCase
 from escalations.pages.wording import rule_label
@@ -60,7 +61,7 @@ class BadCaseAdmin(ModelAdmin):
 
     @action(description=_("Export for simulate"), permissions=["export"], icon="download")  # type: ignore[untyped-decorator]
     def export(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        bad_case = get_object_or_404(BadCase, pk=object_id if object_id.isdecimal() else 0)
+        bad_case = get_object_or_404(BadCase, pk=read_id(object_id))
         return self._download(request, [bad_case], f"bad-case-{bad_case.pk}.jsonl")
 
     @admin.action(description=_("Export for simulate"), permissions=["export"])

@@ -14,10 +14,13 @@ from django.core.management import CommandError, call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import reverse
+from websockets import ConnectionClosed
+from websockets.sync.client import connect
 
 from escalations.models import Escalation
 from orders.models import Coupon, Product
 from support.models import Policy
+from tests import servers
 from tests.cast import api_for, store_data
 
 TEXTS = ["a\x00b", "a\ud800b"]
@@ -62,7 +65,7 @@ def case(chat):
     return Escalation.objects.get()
 
 
-@pytest.mark.parametrize(("text", "cause"), zip(TEXTS, ["NUL", "surrogate"], strict=True))
+@pytest.mark.parametrize(("text", "cause"), [(TEXTS[0], "NUL"), (TEXTS[1], "surrogate")])
 def test_a_review_that_cannot_be_stored_is_refused_by_name(shop, tmp_path, text, cause):
     product = store_data()["products"][0] | {"id": "new", "reviews": [{"rating": 5, "text": text}]}
     product["variants"] = [{"sku": "NEW", "price": "1.00"}]
@@ -194,7 +197,7 @@ def test_no_search_filter_or_address_crashes_a_staff_page(owner, case, settings,
                 assert owner.get(url, {name: value}).status_code < 500
 
 
-@pytest.mark.parametrize(("zone", "day"), zip(ZONES, ["0001-01-01", "9999-12-31"], strict=True))
+@pytest.mark.parametrize(("zone", "day"), [(ZONES[0], "0001-01-01"), (ZONES[1], "9999-12-31")])
 def test_a_form_cannot_store_a_time_that_could_not_be_read_back(owner, settings, zone, day):
     settings.TIME_ZONE = zone
     time = "00:00" if day < "1" else "23:59"
@@ -210,6 +213,38 @@ def test_a_form_refuses_the_same_numbers_on_either_database(owner):
     url = f"/admin/support/policy/{Policy.current().pk}/change/"
     page = owner.post(url, {"proposal_minutes": 10**15})
     assert "32767" in page.context["adminform"].form.errors["proposal_minutes"][0]
+
+
+@pytest.mark.parametrize("amount", ["9" * 30, "1e999999"])
+def test_a_form_says_that_an_amount_is_too_long(owner, amount):
+    page = owner.post("/admin/orders/coupon/add/", {"code": "ODD", "amount": amount})
+    assert "digits" in str(page.context["adminform"].form.errors["amount"])
+
+
+@pytest.mark.parametrize(
+    ("charset", "status"),
+    [("utf-7", 415), ("zlib", 415), ("idna", 415), ("UTF_8", 201), ("utf8mb4", 201)],
+)
+def test_a_request_cannot_name_a_codec_that_is_no_charset(server, charset, status):
+    headers = {"Content-Type": f"application/json; charset={charset}"}
+    with servers.client(server.url) as http:
+        response = http.post("/api/v1/conversations/?a=b", content="{}", headers=headers)
+    assert response.status_code == status
+
+
+def test_an_id_of_thousands_of_digits_is_not_found(owner, case):
+    step = f"/admin/inbox/{case.conversation_id}/step/?about={'9' * 5000}"
+    for url in (step, f"/admin/escalations/badcase/{'9' * 5000}/export/"):
+        assert owner.get(url).status_code == 404
+
+
+@pytest.mark.parametrize("token", TEXTS, ids=["NUL", "surrogate"])
+def test_a_socket_frame_with_such_text_is_a_bad_frame(server, token):
+    with connect(server.chat().socket_url) as socket:
+        socket.send(json.dumps({"token": token}))
+        with pytest.raises(ConnectionClosed) as closed:
+            socket.recv(10)
+    assert closed.value.rcvd.code == 4400
 
 
 def test_text_that_reaches_the_database_some_other_way_is_cleaned(shop):

@@ -13,6 +13,7 @@ from django.conf import settings
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from audit.storable import clean
 from orders.deadlines import finish, seconds_left, within
 from support.agent.claude import outages
 from support.agent.claude.failures import Failure
@@ -114,13 +115,23 @@ def _try(model: str, request: dict[str, Any]) -> "Message | Failure":
     try:
         answer = send(model=model, max_tokens=4096, **request)
         if isinstance(answer, Message) and answer.usage and answer.content is not None:
-            return answer
+            return _cleaned(answer)
         failure = Failure("The answer is not a message.")
     except (APIError, ValueError, TimeoutError) as error:
         failure = Failure.from_error(error)
     facts = {"model": model, "status": failure.status, "request_id": failure.request_id}
     log.warning("A call to %s failed: %s", model, failure, extra={"facts": facts})
     return failure
+
+
+def _cleaned(answer: "Message") -> "Message":
+    """Thinking is left as it came, because it is signed, and is only ever sent back."""
+    for block in answer.content:
+        if block.type == "text":
+            block.text = clean(block.text)
+        elif block.type == "tool_use":
+            block.name, block.input = clean(block.name), clean(block.input)
+    return answer
 
 
 def _require_rested(model: str) -> None:
