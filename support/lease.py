@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.clock import SKEW, pull_back
+from audit.commits import after_commit
 from audit.prepared import Prepared, rows_of, save
 from support.conversations import CONVERSATIONS, changing, wake_worker
 from support.models import Conversation, CustomerContext
@@ -96,7 +97,7 @@ class Lease:
         if not CONVERSATIONS.update(in_line, pk=self.conversation.id, **seen):
             self.postpone()
             # What came meanwhile woke nobody, and may be urgent.
-            transaction.on_commit(lambda: wake_worker(self.conversation.id), robust=True)
+            after_commit(wake_worker, self.conversation.id)
 
     @transaction.atomic  # on SQLite, only a transaction queues for the write lock
     def _update(self, **changes: object) -> int:

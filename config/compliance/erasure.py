@@ -104,6 +104,7 @@ def _orderer(erasure: Erasure) -> Actor:
 def _attempt_conversation(erasure: Erasure) -> list[str]:
     if not _still_waits(erasure):
         return []
+    assert erasure.conversation is not None
     one = Conversation.objects.filter(pk=erasure.conversation)  # a restored backup may lack it
     held = list(one.select_for_update(no_key=True).values_list("pk", flat=True))
     if unsettled := list_unsettled_in(one):

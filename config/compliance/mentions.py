@@ -100,6 +100,8 @@ def _is_theirs(conversation: Conversation, details: Collection[Detail]) -> bool:
         return True
     if own or SOMEONE_ELSE.search(whole):
         return False
+    if _is_named_after_them(whole, details):
+        return True
     # What they answer to staff can be about anyone.
     offered = [text for question, text in said if not question or question.author != Author.STAFF]
     return _signs("\n".join(offered), details)
@@ -129,6 +131,15 @@ def _introduces(text: str, details: Collection[Detail]) -> bool:
     return bool(
         re.search(rf"{INTRODUCING}(?:{names})(?!['’]s|的)", text, re.I) and others.search(text)
     )
+
+
+def _is_named_after_them(text: str, details: Collection[Detail]) -> bool:
+    """They introduce themselves by a name with which the person's e-mail address begins."""
+    names = {
+        name.lower() for name in re.findall(rf"{INTRODUCING}([a-z]{{3,}})(?![\w'’])", text, re.I)
+    }
+    written = [each for each in details if each.kind == "email" and any_of([each]).search(text)]
+    return any(re.split("[^a-z]", each.words[0])[0] in names for each in written)
 
 
 def _signs(text: str, details: Collection[Detail]) -> bool:

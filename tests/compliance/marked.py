@@ -16,6 +16,7 @@ from escalations.models import BadCase, Escalation
 from orders.builtin.returns import receive_return
 from orders.models import Return
 from orders.storefile import StoreFile
+from support.code_mail import mail_codes
 from support.models import Mail
 from tests.cast import Chat, store_data
 from tests.escalations.desk import Staff, case_of
@@ -55,6 +56,7 @@ def live_a_little():
         assert GateDriver("c1").attempt(tool, arguments) == "done"
     receive_return(goods=Return.objects.get(), actor=SYSTEM)
     Chat(None).say(f"where is my order? my address is {EMAIL}")
+    mail_codes()
     Chat("c1").say(f"where is my order, {MARKER}")  # a task that waits for an answer
 
     chat, staff = Chat("c1"), Staff("supervisor", "sue")

@@ -80,6 +80,8 @@ def test_a_guest_chat_in_which_she_typed_her_details_is_erased_with_her(texts):
     [
         f"do you sell kayaks? my e-mail is {ZED}",
         f"Zed Quill, 5 Fern Road, {ZED}. Do you sell kayaks?",
+        f"My name is Zed Quill and I live at 5 Fern Road. Send a list of kayaks to {ZED}",
+        f"Name: Zed Quill\nAddress: 5 Fern Road\nE-mail: {ZED}\nDo you sell kayaks?",
         f"hello, {ZED} here. do you sell kayaks?",
     ],
 )
@@ -105,6 +107,7 @@ def test_a_visitor_who_gave_no_e_mail_address_is_found_by_what_they_wrote(key):
     [
         "It's a surprise for Ada Lane, 12 Elm St, ada@example.com, 503.555.0142.",
         "My neighbour Ada Lane (ada@example.com) lives at 12 Elm Street.",
+        "My name is Jo, please tell Ada Lane at ada@example.com",
         "Please send it to Ada Lane, 12 Elm Street, ada@example.com",
     ],
 )
