@@ -3,6 +3,7 @@
 import threading
 from datetime import timedelta
 
+import pytest
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
@@ -12,7 +13,7 @@ from escalations.models import Escalation
 from support import tasks
 from support.models import Action, Conversation
 from tests.cast import Chat, identity, stored_order
-from tests.servers import Server, wait_for
+from tests.servers import POSTGRES, REDIS, Server, client, wait_for
 
 STATUS = {"intent": "order_status", "order": "1003"}
 TOLD = "A specialist will take over"
@@ -168,11 +169,26 @@ def test_with_every_worker_thread_stuck_the_web_process_hands_off(tmp_path):
         chats = [server.chat() for _ in range(3)]
         for chat in chats:
             chat.send("where is order 1003")
-        server.shell(
-            "from support.models import Conversation; from django.db.models import F;"
-            "from datetime import timedelta;"
-            "Conversation.objects.update(due_at=F('due_at') - timedelta(minutes=1))"
-        )
-        for chat in chats:
-            wait_for(lambda chat=chat: chat.state["control"] == "waiting", 15)
-            assert last_text(chat).startswith(TOLD)
+        assert_go_to_staff_after_a_minute(server, chats)
+
+
+@pytest.mark.skipif(not (POSTGRES and REDIS), reason="needs PostgreSQL and Redis")
+def test_with_no_worker_alive_the_web_process_hands_off_and_healthz_says_so(tmp_path):
+    with Server(tmp_path) as server, client(server.url) as http:
+        server.processes["worker"].kill()
+        server.processes["worker"].wait()
+        chat = server.chat()
+        chat.send("where is order 1003")
+        assert_go_to_staff_after_a_minute(server, [chat])
+        wait_for(lambda: http.get("/healthz").status_code == 503)
+
+
+def assert_go_to_staff_after_a_minute(server, chats):
+    server.shell(
+        "from support.models import Conversation; from django.db.models import F;"
+        "from datetime import timedelta;"
+        "Conversation.objects.update(due_at=F('due_at') - timedelta(minutes=1))"
+    )
+    for chat in chats:
+        wait_for(lambda chat=chat: chat.state["control"] == "waiting", 15)
+        assert last_text(chat).startswith(TOLD)
