@@ -48,7 +48,7 @@ class Failure:
         return self.status in REQUEST_FAULTS
 
     def __str__(self) -> str:
-        status = self.status and f"HTTP {self.status}"
+        status = f"HTTP {self.status}" if self.status else None
         request = self.request_id and f"request {self.request_id}"
         return ", ".join(filter(None, [status, self.message, request]))
 
