@@ -95,6 +95,7 @@ SENTENCES = {
     "refund.paid_out": _("Paid a refund by hand"),
     "payment.collected": _("Collected a payment by hand"),
     "payment.dropped": _("Gave up collecting a payment"),
+    "conflict.answered": _("Dealt with an update from the shop"),
     "return.settled": _("Settled a return"),
     "trail.verified": _("Verified the audit trail"),
     "order.cleared": _("Cleared an order’s fraud flag"),

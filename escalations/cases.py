@@ -7,7 +7,7 @@ from django.utils import timezone, translation
 from audit.trail import SYSTEM, Actor
 from escalations.models import Escalation, Hours, Outcome
 from escalations.package import Package, build_package
-from support import handoff
+from support import handoff, settling
 from support.conversations import note
 from support.handoff import Handoff, Trigger
 from support.models import Control, Conversation
@@ -78,6 +78,7 @@ def mark_answered(case: Escalation) -> None:
 
 
 def close_case(conversation: Conversation, case: Escalation, outcome: Outcome, by: Actor) -> None:
+    settling.drop_answered(conversation, since=case.opened_at)
     (handoff.close if outcome is Outcome.RESOLVED else handoff.hand_back)(conversation, by)
     mark_answered(case)
     case.change(closed_at=timezone.now(), outcome=outcome, hand_back_after=None)

@@ -1,13 +1,12 @@
 """Staff and actions: approve, lower, reject, settle, or begin one. A worker runs what is approved."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Sum
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -20,13 +19,13 @@ from orders.errors import Category
 from orders.money import ZERO, write_money
 from orders.writes import Quote
 from support import approvals
-from support.agent.state import State
 from support.conversations import add_message, changing, with_context
 from support.models import Action, Conversation, Policy, Status
-from support.models.action import FOR_A_WORKER, RESERVING, UNDECIDED
+from support.models.action import FOR_A_WORKER, UNDECIDED
 from support.policy import require_writable
 from support.tools import gate
 from support.tools.declaration import write_tool_named
+from support.tools.totals import actions_on, total_at_stake
 
 STAFF_TOOLS = ["issue_refund", "cancel_order", "initiate_return"]
 
@@ -50,7 +49,8 @@ def approve(
         held = _find(case, action, Status.SUSPENDED)
         require_writable()  # now, or the worker would void it, and they would have to ask again
         cases.give(conversation, case, staff, Actor.staff(staff))
-        approver = approver_for_action(staff, held.tool, held.quoted)
+        Policy.lock()
+        approver = approver_for_action(staff, held.quoted, held.created_at)
         if lower:
             granted = approvals.act_as_staff(
                 conversation, lower, approver, seen=seen, waiver=waiver, instead_of=held
@@ -109,7 +109,7 @@ def preview(*, staff: User, **request: Any) -> gate.Plan:
     """Refuses now what confirming would refuse for being over their limit."""
     plan = prepare(staff=staff, **request)
     quote = plan.quote
-    approver = approver_for_action(staff, plan.tool.name, quote)
+    approver = approver_for_action(staff, quote)
     approver.require_within_limit(quote.in_shop_currency(quote.amount), quote.shop_currency)
     return plan
 
@@ -141,7 +141,8 @@ def act(
         if amount is not None and amount != plan.quote.amount:
             raise refuse("QUOTE_CHANGED", gettext_lazy("The amount has changed. Check it again."))
         case = step_in(conversation, staff)
-        approver = approver_for_action(staff, tool, plan.quote)
+        Policy.lock()
+        approver = approver_for_action(staff, plan.quote)
         action = approvals.act_as_staff(
             conversation, replace(plan, id=client_id), approver, seen=seen, waiver=waiver
         )
@@ -173,15 +174,16 @@ def _find(case: Escalation, action: UUID | None, status: Status) -> Action:
     raise refuse("ACTION_CLOSED", message)
 
 
-def approver_for_action(staff: User, tool: str, quote: Quote) -> approvals.Approver:
-    """Earlier refunds on the order count, or a large one could be approved in pieces."""
+def approver_for_action(
+    staff: User, quote: Quote, at: datetime | None = None
+) -> approvals.Approver:
+    """What has gone before on the order counts, or a large sum could be approved in pieces.
+
+    To be binding, this has to run under `Policy.lock`. `at` is when the quote was made.
+    """
     approver = team.approver_for(staff)
-    if not write_tool_named(tool).refund_limits:
-        return approver
-    earlier = Action.objects.filter(
-        order=quote.order, tool=tool, status__in=[Status.APPROVED, *RESERVING]
-    ).aggregate(total=Sum("amount", default=ZERO))["total"]
-    earlier = max(earlier, quote.in_shop_currency(quote.compensated))
+    total = total_at_stake(quote, actions_on(quote.order), at)
+    earlier = total - quote.in_shop_currency(quote.amount)
     return replace(approver, limit=max(approver.limit - earlier, ZERO))
 
 
@@ -207,7 +209,3 @@ def _explain_lowering(conversation: Conversation, asked: Action, granted: Action
         "asked": write_money(asked.quoted.amount, asked.quoted.currency),
     }
     add_message(conversation, SYSTEM, text, private=True)
-    # The task is decided. Left as it is, the agent would offer to take it up again.
-    state = State.load(conversation)
-    state.tasks = [task for task in state.tasks if task.action != asked.id]
-    state.save(conversation)

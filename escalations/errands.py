@@ -8,16 +8,20 @@ from django_stubs_ext import StrOrPromise
 from audit.trail import SYSTEM, Actor
 from escalations.models import StaffTask
 from escalations.talking import say
-from escalations.team import SUPERVISE
+from escalations.team import SUPERVISE, approver_for
 from escalations.working import refuse, working_in
 from orders.builtin import by_staff
 from orders.builtin.ledger import has_pending_transfer
-from support import actions, approvals, live
+from orders.conflicts.answering import answer_conflict
+from orders.conflicts.models import Conflict
+from orders.models import Shop
+from support import actions, approvals, conflicts, live
 from support.conversations import add_message, note
 from support.models import Conversation, Status
 
 Kind = StaffTask.Kind
 MOVE_MONEY = (Kind.PAY_REFUND, Kind.COLLECT_PAYMENT, Kind.CHANGE_ORDER)
+CONFLICTS = (Kind.CHECK_CONFLICT, Kind.ANSWER_CONFLICT)
 OUTCOMES: dict[str, StrOrPromise] = {
     Kind.PAY_REFUND: _("Our team has paid your refund for order %(order)s."),
     Kind.COLLECT_PAYMENT: _("Our team has taken your payment for order %(order)s."),
@@ -40,12 +44,16 @@ def finish_task(
         task.conversation_id, staff, even_erased=not text, in_the_books=True
     ) as conversation:
         _require_finishable(task, staff, text, seen, done=done)
-        _settle(task, actor, done=done)
+        if task.kind in CONFLICTS:
+            _answer(task, staff, yes=done)
+        else:
+            _settle(task, actor, done=done)
         task.closed_at = timezone.now()
         task.save(update_fields=["closed_at"])
         facts = {"task": task.id, "kind": task.kind, "done": done}
         note("task.finished", conversation, actor, order=task.order, **facts)
-        _tell_outcome(conversation, task, actor, done=done)
+        if task.kind not in CONFLICTS:  # of which the customer knows nothing
+            _tell_outcome(conversation, task, actor, done=done)
         if text:
             say(conversation, staff, text, private=True)
         live.nudge(live.INBOX)
@@ -62,6 +70,13 @@ def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, d
         raise refuse("ERASURE_OWED", message)
     if not done and not task.can_fail:
         raise refuse("TASK_OWED", _("This is owed to the customer, and can't be turned down."))
+
+
+def _answer(task: StaffTask, staff: User, *, yes: bool) -> None:
+    conflict = Conflict.objects.get(pk=task.key.removeprefix(conflicts.KEY))
+    if yes and conflict.is_question and conflict.card_id:  # raising a balance gives money away
+        approver_for(staff).require_within_limit(conflict.amount, Shop.load().currency)
+    answer_conflict(conflict=conflict, yes=yes, actor=Actor.staff(staff))
 
 
 def _settle(task: StaffTask, actor: Actor, *, done: bool) -> None:

@@ -4,13 +4,22 @@ from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from orders.money import write_money
+from orders.writes import Quote
 from support.models import Action
 from support.tools.cards import Row, describe, draw_card
 
 
 def facts_of(action: Action) -> list[Row]:
     rows = [row for row in draw_card(action).rows if row[0] != _("Carried out")]
-    return [(for_staff(label), value) for label, value in rows]
+    return [*((for_staff(label), value) for label, value in rows), *warnings_of(action.quoted)]
+
+
+def warnings_of(quote: Quote) -> list[Row]:
+    """What staff must know before they give anything back, whichever rule brought it to them."""
+    if not (amount := quote.earlier.for_no_item):
+        return []
+    return [(_("Refunded earlier, perhaps for this"), write_money(amount, quote.currency))]
 
 
 def write_up(action: Action) -> str:

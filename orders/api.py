@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from audit.trail import Actor, record
 from orders import models
-from orders.builtin.entries import order_entry
+from orders.builtin.entries import customer_entry, order_entry
 from orders.builtin.fulfilment import record_parcel
 from orders.errors import BadAmount, BadImport, Category, Refusal, list_problems
 from orders.importing import import_store
@@ -76,6 +76,13 @@ class ProductView(ShopView):
 
 
 class CustomerView(ShopView):
+    @extend_schema(responses=CustomerEntry)
+    def get(self, request: Request, id: str) -> Response:
+        """The customer as in the store file, with each gift card's balance as it is here."""
+        if (customer := models.Customer.objects.filter(pk=id, erased=False).first()) is None:
+            raise NotFound(f"No customer has the id {id}.")
+        return Response(customer_entry(customer).model_dump(mode="json"))
+
     @extend_schema(request=CustomerEntry, responses={204: None})
     def put(self, request: Request, id: str) -> Response:
         self.save(StoreFile(customers=[parse_entry(CustomerEntry, request, id=id)]), customer=id)

@@ -33,11 +33,11 @@ def erase_customers(ids: Collection[str], emails: Collection[str], *, at: dateti
     guests = [models.Customer(id=guest_id(email), guest=True, **erased) for email in emails]
     models.Customer.objects.bulk_create(guests, ignore_conflicts=True)
     models.Customer.objects.filter(pk__in=ids).update(
-        email="", name="", phone="", address=None, coupon=None, **erased
+        email="", name="", phone="", address=None, replaced={}, coupon=None, **erased
     )
     models.PaymentMethod.objects.filter(customer__in=ids).update(label=ERASED, stripe_customer="")
     models.CartItem.objects.filter(customer__in=ids).delete()
-    models.Order.objects.filter(customer__in=ids).update(address=None)
+    models.Order.objects.filter(customer__in=ids).update(address=None, replaced_address=None)
     models.Parcel.objects.filter(order__customer__in=ids).update(tracking="")
     models.Refund.objects.filter(order__customer__in=ids).update(to=ERASED)
     for goods in models.Return.objects.filter(order__customer__in=ids):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from typing import TypeVar
 
 from django.db import connection, transaction
@@ -12,16 +11,19 @@ from orders.builtin.ledger import lock_variants
 from orders.erasing import ERASED
 from orders.errors import BadImport
 from orders.exports.currency import currency_is_settled
-from orders.merging import OrderBatch, refuse_contradiction, upsert
-from orders.money import ZERO
+from orders.gift_cards import merge_balance
+from orders.merging import OrderBatch, refuse_contradiction
 from orders.search.products import index_products
 from orders.storefile import (
     CustomerEntry,
     ProductEntry,
     StoreFile,
 )
+from orders.upserts import upsert
 
 T = TypeVar("T")
+
+OWN_DETAILS = ["name", "phone", "address"]  # which a customer can change in the chat
 
 
 def pause_writes() -> None:
@@ -95,17 +97,25 @@ def save_products(entries: Sequence[ProductEntry], fields: list[str] | None = No
 
 def _save_customers(entries: Sequence[CustomerEntry]) -> None:
     known = models.Customer.objects.select_for_update(no_key=True).order_by("pk")
-    flags = known.filter(pk__in=[e.id for e in entries]).values_list("pk", "changed_here", "erased")
-    keep, erased = (
-        {pk for pk, changed, _ in flags if changed},
-        {pk for pk, _, gone in flags if gone},
-    )
-    rows = [models.Customer(**entry.model_dump(exclude={"payment_methods"})) for entry in entries]
-    rows = [row for row in rows if row.pk not in erased]
-    fields = ["email", "tier", "name", "phone", "address"]
-    upsert(models.Customer, [row for row in rows if row.pk not in keep], fields)
-    upsert(models.Customer, [row for row in rows if row.pk in keep], fields[:2])
+    stored = known.in_bulk([entry.id for entry in entries])
+    erased = {pk for pk, row in stored.items() if row.erased}
+    rows = [_merge_customer(e, stored.get(e.id)) for e in entries if e.id not in erased]
+    upsert(models.Customer, rows, ["email", "tier", *OWN_DETAILS, "replaced"])
     _save_methods([e for e in entries if "payment_methods" in e.model_fields_set], erased)
+
+
+def _merge_customer(entry: CustomerEntry, stored: models.Customer | None) -> models.Customer:
+    """What the customer changed in the chat stays, until the shop has something newer."""
+    row = models.Customer(**entry.model_dump(exclude={"payment_methods"}))
+    if stored is None or not stored.changed_here:
+        return row
+    # If it is not known what they replaced, nothing is known to be newer.
+    row.replaced = stored.replaced
+    for name in row.replaced or OWN_DETAILS:
+        given = getattr(row, name)
+        if not given or not row.replaced or given in row.replaced[name]:
+            setattr(row, name, getattr(stored, name))
+    return row
 
 
 def _save_methods(entries: Sequence[CustomerEntry], erased: set[str]) -> None:
@@ -120,29 +130,21 @@ def _save_methods(entries: Sequence[CustomerEntry], erased: set[str]) -> None:
                 customer_id=entry.id,
                 reference=method.id,
                 imported_balance=method.balance,
-                **method.model_dump(exclude={"id"}),
+                **method.model_dump(exclude={"id"}, exclude_none=True),
             )
             if stored := known.pop((entry.id, method.id), None):
-                row.balance, row.imported_balance = _balances_after(stored, method.balance)
+                if stored.provider != method.provider:
+                    raise BadImport(
+                        f"The payment method {method.id!r} of {entry.id} is from {stored.provider}, "
+                        f"not {method.provider}. Give the new one an id of its own."
+                    )
+                merge_balance(stored, method)
             if entry.id in erased:
                 row.label, row.stripe_customer = ERASED, ""
             rows.append(row)
-    fields = ["label", "stripe_customer", "balance", "imported_balance", "removed"]
+    fields = ["label", "stripe_customer", "removed"]
     upsert(models.PaymentMethod, rows, fields, ["customer", "reference"])
     theirs.filter(pk__in=[row.pk for row in known.values()]).update(removed=True)
-
-
-def _balances_after(
-    stored: models.PaymentMethod, given: Decimal | None
-) -> tuple[Decimal | None, Decimal | None]:
-    """Ours, and the shop's figure to compare its next with. Ours never goes up."""
-    ours, theirs = stored.balance, stored.imported_balance
-    if ours is None or given is None:
-        return ours, theirs
-    if theirs is None or given == ours:  # the shop has counted what happened here
-        return ours, given
-    spent_there = max(theirs - given, ZERO)  # a higher figure may be an old file's
-    return max(ours - spent_there, ZERO), theirs - spent_there
 
 
 def _batches(entries: Sequence[T]) -> Iterator[Sequence[T]]:

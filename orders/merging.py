@@ -1,22 +1,20 @@
 """Merges imported orders with what is known here, and undoes nothing that has happened."""
 
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import count, repeat
-from typing import TypeVar
-from uuid import uuid4
 
 from django.db import connection
-from django.db import models as db
 from django.db.models import Q, Value
 from django.db.models.functions import Lower
 
 from orders import models
 from orders.builtin.reading import read_orders
+from orders.conflicts.finding import Report, raise_conflicts
 from orders.erasing import guest_id, keep_erased
 from orders.errors import BadImport
 from orders.money import ZERO
-from orders.records import OrderStatus, Provider, RefundKind
+from orders.records import OrderStatus, Provider
+from orders.reported_refunds import merge_refunded
 from orders.rules.consistency import find_contradiction
 from orders.storefile import (
     ExportedOrder,
@@ -24,8 +22,7 @@ from orders.storefile import (
     ParcelEntry,
     Tracked,
 )
-
-M = TypeVar("M", bound=db.Model)
+from orders.upserts import upsert
 
 # An import moves a status only along these arrows.
 NEXT_STATUSES = {
@@ -66,18 +63,16 @@ class OrderBatch:
         )
         self.entries = keep_erased(entries, self.owners, self.customers)
         self.known = rows.in_bulk()
+        self.reports = {number: Report.last_on(order) for number, order in self.known.items()}
         claimed = models.Line.objects.filter(order__in=self.known, claimed__gt=0)
         refunds = models.Refund.objects.filter(order__in=self.known)
-        self.refunds = list(refunds.values_list("order", "amount", "at"))
-        self.adjusted = {
-            *refunds.filter(kind=RefundKind.ADJUSTMENT).values_list("order", flat=True)
-        }
+        dated = list(refunds.values_list("order", "at"))
         # What happened here refers to these orders' lines, and every refund to its payment.
         self.keep_lines = {
             *rows.filter(Q(changed_here=True) | Q(pk__in=claimed.values("order"))).in_bulk(),
-            *(number for number, _, at in self.refunds if at),
+            *(number for number, at in dated if at),
         }
-        self.keep_payments = self.keep_lines | {number for number, *_ in self.refunds}
+        self.keep_payments = self.keep_lines | {number for number, _at in dated}
         variants = models.Variant.objects.filter(pk__in={x.sku for e in entries for x in e.lines})
         self.skus = set(variants.values_list("pk", flat=True))
         methods = models.PaymentMethod.objects.filter(customer__in=self.customers)
@@ -93,7 +88,7 @@ class OrderBatch:
         self._replace_payments([e for e in current if e.number not in self.keep_payments])
         self._replace_parcels([e for e in current if orders[e.number].status == e.status])
         self._raise_paid([e for e in current if e.as_of and e.number in self.keep_payments])
-        self._raise_refunded([entry for entry in self.entries if entry.refunded], orders)
+        merge_refunded([entry for entry in self.entries if entry.refunded], orders)
         # The others now hold just what their entries say.
         packed = models.Parcel.objects.filter(order__in=self.known)
         mixed = self.keep_lines | set(packed.values_list("order", flat=True))
@@ -104,6 +99,7 @@ class OrderBatch:
         }
         for order in read_orders(models.Order.objects.filter(pk__in=mixed)):
             refuse_contradiction(order.number, find_contradiction(order))
+        self._raise_conflicts(current, orders)
         return list(older.values())
 
     def _is_older(self, entry: OrderEntry) -> bool:
@@ -122,6 +118,8 @@ class OrderBatch:
         owner = self.owners[entry.number]
         if entry.customer and entry.customer != owner:
             raise BadImport(f"Order {entry.number} belongs to {owner}, not {entry.customer}.")
+        if entry.number in self.known and not (entry.customer or entry.as_of):
+            _require_same_buyer(entry, owner)
         if owner not in self.customers:
             raise BadImport(f"Order {entry.number} names an unknown customer, {owner!r}.")
         for line in entry.lines:
@@ -145,9 +143,12 @@ class OrderBatch:
         if not order.changed_here:
             for field in DETAILS if entry.number in self.keep_lines else DETAILS + SUMS:
                 setattr(order, field, given[field])
-            if not order.redirected_here:
-                order.address = given["address"]
+        # An order that was placed here keeps its address until the shop gives one.
+        if not order.redirected_here and (entry.address or not order.changed_here):
+            order.address = given["address"]
         order.flagged |= entry.flagged
+        report = Report.last_on(order).after(entry)
+        order.reported_status, order.reported_contents, order.reported_refunded = report
         return order
 
     def _replace_lines(self, entries: Sequence[OrderEntry]) -> None:
@@ -209,50 +210,29 @@ class OrderBatch:
                     position=len(paid) + 1, provider=Provider.MANUAL, amount=extra
                 )
 
-    def _raise_refunded(
+    def _raise_conflicts(
         self, entries: Sequence[OrderEntry], orders: dict[str, models.Order]
     ) -> None:
-        """Books what the file says was refunded beyond what is known here."""
-        missing = {entry.number: entry.refunded for entry in entries}
-        as_of = {entry.number: entry.as_of for entry in entries}
-        for entry in entries:
-            missing[entry.number] += self._moved_unseen(entry)
-        for number, amount, at in self.refunds:
-            # A file's total may include what was promised here, unless it is older than that.
-            if number in missing and not (at and at > (as_of[number] or at)):
-                missing[number] -= amount
-        refunds = []
-        for payment in models.Payment.objects.filter(order__in=missing):
-            if (part := min(missing[payment.order_id], payment.amount - payment.refunded)) > 0:
-                missing[payment.order_id] -= part
-                payment.refunded += part
-                cancelled = orders[payment.order_id].status == OrderStatus.CANCELLED
-                refund = models.Refund(
-                    order_id=payment.order_id,
-                    payment=payment,
-                    amount=part,
-                    kind=RefundKind.CANCELLATION if cancelled else RefundKind.COMPENSATION,
-                    for_no_item=not cancelled,
-                    pending=False,
-                    at=None,
-                    key=f"import:{uuid4()}",
-                )
-                refunds.append(refund)
-        upsert(models.Payment, [refund.payment for refund in refunds], ["refunded"])
-        models.Refund.objects.bulk_create(refunds)
-        for number, amount in missing.items():
-            # What is left of an export's total is covered by a reservation, until staff end it.
-            if amount > 0 and not as_of[number]:
-                refuse_contradiction(number, "refunded_more_than_paid")
+        """Not for an erased customer, who can ask for nothing more."""
+        present = models.Customer.objects.filter(pk__in=self.customers, erased=False)
+        own = [entry for entry in entries if entry.number in self.known and not entry.as_of]
+        rows = models.Order.objects.filter(pk__in=[e.number for e in own], customer__in=present)
+        kept = {each.number: each for each in read_orders(rows.filter(pk__in=self.keep_payments))}
+        theirs = set(rows.values_list("pk", flat=True))
+        for entry in own:
+            if (number := entry.number) in theirs:
+                raise_conflicts(entry, self.reports[number], orders[number], kept.get(number))
 
-    def _moved_unseen(self, entry: OrderEntry) -> Decimal:
-        """A payment that was moved here is a refund and a charge. The entry may know of neither."""
-        if entry.number not in self.adjusted:
-            return ZERO
-        order = self.known[entry.number]
-        paid = sum(row.amount for row in order.payments.all())
-        moved = sum(row.amount for row in order.refunds.filter(kind=RefundKind.ADJUSTMENT))
-        return max(ZERO, Decimal(min(moved, paid - sum(p.amount for p in entry.payments))))
+
+def _require_same_buyer(entry: OrderEntry, owner: str) -> None:
+    """An account may have changed its address since the order, and a guest cannot have."""
+    if guest_id(entry.email.lower()) == owner:
+        return
+    holder = models.Customer.objects.get(pk=owner)
+    if holder.erased or holder.email.lower() == entry.email.lower():
+        return
+    if holder.guest or models.Customer.with_email(entry.email):
+        raise BadImport(f"Order {entry.number} belongs to {owner}, not {entry.email}.")
 
 
 def _identity(parcel: models.Parcel) -> tuple[str, str]:
@@ -294,12 +274,3 @@ def _find_owners(entries: Sequence[OrderEntry]) -> dict[str, str]:
         owners[entry.number] = owner
     models.Customer.objects.bulk_create(guests.values(), ignore_conflicts=True)
     return owners
-
-
-def upsert(
-    model: type[M], rows: list[M], fields: list[str] | None = None, key: list[str] | None = None
-) -> None:
-    others = [field.name for field in model._meta.fields if not field.primary_key]
-    model._default_manager.bulk_create(
-        rows, update_conflicts=True, update_fields=fields or others, unique_fields=key or ["pk"]
-    )

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from audit.prepared import Prepared
+from orders.conflicts.models import Conflict  # noqa: F401  (registers its table)
 from orders.fields import MoneyField
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
@@ -124,6 +125,7 @@ class Customer(models.Model):
     address = models.JSONField(_("default address"), null=True, blank=True)
     coupon = models.ForeignKey(Coupon, models.SET_NULL, null=True, blank=True)
     changed_here = models.BooleanField(default=False, editable=False)  # as on an order
+    replaced = models.JSONField(default=dict, editable=False)  # each such detail's earlier values
     erased = models.BooleanField(default=False, editable=False)  # and has not ordered since
     erased_at = models.DateTimeField(null=True, editable=False)
 
@@ -149,9 +151,9 @@ class PaymentMethod(models.Model):
     label = models.CharField(_("label"), max_length=200)
     balance = MoneyField[Decimal | None](_("balance"), null=True, blank=True)
     imported_balance = MoneyField[Decimal | None](null=True, editable=False)
-    # What was credited here less what was spent here, and the shop's earlier figures.
-    moved_here = MoneyField[Decimal](default=ZERO, editable=False)
-    earlier_balances = models.JSONField(default=list, editable=False)
+    spent_here = MoneyField[Decimal](default=ZERO, editable=False)
+    credited_here = MoneyField[Decimal](default=ZERO, editable=False)
+    earlier_balances = models.JSONField(default=list, editable=False)  # that the shop has given
     stripe_customer = models.CharField(max_length=200, blank=True)
     removed = models.BooleanField(_("removed"), default=False)  # earlier payments still refer to it
 
@@ -172,8 +174,9 @@ class PaymentMethod(models.Model):
         """Add to a gift card's balance, or take from it. The caller holds the customer's lock."""
         if self.balance is not None:
             self.balance += amount
-            self.moved_here += amount
-            self.save(update_fields=["balance", "moved_here"])
+            self.credited_here += max(amount, ZERO)
+            self.spent_here += max(-amount, ZERO)
+            self.save(update_fields=["balance", "credited_here", "spent_here"])
 
 
 class CartItem(models.Model):
@@ -214,6 +217,13 @@ class Order(models.Model):
     # Once it is set, an import leaves the order's contents alone: the file cannot know of the change.
     changed_here = models.BooleanField(default=False, editable=False)
     redirected_here = models.BooleanField(default=False, editable=False)  # the same for its address
+    replaced_address = models.JSONField(null=True, editable=False)
+    # What the shop last said, to tell news from a repeat. See `orders.conflicts.finding`.
+    reported_status = models.CharField(max_length=20, blank=True, editable=False)
+    reported_contents = models.CharField(max_length=16, blank=True, editable=False)
+    reported_refunded = MoneyField[Decimal | None](null=True, editable=False)
+    # How much of the refunds made here the shop's figure has been taken to include.
+    refunds_matched = MoneyField[Decimal](default=ZERO, editable=False)
 
     class Meta:
         verbose_name = _("order")

@@ -8,7 +8,7 @@ from orders.port import Store
 from orders.records import Customer, Order, Product
 from orders.rules import delivered, shopping, unshipped, variants
 from orders.rules.consistency import require_sound
-from orders.writes import Quote, Terms, Write
+from orders.writes import Earlier, Quote, Terms, Write
 
 
 def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quote:
@@ -41,7 +41,17 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
 
 
 def quote_order_write(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:
-    return delivered.with_arrival(_apply_rule(store, order, write, terms), order, write)
+    quote = delivered.with_arrival(_apply_rule(store, order, write, terms), order, write)
+    if not (quote.items or isinstance(write, writes.IssueRefund)):
+        return quote  # it gives nothing back, whatever went before
+    named = {item.line for item in quote.items}
+    earlier = Earlier(
+        refunded=order.refunded,
+        for_no_item=delivered.refunded_for_no_item(order),
+        claimed=sum(line.claimed for line in order.lines if line.id in named or not named),
+        returns={goods.code: goods.status for goods in order.returns},
+    )
+    return quote.model_copy(update={"compensated": order.compensated, "earlier": earlier})
 
 
 def _apply_rule(store: Store, order: Order, write: writes.OrderWrite, terms: Terms) -> Quote:

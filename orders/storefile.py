@@ -86,6 +86,9 @@ class MethodEntry(Entry):
     provider: ProviderName
     label: Name
     balance: Money | None = None
+    # How much that balance counts of all that was ever spent and credited in Counterhand.
+    spent_here: Money | None = None
+    credited_here: Money | None = None
     stripe_customer: Text = ""
 
     @model_validator(mode="after")
@@ -154,6 +157,8 @@ class OrderEntry(Tracked):
     discount: Money = Field(default_factory=lambda entry: _own(entry, "discount"))
     payments: list[PaymentEntry] = []
     refunded: Money = ZERO
+    # How much of that Counterhand refunded.
+    refunded_here: Money | None = Field(None, exclude_if=lambda amount: not amount)
 
     @model_validator(mode="after")
     def has_an_owner(self) -> Self:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints
 
 from orders.money import ZERO, Money, round_money
-from orders.records import Address, Name, Quantity, Reason, Record, Text
+from orders.records import Address, Name, Quantity, Reason, Record, ReturnStatus, Text
 
 
 class Write(Record):
@@ -154,6 +154,15 @@ class Conversion(Record):
     rate: Decimal = Field(gt=0)  # what one unit of the quote's currency was worth in it
 
 
+class Earlier(Record):
+    """What had happened to the order when it was quoted. The limits go by it."""
+
+    refunded: Money = ZERO
+    for_no_item: Money = ZERO  # of that, what may have been for any of its items
+    claimed: int | None = None  # units of the quote's lines that were refunded or sent back
+    returns: dict[str, ReturnStatus] = {}
+
+
 class Quote(Record):
     """Exactly what a write would do. The customer's card is drawn from it."""
 
@@ -169,8 +178,8 @@ class Quote(Record):
     previous_address: Address | None = None  # so that a waiting change cannot undo a newer one
     arrived_on: date | None = None  # when the return window began, if it applies
     before: int = 0  # units that were in the cart or on the wishlist, for Undo
-    # On this order so far, also outside Counterhand. For a return, only what no item accounts for.
-    compensated: Money = ZERO
+    compensated: Money = ZERO  # for faults on this order so far, also outside Counterhand
+    earlier: Earlier = Earlier()
     conversion: Conversion | None = None  # if they paid in another currency than the shop's
 
     @property
@@ -202,10 +211,16 @@ class Quote(Record):
             else amount
         )
 
+    def was_overtaken(self, fresh: "Quote") -> bool:
+        """Whether something since this quote may have been for the same units as it is."""
+        then, now = self.earlier, fresh.earlier
+        claimed_since = then.claimed is not None and (now.claimed or 0) > then.claimed
+        return claimed_since or now.for_no_item > then.for_no_item
+
     def same_effect(self, other: "Quote") -> bool:
         labels = {"__all__": {"label"}}  # these follow the language of whoever is asking
-        ignored: Any = {"refunds": labels, "charges": labels, "compensated": True}
-        ignored["arrived_on"] = True
+        ignored: Any = {"refunds": labels, "charges": labels}
+        ignored |= dict.fromkeys(["compensated", "earlier", "arrived_on"], True)
         return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
 
 

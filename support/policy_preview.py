@@ -96,11 +96,14 @@ class Ledger:
 
     def __init__(self) -> None:
         self.entries: dict[tuple[str, ...], list[tuple[datetime, Decimal]]] = defaultdict(list)
+        self.by_order: dict[str, list[tuple[datetime, Action]]] = defaultdict(list)
 
     def book(self, action: Action, at: datetime, approver: str) -> None:
         fields = {name: getattr(action, name) for name in ("order", "customer", "address_key")}
         for key in (fields | {"approver": approver}).items():
             insort(self.entries[action.tool, *key], (at, action.amount), key=TIME)
+        if action.order:
+            self.by_order[action.order].append((at, action))
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,9 @@ class Then:
         entries = self.ledger.entries.get((tool, by, value), [])
         first = bisect_right(entries, self.at - timedelta(days=days), key=TIME) if days else 0
         return sum((e[1] for e in entries[first : bisect_left(entries, self.at, key=TIME)]), ZERO)
+
+    def actions_on(self, order: str) -> list[Action]:
+        return [action for at, action in self.ledger.by_order.get(order, []) if at < self.at]
 
 
 @dataclass

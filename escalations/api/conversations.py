@@ -17,6 +17,7 @@ from escalations.api.answers import (
     QuoteView,
     StaffTranscript,
 )
+from escalations.facts import warnings_of
 from support.api.serializers import parse
 from support.conversations import note_look, with_context
 from support.masking import mask_cards
@@ -74,7 +75,7 @@ class Quotes(StaffView):
         plan = decisions.preview(conversation_id=conversation_id, staff=self.staff, **fields)
         arguments, quote = plan.write.model_dump(mode="json"), plan.quote.model_dump(mode="json")
         card = draw_card(Action(tool=plan.tool.name, arguments=arguments, quote=quote))
-        card.action = None
+        card.action, card.rows = None, [*card.rows, *warnings_of(plan.quote)]
         return answer(QuoteView(amount=plan.quote.amount, card=card))
 
 

@@ -101,6 +101,8 @@ class StaffTask(models.Model):
         FIND_PARCEL = "find_parcel", _("Trace a parcel")
         ERASE_DATA = "erase_data", _("Erase a customer’s data")
         SEND_DATA = "send_data", _("Send a customer their data")
+        CHECK_CONFLICT = "check_conflict", _("Check an update from your shop system")
+        ANSWER_CONFLICT = "answer_conflict", _("Decide on an update from your shop system")
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="staff_tasks")
     action = models.ForeignKey(Action, models.CASCADE, null=True)
@@ -126,7 +128,7 @@ class StaffTask(models.Model):
     @property
     def can_fail(self) -> bool:
         """Nothing is owed to the customer yet, so staff can say that it was not done."""
-        if self.kind == self.Kind.COLLECT_PAYMENT:
+        if self.kind in (self.Kind.COLLECT_PAYMENT, self.Kind.ANSWER_CONFLICT):
             return True
         if self.action is None or self.action.status != Status.REQUESTED:
             return False

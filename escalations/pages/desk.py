@@ -196,7 +196,7 @@ class Desk:
         return [OrderPanel(o, order_card(o), o.number in involved) for o in orders]
 
     def _decision(self, action: Action, why: str) -> Decision:
-        limit = approver_for_action(self.staff, action.tool, action.quoted).limit
+        limit = approver_for_action(self.staff, action.quoted, action.created_at).limit
         return Decision(
             action,
             title=describe(action),

@@ -29,7 +29,7 @@ LIMITS = {
     "refund_per_order": _("The AI may refund up to %(limit)s on one order."),
     "refund_per_customer": _("The AI may refund a customer or address up to %(limit)s in 30 days."),
     "refund_per_day": _("The AI may refund up to %(limit)s a day for the whole shop."),
-    "approval_above": _("Anything over %(limit)s needs approval."),
+    "approval_above": _("Anything that takes an order over %(limit)s needs approval."),
 }
 LOOKUPS = {
     "search_products": _("Searched the catalogue"),

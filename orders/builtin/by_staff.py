@@ -12,6 +12,7 @@ from orders.builtin.writing import swap_lines
 from orders.models import Operation, Order, Refund, Transfer
 from orders.money import ZERO
 from orders.records import Provider
+from orders.reported_refunds import book_reported_refunds
 from orders.stripe.transfers import UNCAPTURED
 from orders.writes import Quote
 
@@ -71,6 +72,9 @@ def release_request(*, key: str, quote: Quote, actor: Actor) -> None:
     lock_order(order)
     ledger.claim_units(order, quote.items, -1)
     _drop_pending_refunds(order, key)
+    if order.as_of and order.reported_refunded:  # the export's refund was taken for this one
+        booked = sum((refund.amount for refund in order.refunds.all()), ZERO)
+        book_reported_refunds({order: order.reported_refunded - booked})
     record("request.released", actor=actor, customer=order.customer_id, order=order.number, key=key)
 
 

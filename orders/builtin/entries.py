@@ -1,9 +1,16 @@
-"""An order, written back as an entry of the store file."""
+"""An order or a customer, written back as an entry of the store file."""
 
 from orders import models
 from orders.builtin.reading import copy_fields
 from orders.money import ZERO
-from orders.storefile import LineEntry, OrderEntry, ParcelEntry, PaymentEntry
+from orders.storefile import (
+    CustomerEntry,
+    LineEntry,
+    MethodEntry,
+    OrderEntry,
+    ParcelEntry,
+    PaymentEntry,
+)
 
 
 def order_entry(order: models.Order) -> OrderEntry:
@@ -28,5 +35,14 @@ def order_entry(order: models.Order) -> OrderEntry:
             for payment in payments
         ],
         refunded=sum((payment.refunded for payment in payments), ZERO),
+        refunded_here=sum((refund.amount for refund in order.refunds.exclude(at=None)), ZERO),
     )
     return OrderEntry(**fields)
+
+
+def customer_entry(customer: models.Customer) -> CustomerEntry:
+    methods = [
+        copy_fields(method, MethodEntry, id=method.reference)
+        for method in customer.payment_methods.filter(removed=False)
+    ]
+    return CustomerEntry(**copy_fields(customer, CustomerEntry, payment_methods=methods))

@@ -11,6 +11,7 @@ from audit.trail import Actor, record
 from orders import records
 from orders.builtin import ledger
 from orders.builtin.store import BuiltinStore, lock_order
+from orders.conflicts.raising import require_answered
 from orders.errors import Refusal
 from orders.models import Order, Return
 from orders.money import ZERO
@@ -46,13 +47,15 @@ def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
     quote = _close(goods, ReturnStatus.RECEIVED, actor)
     order, store = goods.order, BuiltinStore()
     current = store.get_order(order.customer_id, order.number)
-    customer, owed = store.get_customer(order.customer_id), _still_owed(goods, quote, current)
+    customer = store.get_customer(order.customer_id)
+    owed = min(quote.refunded - _withhold(goods, quote, current), current.paid - current.refunded)
     method: str | None = goods.payment_method or None
     if not quote.charged and method not in {each.id for each in customer.payment_methods}:
         method = None  # it has been removed, so the money goes back the way it came
     refunds, charges = payments.settle_difference(current, customer, quote.charged - owed, method)
     quote = quote.model_copy(update={"refunds": refunds, "charges": charges, "when": "now"})
     require_collected(quote)
+    require_answered(order.customer_id, quote)
     kind = RefundKind.ADJUSTMENT if goods.exchange else RefundKind.RETURN
     ledger.move_money(order, quote, kind, goods.code, intent)
     if goods.reason not in UNSELLABLE:
@@ -73,16 +76,20 @@ def _settle_return(goods: Return, intent: str, actor: Actor) -> None:
     )
 
 
-def _still_owed(goods: Return, quote: Quote, order: records.Order) -> Decimal:
-    """Refunds since may have drawn on the order's payments, or have been for these very goods."""
-    meanwhile = max(refunded_for_no_item(order) - quote.compensated, ZERO)
+def _withhold(goods: Return, quote: Quote, order: records.Order) -> Decimal:
+    """Take what was refunded meanwhile for no item off this return, as it may be for these goods.
+
+    It is taken off once, however many returns are on their way, so the others are told.
+    """
+    meanwhile = max(refunded_for_no_item(order) - quote.earlier.for_no_item, ZERO)
     if goods.exchange and meanwhile >= sum(item.value for item in quote.items) > 0:
         raise already_refunded(order)
-    if withheld := min(meanwhile, quote.refunded):  # once, however many returns are on their way
+    if withheld := min(meanwhile, quote.refunded):
         for other in goods.order.returns.filter(status=ReturnStatus.REQUESTED):
-            other.quote["compensated"] = str(Quote(**other.quote).compensated + withheld)
+            known = Quote(**other.quote).earlier.for_no_item + withheld
+            other.quote.setdefault("earlier", {})["for_no_item"] = str(known)
             other.save(update_fields=["quote"])
-    return min(quote.refunded - withheld, order.paid - order.refunded)
+    return withheld
 
 
 @transaction.atomic

@@ -14,6 +14,7 @@ from orders import models
 from orders.builtin import ledger, reading
 from orders.builtin.search import may_name_product, rank_products
 from orders.builtin.writing import apply_write
+from orders.conflicts.raising import require_answered
 from orders.deadlines import within
 from orders.errors import Category, Refusal, order_not_found, quote_changed
 from orders.numbering import OrderName
@@ -120,6 +121,7 @@ class BuiltinStore:
     def quote(self, customer: str, write: Write, terms: Terms) -> Quote:
         quote = quote_write(self, customer, write, terms)
         require_collected(quote)
+        require_answered(customer, quote)
         return quote
 
     def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:

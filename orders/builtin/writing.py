@@ -51,7 +51,11 @@ def _change_account(customer: Customer, write: Write, quote: Quote) -> None:
             customer.save(update_fields=["coupon"])
         case writes.UpdateAccount():
             changes = write.model_dump(exclude_none=True)
-            Customer.objects.filter(pk=customer.pk).update(changed_here=True, **changes)
+            for name, value in changes.items():
+                customer.replaced.setdefault(name, []).append(getattr(customer, name))
+                setattr(customer, name, value)
+            customer.changed_here = True
+            customer.save()
 
 
 def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
@@ -64,6 +68,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
         case writes.IssueRefund():
             ledger.claim_units(order, quote.items)
         case writes.ChangeShippingAddress():
+            order.replaced_address = order.replaced_address or order.address
             order.address, order.redirected_here = write.address.model_dump(), True
             save(order)
             return code

@@ -109,8 +109,9 @@ class McpStore:
 
     def perform(self, customer: str, write: Write, terms: Terms, quote: Quote, key: str) -> Receipt:
         operation = contract.operation_for(write)
+        effect = quote.model_dump(exclude={"earlier"})  # the server has its own books
         return self._ask(
-            operation, customer=customer, write=write, terms=terms, quote=quote, key=key
+            operation, customer=customer, write=write, terms=terms, quote=effect, key=key
         )
 
     def find_receipt(self, key: str) -> Receipt | None:

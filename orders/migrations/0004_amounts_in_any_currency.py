@@ -1,16 +1,22 @@
 from decimal import Decimal
 
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 import orders.fields
 
 
-def count_moved_here(apps, schema_editor):
-    """What the shop's last figure lacks was moved here."""
-    cards = apps.get_model("orders", "PaymentMethod").objects.filter(
-        balance__isnull=False, imported_balance__isnull=False
-    )
-    cards.update(moved_here=models.F("balance") - models.F("imported_balance"))
+def count_moved_here(apps: Apps, _editor: object) -> None:
+    """Add up what was spent from each gift card here, and credited to it."""
+    cards = apps.get_model("orders", "PaymentMethod").objects.filter(balance__isnull=False)
+    moved = {
+        "spent_here": apps.get_model("orders", "Payment").objects.exclude(key=""),
+        "credited_here": apps.get_model("orders", "Refund").objects.filter(pending=False),
+    }
+    for name, rows in moved.items():
+        totals = rows.filter(method__in=cards).order_by().values_list("method")
+        for card, total in list(totals.annotate(total=models.Sum("amount"))):
+            cards.filter(pk=card).update(**{name: total})
 
 
 class Migration(migrations.Migration):
@@ -40,7 +46,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="paymentmethod",
-            name="moved_here",
+            name="spent_here",
+            field=orders.fields.MoneyField(
+                decimal_places=3, default=Decimal("0.00"), editable=False, max_digits=13
+            ),
+        ),
+        migrations.AddField(
+            model_name="paymentmethod",
+            name="credited_here",
             field=orders.fields.MoneyField(
                 decimal_places=3, default=Decimal("0.00"), editable=False, max_digits=13
             ),

@@ -123,7 +123,6 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
         items=items,
         refunds=payments.refund(order, amount),
         address=order.address,
-        compensated=order.compensated,
     )
 
 
@@ -160,7 +159,6 @@ def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms:
         items=items,
         refunds=payments.refund(order, amount, method),
         when="on_receipt",
-        compensated=refunded_for_no_item(order),
     )
 
 
@@ -191,7 +189,6 @@ def quote_exchange(
         refunds=refunds,
         charges=charges,
         when="on_receipt",
-        compensated=refunded_for_no_item(order),
     )
 
 

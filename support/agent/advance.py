@@ -19,6 +19,7 @@ from support.conversations import ACTIONS
 from support.handoff import Handoff
 from support.models import Status
 from support.replies import Reply
+from support.settling import say_settled
 from support.tools import gate
 from support.workflows import WORKFLOWS, Workflow
 
@@ -108,6 +109,7 @@ def _run(turn: Turn, task: Task) -> bool:
         _retire_card(turn, task)
         if understood and task.stirred:
             triggers.watch_corrections(turn, understood, task)
+    _drop_if_overtaken(turn, task)
     if turn.plan and repeats.is_repeat(task, turn.plan):
         turn.plan, turn.replies = None, turn.replies[:said]
     if turn.plan:
@@ -116,6 +118,18 @@ def _run(turn: Turn, task: Task) -> bool:
         task.step, task.action = "confirm", turn.plan.id
     turn.progressed |= turn.miss is None
     return task.action is not None
+
+
+def _drop_if_overtaken(turn: Turn, task: Task) -> None:
+    """During a handoff, staff may have dealt with the request in the shop's own systems."""
+    if not (turn.plan and task.last_card):
+        return
+    card, task.last_card = ACTIONS.get(pk=task.last_card), None
+    same_request = card.arguments == turn.plan.write.model_dump(mode="json")
+    if same_request and card.quoted.was_overtaken(turn.plan.quote):
+        turn.plan, turn.buttons = None, {}
+        turn.say(say_settled(card))
+        offer_person(turn)
 
 
 def _attempt(turn: Turn, workflow: Workflow) -> bool:

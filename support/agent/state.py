@@ -32,7 +32,9 @@ class Task(BaseModel):
     step: str | None = None
     asked: str = ""  # the last question, to notice when it has to be asked again
     values: dict[str, str] = {}  # what has been worked out so far, for staff to read
+    order: str = ""  # its number, once that is settled
     action: UUID | None = None
+    last_card: UUID | None = None  # the one that a handoff ended
     set_aside: bool = False  # ask before taking it up again
     stirred: bool = True  # something was heard since it last ran
     planned_by_others: list[str] = []  # while it waited: see support.agent.repeats
@@ -85,8 +87,9 @@ class State(BaseModel):
     def after_handoff(self, conversation: Conversation) -> "State":
         """Counters start again. Staff may have dealt with a task, so the agent asks before going on."""
         decided = set(conversation.actions.exclude(status=Status.VOID).values_list("id", flat=True))
+        aside = {"set_aside": True, "action": None, "asked": ""}
         waiting = [
-            task.model_copy(update={"set_aside": True, "action": None, "asked": ""})
+            task.model_copy(update=aside | {"last_card": task.action or task.last_card})
             for task in self.tasks
             if task.action not in decided
         ]

@@ -1,6 +1,7 @@
 """What the agent may do without staff. Limits belong to the order, the customer and the shop."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -15,10 +16,10 @@ from django.utils.translation import gettext as _
 from audit.hash_keys import Purpose, keyed_hash
 from orders.money import ZERO, write_money
 from orders.records import Address, Reason
-from orders.writes import IssueRefund, Quote, Write
+from orders.writes import CancelOrder, IssueRefund, Quote, Write
 from support.models import Action, Conversation, Mode, Policy
-from support.models.action import RESERVING
 from support.tools.declaration import Level, WriteTool
+from support.tools.totals import COUNTED, actions_on, total_at_stake
 
 LONGEST_DAYS = 30  # that a limit looks back
 
@@ -51,6 +52,8 @@ class Circumstances(Protocol):
     def reserved(self, tool: str, by: str, value: str, days: int | None = None) -> Decimal:
         """The sum over this tool's actions whose field `by` has that value."""
 
+    def actions_on(self, order: str) -> Iterable[Action]: ...
+
 
 class Now:
     def __init__(self, conversation: Conversation) -> None:
@@ -62,11 +65,14 @@ class Now:
         return self.conversation.messages.filter(extra__has_key="photo").exists()
 
     def reserved(self, tool: str, by: str, value: str, days: int | None = None) -> Decimal:
-        rows = Action.objects.filter(**{by: value}, tool=tool, status__in=RESERVING)
+        rows = Action.objects.filter(**{by: value}, tool=tool, status__in=COUNTED)
         if days:
             rows = rows.filter(started_at__gt=timezone.now() - timedelta(days=days))
         total: Decimal = rows.aggregate(total=Sum("amount", default=ZERO))["total"]
         return total
+
+    def actions_on(self, order: str) -> Iterable[Action]:
+        return actions_on(order)
 
 
 def find_hold(
@@ -88,18 +94,31 @@ def hold_given(
             return Hold(
                 "photo_required", _("The policy needs a photo, and none came."), at_once=True
             )
-    elif quote.in_shop_currency(quote.amount) > policy.approval_above:
-        limit = write_money(policy.approval_above, quote.shop_currency)
-        return Hold("approval_above", _("It is over the limit of %(limit)s.") % {"limit": limit})
-    if quote.when == "on_receipt" and quote.compensated and not quote.by_staff:
+    elif hold := _size_hold(given, quote, policy):
+        return hold
+    # A cancellation pays only what is left, and in another system staff see its refunds.
+    if quote.earlier.for_no_item and not (isinstance(write, CancelOrder) or quote.by_staff):
         detail = _("%(amount)s was refunded earlier for no named item. It may have been this one.")
-        earlier = write_money(quote.compensated, quote.currency)
+        earlier = write_money(quote.earlier.for_no_item, quote.currency)
         return Hold("refunded_before", detail % {"amount": earlier})
     if given.degraded and tool.level is Level.MONEY:
         return Hold("degraded", _("The conversation is in degraded mode."))
     if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:
         return Hold("approve_mode", _("The shop is in approve mode."))
     return None
+
+
+def _size_hold(given: Circumstances, quote: Quote, policy: Policy) -> Hold | None:
+    total = total_at_stake(quote, given.actions_on(quote.order))
+    if total <= policy.approval_above:
+        return None
+    if total == quote.in_shop_currency(quote.amount):
+        detail = _("It is over the limit of %(limit)s.")
+    else:
+        detail = _("With this one, the order would come to %(total)s. The limit is %(limit)s.")
+    amounts = {"total": total, "limit": policy.approval_above}
+    names = {name: write_money(each, quote.shop_currency) for name, each in amounts.items()}
+    return Hold("approval_above", detail % names)
 
 
 def _refund_hold(tool: str, given: Circumstances, quote: Quote, policy: Policy) -> Hold | None:

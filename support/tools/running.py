@@ -14,7 +14,7 @@ from audit.trail import AGENT, SYSTEM, Actor
 from orders.errors import Category, Refusal, quote_changed
 from orders.port import get_store
 from orders.writes import Receipt
-from support import actions, signals
+from support import actions, settling, signals
 from support.conversations import ACTIONS, add_message, changing, note
 from support.handoff import Handoff, Trigger, hand_off
 from support.lease import Lease
@@ -60,8 +60,9 @@ def run_action(lease: Lease, action: Action) -> None:
     try:
         plan = gate.prepare(caller, tool, action.arguments)
         # The limits are not looked at again after an approval, so that has to cover what they saw.
-        paid_meanwhile = action.approver and plan.quote.compensated > action.quoted.compensated
-        if paid_meanwhile or not plan.quote.same_effect(action.quoted):
+        if action.approver and action.quoted.was_overtaken(plan.quote):
+            raise Refusal(settling.SETTLED, "")
+        if not plan.quote.same_effect(action.quoted):
             raise quote_changed()
         call = replace(caller.call("perform", tool, plan.write), quote=plan.quote)
         for hook in installed_hooks():
@@ -70,7 +71,7 @@ def run_action(lease: Lease, action: Action) -> None:
             return
     except Refusal as refusal:
         with lease.changing() as conversation:
-            _stop(conversation, action, Status.VOID, refusal)
+            _void(conversation, action, refusal)
         return
     scope = caller.scope
     try:
@@ -149,6 +150,7 @@ def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: 
             key=str(action.id),
         )
     tell_of_account_change(conversation, action)
+    settling.settle_requests(conversation, action)
 
 
 def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call) -> bool:
@@ -191,6 +193,16 @@ def _recover(action: Action) -> None:
     if abs(timezone.now() - action.started_at) < timeout + GRACE:  # the clock may be set back
         raise MustWait
     look_up(action)
+
+
+def _void(conversation: Conversation, action: Action, refusal: Refusal) -> None:
+    refresh(action)
+    if action.status not in (Status.CONFIRMED, Status.APPROVED):
+        return  # it was closed while it was being checked
+    if action.approver and refusal.code in (settling.SETTLED, *settling.GIVEN_ALREADY):
+        settling.close_settled(conversation, action)
+    else:
+        _stop(conversation, action, Status.VOID, refusal)
 
 
 def _stop(conversation: Conversation, action: Action, status: Status, refusal: Refusal) -> None:

@@ -26,6 +26,7 @@ class Workflow:
     hints: dict[str, str] = field(default_factory=dict)  # further intents that lead here
     absorbs: Sequence[str] = ()  # intents that, with a value, correct this task and start no other
     family: str = ""  # one of a family can replace another, and keeps what was heard
+    asks_staff: bool = False  # all that it can do is to have staff look into something
     run: Run = field(init=False)
 
     def __call__(self, run: Run) -> Run:

@@ -58,6 +58,7 @@ def _promises(order: Order) -> list[datetime]:
     label=gettext_lazy("Report a late or lost parcel"),
     about="a parcel is late, lost, or marked delivered but not received",
     tools=ORDER_TOOLS,
+    asks_staff=True,
 )
 def late_parcel(turn: Turn) -> None:
     order = pick_order(turn, as_described(turn, lambda o: o.status is not OrderStatus.CANCELLED))

@@ -86,7 +86,7 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
         return _named_orders(offered if among_offered and offered else options, heard, numbers)
 
     order = turn.choose("order", _which_order(), options, named=named, likely=likely)
-    turn.state.mentioned = None
+    turn.state.mentioned, turn.task.order = None, order.number
     if order.number != turn.state.focus:
         turn.state.focus, turn.state.item = order.number, ""
     return order

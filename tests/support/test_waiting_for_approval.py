@@ -46,7 +46,7 @@ def approve():
 def test_an_approval_does_not_pay_what_was_refunded_meanwhile(ask):
     ask("issue_refund", LAMP)
     shop_sends(store_data()["orders"][4] | {"refunded": "30.00"})
-    assert (approve(), stored_order("1005").refunded) == ("QUOTE_CHANGED", 30)
+    assert (approve(), stored_order("1005").refunded) == ("ALREADY_SETTLED", 30)
 
 
 def test_an_approval_does_not_undo_a_newer_address(ask):

@@ -1,0 +1,57 @@
+"""Merges a shop's figure for a gift card with what was spent and credited here."""
+
+from decimal import Decimal
+
+from orders.conflicts.models import Conflict
+from orders.conflicts.raising import raise_conflict
+from orders.models import PaymentMethod
+from orders.money import ZERO
+from orders.storefile import MethodEntry
+
+Kind = Conflict.Kind
+REMEMBERED = 20  # of the shop's figures
+
+
+def merge_balance(card: PaymentMethod, entry: MethodEntry) -> None:
+    """Bring a saved card up to date. The caller holds its customer's lock."""
+    ours, last, given = card.balance, card.imported_balance, entry.balance
+    if ours is None or given is None:
+        return
+    plain = entry.spent_here is not None or entry.credited_here is not None
+    if plain:
+        balance = other = given + _count_uncounted(card, entry)
+    elif last is None or given == last:
+        balance = other = ours
+    else:
+        # The figure may or may not count what has moved here since the last one.
+        uncounted = given + ours - last
+        balance, other = (given, uncounted) if given == ours else (uncounted, given)
+    if (balance, given) == (ours, last):
+        return
+    moved = f"{card.spent_here}/{card.credited_here}"
+    # A top-up cannot be told from an old file, if it comes to a figure that was given before.
+    if balance > ours and given != last and str(given) in card.earlier_balances:
+        fact = f"{last}/{given}/{moved}"
+        raise_conflict(Kind.EARLIER_BALANCE, card, fact, reported=given, amount=balance - ours)
+        return
+    # This figure answers those questions, so a yes to them must no longer change anything.
+    answered = [Kind.EARLIER_BALANCE, *([Kind.UNCLEAR_BALANCE] if plain else [])]
+    card.conflict_set.filter(kind__in=answered, open=True).update(open=False)
+    card.balance, card.imported_balance = max(balance, ZERO), given
+    card.earlier_balances = [*card.earlier_balances, str(last)][-REMEMBERED:]
+    card.save(update_fields=["balance", "imported_balance", "earlier_balances"])
+    if balance < 0:
+        raise_conflict(Kind.OVERSPENT, card, f"{given}/{moved}", amount=-balance)
+    elif other != balance:
+        fact = f"{moved}/{given == ours}"
+        raise_conflict(Kind.UNCLEAR_BALANCE, card, fact, reported=given, amount=other - balance)
+
+
+def _count_uncounted(card: PaymentMethod, entry: MethodEntry) -> Decimal:
+    """What has moved here that the shop's balance does not count yet."""
+    spent, credited = entry.spent_here or ZERO, entry.credited_here or ZERO
+    if spent > card.spent_here or credited > card.credited_here:  # a restore has forgotten some
+        card.spent_here = max(card.spent_here, spent)
+        card.credited_here = max(card.credited_here, credited)
+        card.save(update_fields=["spent_here", "credited_here"])
+    return (card.credited_here - credited) - (card.spent_here - spent)
