@@ -1,5 +1,6 @@
 """Turns unread messages into commands: by code if it can, else by Claude, else by the embedded reader."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -18,6 +19,7 @@ from support.agent.claude import reader as claude
 from support.agent.claude.client import Cause, Unavailable
 from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded.alarms import find_alarms
+from support.agent.embedded.references import is_called_an_order, stands_for_an_order
 from support.agent.language import language_of
 from support.agent.repeats import without_repeats
 from support.agent.seats import NoSeat
@@ -59,7 +61,7 @@ def read_messages(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
     prose: list[Message] = []  # read together, in one call
     for message in messages:
         if MASKED_CARD.search(message.text):
-            message.text = MASKED_CARD.sub("", message.text)  # its last digits are no order number
+            message.text = MASKED_CARD.sub(_without_card, message.text)
             turn.say(_("I've hidden that card number. I never take card details in this chat."))
         plain = read_plainly(turn, message, alone=len(messages) == 1)
         if plain is None:
@@ -79,6 +81,15 @@ def read_messages(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
         "personal": {"commands": [heard.model_dump(exclude_defaults=True) for heard in commands]},
     }
     return commands
+
+
+def _without_card(card: re.Match[str]) -> str:
+    """Its last digits are no order number. But a long order number can pass for a card's, and then
+    it stays as a reference that matches nothing, so that the customer is asked.
+    """
+    before, after = card.string[: card.start()], card.string[card.end() :]
+    meant = is_called_an_order(before) or stands_for_an_order(before, after) or before[-1:] == "#"
+    return f"XXXX{card[0][-4:]}" if meant else ""
 
 
 def _read_prose(turn: Turn, messages: Sequence[Message]) -> list[Heard]:

@@ -231,6 +231,11 @@ def test_numbers_that_look_like_words_or_dates_are_still_references(shop):
     assert (card, "12 Maple Street" in reply) == ("BIRCH", True)
 
 
+def test_a_number_that_is_hidden_as_a_card_number_does_not_fall_through(two):
+    give_orders(of_cy("4111-1111-1111-1111", "delivered"))
+    are_told("can't find order", ["cancel order 4111-1111-1111-1111"])
+
+
 def test_a_whole_number_is_preferred_to_a_part_of_another(shop):
     give_orders(of_cy("1308"), of_cy("1308.1"), of_cy("B-1308"))
     cards_for({f"cancel order {number}": number for number in ("1308", "1308.1", "B-1308")})
@@ -332,6 +337,7 @@ def test_a_guests_product_is_not_taken_for_a_reference(shop, as_guest):
         ("cancel kqzwpt", None, "KQZWPT"),
         ("cancel order STORE1302", "SHOP-1301", "STORE1302"),
         ("cancel order STORE1309", "STORE1302", None),
+        ("cancel 9302", "STORE1302", None),
     ],
 )
 def test_claudes_reading_is_held_to_the_customers_words(

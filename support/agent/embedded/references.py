@@ -137,6 +137,7 @@ def _is_order(code: str, before: str, after: str, situation: Situation, *, likel
         return False
     if known and digits > 2:
         return True
+    likely = likely or (digits > 2 and stands_for_an_order(before, after))
     if not likely or UK_POSTCODE.match(code + after) or PRICE_OR_COUPON_BEFORE.search(before):
         return False
     if code.isdecimal() and digits < 4:
