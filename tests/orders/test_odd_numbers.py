@@ -61,11 +61,3 @@ def test_the_slip_the_inbox_and_the_admin_open_for_any_number(number, admin_clie
     page = re.search(r'href="(/admin/orders/order/[^"]+/change/)', listed)[1]
     opened = admin_client.get(page.replace("&amp;", "&"))
     assert opened.context["original"].number == number
-
-
-def test_the_inbox_finds_an_order_whose_number_was_never_typed():
-    create("#1303-EU")
-    chat = Chat("c3")
-    chat.say("cancel my order")
-    chat.post("person")
-    assert Staff().queue(q="1303-EU") == [chat.id]

@@ -8,6 +8,7 @@ from django.core import mail
 from config.importing import load_store
 from config.simulation import Script, play
 from orders.storefile import StoreFile
+from support.code_mail import mail_codes
 from support.models import Action
 from tests.cast import Chat, order
 from tests.mcp_servers import mcp_shop  # noqa: F401
@@ -68,17 +69,14 @@ def are_told(sentence, conversations):
     assert not wrong, "\n".join(map(str, wrong.items()))
 
 
-@pytest.fixture
-def as_guest(django_capture_on_commit_callbacks):
-    def ask_then_sign_in(text):
-        chat = Chat(None)
-        chat.say(text)
-        with django_capture_on_commit_callbacks(execute=True):
-            chat.say("cy@example.com")
-        reply = chat.say(re.search(r"\b\d{6}\b", mail.outbox[-1].body)[0])
-        return reply, chat.proposal and Action.objects.get(pk=chat.proposal["id"]).order
-
-    return ask_then_sign_in
+def as_guest(text):
+    """Asks, and then signs in."""
+    chat = Chat(None)
+    chat.say(text)
+    chat.say("cy@example.com")
+    mail_codes()
+    reply = chat.say(re.search(r"\b\d{6}\b", mail.outbox[-1].body)[0])
+    return reply, chat.proposal and Action.objects.get(pk=chat.proposal["id"]).order
 
 
 @pytest.fixture
@@ -313,16 +311,16 @@ def test_an_order_older_than_the_first_page_is_found(many):
         ("cancel 0004418822", "0004418822"),
     ],
 )
-def test_a_guest_names_the_order_before_they_sign_in(forms, as_guest, text, number):
+def test_a_guest_names_the_order_before_they_sign_in(forms, text, number):
     assert as_guest(text)[1] == number
 
 
-def test_a_guest_hears_that_their_reference_matches_nothing(two, as_guest):
+def test_a_guest_hears_that_their_reference_matches_nothing(two):
     reply, card = as_guest("cancel order STORE1399")
     assert (card, "can't find order STORE1399" in reply) == (None, True)
 
 
-def test_a_guests_product_is_not_taken_for_a_reference(shop, as_guest):
+def test_a_guests_product_is_not_taken_for_a_reference(shop):
     give_orders(gadget("SO-7001", "paid", "GPU"), of_cy("SO-7002"))
     assert as_guest("cancel the RTX 4090")[1] == "SO-7001"
 

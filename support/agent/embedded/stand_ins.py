@@ -49,8 +49,8 @@ def put_stand_ins(text: str, situation: Situation, speller: Speller) -> tuple[st
     typed: dict[str, str] = {}
     parts, done = [], 0
     for start, end in _Finder(text, situation, speller).find()[:MAX_REFERENCES]:
-        code = next(code for code in (*typed, None) if not code or typed[code] == text[start:end])
-        code = code or next(unused)
+        earlier = [code for code, words in typed.items() if words == text[start:end]]
+        code = earlier[0] if earlier else next(unused)
         typed[code] = text[start:end]
         lead = text[done:start].removesuffix("#")
         parts += [re.sub(r"(?a)(?<=\w)[-_/.:]?$|^[-_/]$", " ", lead), code]
