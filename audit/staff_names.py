@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, Max, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, Max, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
@@ -24,8 +24,9 @@ def done_by(events: QuerySet[Event], name: str) -> QuerySet[Event]:
     had_it = set(StaffName.objects.filter(name=name).values_list("today", flat=True))
     accounts = {name} if name in had_it else {name, *had_it}
     names = StaffName.objects.filter(today__in=accounts).values_list("name", flat=True)
-    events = with_staff(events.filter(actor__in=[name, *names]))
-    return events.filter(staff__in=accounts) | events.filter(staff="", actor=name)
+    named: Any = with_staff(events.filter(actor__in=[name, *names]))
+    found: QuerySet[Event] = named.filter(Q(staff__in=accounts) | Q(staff="", actor=name))
+    return found
 
 
 @receiver(post_save, sender=settings.AUTH_USER_MODEL)

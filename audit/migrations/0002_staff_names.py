@@ -2,12 +2,13 @@
 
 import json
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import migrations, models
 
 
-def find_names(apps, schema_editor):
+def find_names(apps: Any, schema_editor: Any) -> None:
     Event, StaffName = apps.get_model("audit", "Event"), apps.get_model("audit", "StaffName")
     users = {user.pk: user for user in apps.get_model(settings.AUTH_USER_MODEL).objects.all()}
     log = apps.get_model("admin", "LogEntry").objects.filter(content_type__model="user")
@@ -17,24 +18,25 @@ def find_names(apps, schema_editor):
         (event.data["summary"].rpartition(" (")[0], event)
         for event in events.filter(name="account.created")
     ]
-    freed, called = {}, {}  # the event at which each name was given up; each account's name so far
+    freed: dict[str, int] = {}  # the event at which each name was given up
+    called: dict[int, str] = {}  # each account's name so far
 
-    def take(account, name, since):
+    def take(account: int, name: str, since: int) -> None:
         StaffName.objects.create(account=account, name=name, since=since, today=name)
         called[account] = name
 
-    def take_first(account, name, before):
+    def take_first(account: int, name: str, before: float) -> None:
         made = [event.pk for each, event in created if each == name and event.pk < before]
         take(account, name, max([freed[name] + 1, *made]) if name in freed else 0)
 
-    def logged(account, event):
+    def logged(account: int, event: Any) -> Any:
         """The admin's own log has the name after each change, when retention has emptied the event."""
         near = (event.at - timedelta(seconds=5), event.at + timedelta(seconds=5))
         entries = log.filter(object_id=str(account), action_time__range=near)
         entry = min(entries, key=lambda entry: abs(entry.action_time - event.at), default=None)
         return entry and entry.object_repr
 
-    def first_name(account, event):
+    def first_name(account: int, event: Any) -> Any:
         earlier = (
             log.filter(object_id=str(account), action_time__lt=event.at).order_by("pk").first()
         )

@@ -1,4 +1,4 @@
-"""What a restore must not undo: erasures, revoked tokens and closed accounts.
+"""What a restore must not undo: erasures, revoked tokens, and changes to what an account may do.
 
 They are logged outside the database, by id only, in the folder that every process shares.
 """
@@ -9,11 +9,15 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib.auth.models import User
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete, pre_save
 from django.dispatch import receiver
 from django.utils import timezone
+from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
+from django_otp.plugins.otp_totp.models import TOTPDevice
 from pydantic import BaseModel, Field
 
 from audit.commits import after_commit
@@ -24,12 +28,26 @@ from orders.models import Customer
 
 
 class Removal(BaseModel):
-    kind: Literal["erasure", "cancellation", "token", "account", "reopening"]
+    kind: Literal[
+        "erasure",
+        "cancellation",
+        "token",
+        "account",
+        "reopening",
+        "role",
+        "password",
+        "app",
+        "codes",
+    ]
     key: str  # the customer's id, the token's hash or the account's name
     visits: list[str] = []
     visitor: str = ""
     conversation: UUID | None = None
     ordered_at: datetime | None = None  # of the erasure that was cancelled
+    # An account's id and creation time. Names change, and a restore gives ids out again.
+    account: tuple[int, datetime] | None = None
+    roles: list[str] = []
+    flags: dict[Literal["is_staff", "is_superuser"], bool] = {}
     at: datetime = Field(default_factory=timezone.now)
 
 
@@ -47,13 +65,29 @@ def read_log(path: Path) -> list[Removal]:
     return [Removal.model_validate_json(line) for line in path.read_bytes().splitlines()]
 
 
+def account_of(removal: Removal) -> QuerySet[User]:
+    if removal.account:
+        return User.objects.filter(pk=removal.account[0], date_joined=removal.account[1])
+    return User.objects.filter(username=removal.key)
+
+
 def repeat_removal(removal: Removal) -> None:
     """An erasure is only ordered here. The worker carries it out, as soon as nothing is unsettled."""
     match removal.kind:
         case "token":
             Token.objects.filter(digest=removal.key).delete()
         case "account" | "reopening":
-            User.objects.filter(username=removal.key).update(is_active=removal.kind == "reopening")
+            account_of(removal).update(is_active=removal.kind == "reopening")
+        case "role":
+            account_of(removal).update(**{str(flag): on for flag, on in removal.flags.items()})
+            for user in account_of(removal):
+                user.groups.set(Group.objects.filter(name__in=removal.roles))
+        case "password":  # the log holds no new one, and the old one may be known to others
+            account_of(removal).update(password=make_password(None))
+        case "app":
+            TOTPDevice.objects.filter(user__in=account_of(removal)).delete()
+        case "codes":
+            StaticDevice.objects.filter(user__in=account_of(removal)).delete()
         case "erasure":
             if removal.key:  # one who came after the backup must not return with the next import
                 Customer.objects.get_or_create(pk=removal.key, defaults={"guest": True})
@@ -86,6 +120,16 @@ def _log_on_commit(**fields: Any) -> None:
     after_commit(lambda: append_to_log(Removal(**fields)))
 
 
+def _log_for(user: User, kind: str, **more: Any) -> None:
+    _log_on_commit(kind=kind, key=user.username, account=(user.pk, user.date_joined), **more)
+
+
+def _log_role(user: User) -> None:
+    roles = list(user.groups.values_list("name", flat=True))
+    flags = {"is_staff": user.is_staff, "is_superuser": user.is_superuser}
+    _log_for(user, "role", roles=roles, flags=flags)
+
+
 @receiver(post_save, sender=Erasure)
 def _erasure_ordered(instance: Erasure, created: bool, **_: Any) -> None:
     if created and not instance.repeats:
@@ -106,6 +150,45 @@ def _token_revoked(instance: Token, **_: Any) -> None:
 @receiver([post_save, post_delete], sender=User)
 def _account_changed(instance: User, signal: Any, **how: Any) -> None:
     if signal is post_delete or not instance.is_active:
-        _log_on_commit(kind="account", key=instance.username)
+        _log_for(instance, "account")
     elif not how["created"] and "is_active" in (how["update_fields"] or ["is_active"]):
-        _log_on_commit(kind="reopening", key=instance.username)
+        _log_for(instance, "reopening")
+
+
+@receiver(pre_save, sender=User)
+def _access_changed(instance: Any, update_fields: Any, **_: Any) -> None:
+    # A sign-in saves its time, and may hash the same password anew.
+    stored = (
+        None if update_fields == {"last_login"} else User.objects.filter(pk=instance.pk).first()
+    )
+    if stored is None:
+        return
+    if (stored.is_staff, stored.is_superuser) != (instance.is_staff, instance.is_superuser):
+        _log_role(instance)
+    dropped = stored.has_usable_password() and not instance.has_usable_password()
+    if instance._password is not None or dropped:
+        _log_for(instance, "password")
+
+
+@receiver(m2m_changed, sender=User.groups.through)
+def _groups_changed(instance: Any, action: str, reverse: bool, pk_set: Any, **_: Any) -> None:
+    if action.startswith("post_"):
+        for user in User.objects.filter(pk__in=pk_set or []) if reverse else [instance]:
+            _log_role(user)
+
+
+@receiver(pre_delete, sender=TOTPDevice)
+def _app_dropped(instance: TOTPDevice, **_: Any) -> None:
+    if instance.confirmed:
+        _log_for(instance.user, "app")
+
+
+@receiver(pre_delete, sender=StaticDevice)
+def _codes_dropped(instance: StaticDevice, **_: Any) -> None:
+    _log_for(instance.user, "codes")
+
+
+@receiver(pre_delete, sender=StaticToken)
+def _code_spent(instance: StaticToken, origin: Any, **_: Any) -> None:
+    if origin is instance:
+        _log_for(instance.device.user, "codes")

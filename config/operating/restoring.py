@@ -28,7 +28,14 @@ from config.operating.backups import (
     read_manifest,
     set_aside,
 )
-from config.operating.removals import Removal, append_to_log, log_path, read_log, repeat_removal
+from config.operating.removals import (
+    Removal,
+    account_of,
+    append_to_log,
+    log_path,
+    read_log,
+    repeat_removal,
+)
 from support import actions
 from support.conversations import add_message, changing
 from support.models import Action, Mode, Policy, Status
@@ -42,6 +49,7 @@ NOT_BEGUN = [Status.PROPOSED, Status.CONFIRMED, Status.SUSPENDED, Status.APPROVE
 class Restored:
     voided: int  # requests
     repeated: int  # erasures, revocations and closed accounts
+    without_password: tuple[str, ...] = ()  # accounts whose password has changed since
     manifest: Manifest | None = None
     earlier_keys: tuple[str, ...] = ()  # public keys of the trail, taken on the backup's word
     renewed_webhooks: int = 0
@@ -127,7 +135,9 @@ def _hold_back(removals: list[Removal], *, made_at: str | None) -> Restored:
     # An older backup may yet be restored, when the folder that these came from has gone.
     kept = log_path().read_text() if log_path().exists() else ""
     append_to_log(*(each for each in removals if each.model_dump_json() not in kept))
-    return Restored(voided=len(waiting), repeated=sum(each.kind != "reopening" for each in later))
+    changed = {u.username for each in later if each.kind == "password" for u in account_of(each)}
+    repeated = sum(each.kind not in ("reopening", "role") for each in later)
+    return Restored(len(waiting), repeated, without_password=tuple(sorted(changed)))
 
 
 def _lost_checkpoint() -> Checkpoint | None:

@@ -35,7 +35,7 @@ def announce(name: str, user: User, actor: Actor) -> None:
 def notices_for(owner: User) -> Iterator[str]:
     """For an owner who is signing in. A shop may have no mail, and an owner no address."""
     others = User.objects.filter(is_active=True, is_staff=True).exclude(pk=owner.pk)
-    without = others.exclude(totpdevice__confirmed=True).order_by("username")  # type: ignore[misc]
+    without = others.exclude(totpdevice__confirmed=True).order_by("username")
     if names := [u.username for u in without if u.has_usable_password() and needs_two_step(u)]:
         text = _(
             "Two-step sign-in is required, and these accounts have yet to set it up: %(names)s. "

@@ -65,6 +65,11 @@ class Command(MigratingCommand):
         )
         if restored.manifest:
             self.stdout.write("\n".join(["", *_explain_secrets(restored, restored.manifest)]))
+        if names := ", ".join(restored.without_password):
+            self.stdout.write(
+                f"The old password no longer works for those who have changed it since: {names}. "
+                "Run `counterhand changepassword NAME`, or have an owner set one under Staff."
+            )
 
 
 def _explain_secrets(restored: Restored, manifest: Manifest) -> Iterator[str]:
