@@ -38,7 +38,7 @@ def rows_without_secrets(model: type[Model]) -> QuerySet[Any, Any]:
 
 
 def accounts_with_two_step() -> list[str]:
-    accounts = User.objects.filter(totpdevice__confirmed=True)  # type: ignore[misc]
+    accounts = User.objects.filter(totpdevice__confirmed=True)
     return sorted(accounts.values_list("username", flat=True))
 
 

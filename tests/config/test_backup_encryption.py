@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import tracemalloc
+from base64 import b64decode
 from types import SimpleNamespace
 from unicodedata import normalize
 from zipfile import is_zipfile
@@ -17,6 +18,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from audit.models import Event
 from config.models import Webhook
+from config.operating.backup_encryption import decrypt
 from tests.conftest import drop_triggers
 from tests.servers import environment, run, seeded_folder
 
@@ -99,6 +101,15 @@ def test_a_missing_or_wrong_passphrase_changes_nothing(
 ):
     monkeypatch.setenv(NAME, passphrase)
     refused(command, old.backup, problem, settings)
+
+
+def test_a_file_in_the_first_encrypted_format_still_opens():
+    stored = b64decode(
+        "Y291bnRlcmhhbmQgZW5jcnlwdGVkIGJhY2t1cCAxCmKU+IrQ8aCl0bc8619nKZsHHdo1g1FsuWrUoPF9aHaiajFP"
+        "89A9NxM6VJWmdyxHdc3hrfq/6M1/Airqc7V0tnkxUYthQbP15mDLzpa11TTEqku199rBLDRXERwNUwpwJQ=="
+    )
+    decrypt(io.BytesIO(stored), plain := io.BytesIO(), PASSPHRASE)
+    assert plain.getvalue() == b"the shop"
 
 
 def flip(data, place):

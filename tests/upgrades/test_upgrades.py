@@ -6,7 +6,7 @@ import re
 import pytest
 from django_otp.oath import TOTP
 
-from tests.servers import PASSWORD, client, wait_for
+from tests.servers import PASSWORD, client, environment, run, wait_for
 from tests.upgrades.shops import RELEASES, Restored, Upgraded
 
 DAY = 24 * 3600
@@ -167,6 +167,19 @@ def test_what_was_paid_or_promised_before_an_upgrade_is_not_offered_again(upgrad
     assert chat.say("the lamp in order 2004 arrived broken, refund please")["proposal"] is None
     state = upgraded.chat().say("both mugs in order 1001 arrived broken, refund please")
     assert "$29.00" not in state["messages"][-1]["text"]
+
+
+def test_an_upgraded_shop_s_next_backup_keeps_its_guests_and_trail_without_its_key(
+    upgraded, tmp_path
+):
+    upgraded.run("backup", backup := tmp_path / "shop.zip")
+    run("restore", backup, env=(env := environment(tmp_path / "new")))
+    assert (tmp_path / "new/secret-key").read_text() != (upgraded.folder / "secret-key").read_text()
+    run("import_data", upgraded.folder / "store.json", env=env)
+    code = "from orders.models import Order; o = Order.objects.get(pk=3001); print(o.customer_id, o.address)"
+    guest = run("shell", "-v0", "--command", code, env=env).stdout.split()
+    assert guest == [upgraded.facts["orders"]["3001"]["customer"], "None"]
+    assert "is intact" in run("verify_audit", env=env).stdout
 
 
 def test_a_restore_from_an_earlier_release_voids_what_was_waiting(restored):
