@@ -216,6 +216,7 @@ HARMLESS = {
         "audit.Event.content_hash",
         "audit.Seal.digest",
         "escalations.StaffTask.key",
+        "orders.CardHold.key",
         "orders.Operation.key",
         "orders.Payment.key",
         "orders.Product.digest",
