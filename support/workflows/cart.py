@@ -169,7 +169,9 @@ def _pick_line(turn: Turn) -> CartLine:
 
     question = _("Which item in your cart?")
     # Something that is not in the cart, or no longer, must not be taken for the one thing that is.
-    asked = turn.task.heard
-    if turn.latest("item") and not turn.picked("item") and not any(map(named, asked)):
+    # Only a model's `item` is sure to be a name: the embedded reader's can be "remove it".
+    asked = [heard for heard in turn.task.heard if heard.item]
+    by_name = asked and asked[-1].turn_seq
+    if by_name and not turn.picked("item") and not any(map(named, asked)):
         turn.ask("item", question, options)
     return turn.choose("item", question, options, named=named)
