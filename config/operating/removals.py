@@ -1,4 +1,4 @@
-"""What a restore must not undo: erasures, revoked tokens, and changes to what an account may do.
+"""What a restore must not undo: erasures, revoked tokens, changes to accounts, and order numbers.
 
 They are logged outside the database, by id only, in the folder that every process shares.
 """
@@ -24,7 +24,7 @@ from audit.commits import after_commit
 from audit.trail import SYSTEM
 from config.compliance.models import Erasure
 from config.models import Token
-from orders.models import Customer
+from orders.models import Customer, Shop
 
 
 class Removal(BaseModel):
@@ -38,8 +38,9 @@ class Removal(BaseModel):
         "password",
         "app",
         "codes",
+        "order",
     ]
-    key: str  # the customer's id, the token's hash or the account's name
+    key: str  # the customer's id, the token's hash, the account's name or the count of orders
     visits: list[str] = []
     visitor: str = ""
     conversation: UUID | None = None
@@ -88,6 +89,9 @@ def repeat_removal(removal: Removal) -> None:
             TOTPDevice.objects.filter(user__in=account_of(removal)).delete()
         case "codes":
             StaticDevice.objects.filter(user__in=account_of(removal)).delete()
+        case "order":  # or a second customer would get a number that the shop's systems know
+            behind = Shop.objects.filter(pk=Shop.load().pk, last_order__lt=int(removal.key))
+            behind.update(last_order=int(removal.key))
         case "erasure":
             if removal.key:  # one who came after the backup must not return with the next import
                 Customer.objects.get_or_create(pk=removal.key, defaults={"guest": True})
@@ -140,6 +144,12 @@ def _erasure_ordered(instance: Erasure, created: bool, **_: Any) -> None:
 def _erasure_cancelled(instance: Erasure, **_: Any) -> None:
     ordered_at = instance.repeats or instance.ordered_at
     _log_on_commit(kind="cancellation", ordered_at=ordered_at, **_whom(instance))
+
+
+@receiver(post_save, sender=Shop)
+def _order_numbered(instance: Shop, update_fields: Any, **_: Any) -> None:
+    if "last_order" in (update_fields or ()):
+        _log_on_commit(kind="order", key=str(instance.last_order))
 
 
 @receiver(post_delete, sender=Token)

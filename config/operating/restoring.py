@@ -115,6 +115,9 @@ def _hold_back(removals: list[Removal], *, made_at: str | None) -> Restored:
     last = Event.objects.aggregate(last=Max("at"))["last"]
     known_until = datetime.fromisoformat(made_at) if made_at else last
     later = [each for each in removals if not known_until or each.at > known_until]
+    # Read and written anew, because an earlier release's lines have fewer fields.
+    here = _read_removals(log_path()) if removals and log_path().exists() else []
+    kept = {each.model_dump_json() for each in here}
     lost = _lost_checkpoint()
     record("backup.restored", actor=SYSTEM, made_at=made_at, lost_checkpoint=lost)
     for removal in later:
@@ -133,10 +136,9 @@ def _hold_back(removals: list[Removal], *, made_at: str | None) -> Restored:
     if lost:
         set_aside(kept_path())
     # An older backup may yet be restored, when the folder that these came from has gone.
-    kept = log_path().read_text() if log_path().exists() else ""
     append_to_log(*(each for each in removals if each.model_dump_json() not in kept))
     changed = {u.username for each in later if each.kind == "password" for u in account_of(each)}
-    repeated = sum(each.kind not in ("reopening", "role") for each in later)
+    repeated = sum(each.kind not in ("reopening", "role", "order") for each in later)
     return Restored(len(waiting), repeated, without_password=tuple(sorted(changed)))
 
 
