@@ -71,7 +71,7 @@ def read_messages(turn: Turn, messages: Sequence[Message]) -> list[Heard]:
             commands += _read_prose(turn, prose) + plain
             prose = []
     commands += _read_prose(turn, prose)
-    if turn.model_calls:
+    if turn.read_by_claude:
         commands = without_repeats(commands, messages[-1].seq)
     for heard in commands:
         heard.said = heard.said or heard.text
@@ -117,7 +117,7 @@ def _read_with_claude(turn: Turn, messages: Sequence[Message], said: str) -> lis
         orders = _recent_orders(turn)
     commands = claude.read(turn, messages, orders, passages)
     outages.note_success(Outage.ANSWERS)
-    turn.reading["reader"] = "claude"
+    turn.reading["reader"], turn.read_by_claude = "claude", True
     understood = {command.intent for command in commands if command.confidence >= SURE}
     missed = [alarm for alarm in _alarms(turn, messages) if alarm.intent not in understood]
     if missed:

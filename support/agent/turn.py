@@ -91,6 +91,7 @@ class Turn:
     thanked: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
     model_calls: int = 0
+    read_by_claude: bool = False  # at least one of its messages was
     fallback: Cause | None = None
     _cleared_for: int | None = None
     _results: dict[str, Any] = field(default_factory=dict)

@@ -160,6 +160,14 @@ def test_a_repeated_removal_takes_nothing_more(chat, claude_server, again, quant
     assert cart() == {"LAMP": 1} | left
 
 
+def test_remove_it_still_means_the_only_line_when_claude_fails(chat, claude_server):
+    claude_server.report(KETTLE)
+    chat.say("I'll take a kettle")
+    claude_server.fail(529)
+    chat.say("take it out of my cart")
+    assert cart() == {}
+
+
 def test_a_repeated_undo_does_not_undo_the_undo(chat, claude_server):
     claude_server.report(KETTLE)
     chat.say("I'll take a kettle")
