@@ -37,6 +37,7 @@ LOOKUPS = {
     "search_help": _("Searched the help articles"),
     "get_return_policy": _("Read the return policy"),
     "list_orders": _("Listed their orders"),
+    "list_order_numbers": _("Listed their order numbers"),
     "get_order": _("Read an order"),
     "get_cart": _("Read their cart"),
     "get_account": _("Read their account"),

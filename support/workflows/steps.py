@@ -174,10 +174,10 @@ def _queue_other_orders(
     holder = {id(line): option.key for option in options for line in option.value.lines}
     groups = named_goods([line for o in options for line in o.value.lines], heard.item)
     holders = [{holder[id(line)] for line in group} for group in groups]
-    numbers = list(dict.fromkeys(number for each in holders for number in each))
+    held = list(dict.fromkeys(number for each in holders for number in each))
     # Something that was bought twice is a question, and not two requests.
-    if len(numbers) > 1 and all(len(each) == 1 for each in holders):
-        _one_task_each(turn, numbers)
+    if len(held) > 1 and all(len(each) == 1 for each in holders):
+        _one_task_each(turn, held)
 
 
 def _one_task_each(turn: Turn, numbers: Sequence[str]) -> None:
