@@ -13,7 +13,6 @@ from audit.trail import SYSTEM, personal_part
 from support.conversations import add_message, customer_of, note
 from support.models import Author, Conversation, Message
 from support.replies import Reply
-from support.widget.tokens import chat_key
 
 LEFT = "contact.left"
 
@@ -91,9 +90,7 @@ def keep_address(conversation: Conversation, email: str) -> None:
     conversation.context.save(update_fields=["email"])
     note(LEFT, conversation, customer_of(conversation), personal={"text": email})
     told = _("Thanks. If you've left when we answer, we'll write to %(email)s.")
-    key = _("To open this chat in another browser, you'll need its key: %(key)s")
-    values = {"email": email, "key": chat_key(conversation)}
-    add_message(conversation, SYSTEM, f"{told % values}\n{key % values}")
+    add_message(conversation, SYSTEM, told % {"email": email})
 
 
 def addresses_left(conversation: Conversation) -> list[str]:

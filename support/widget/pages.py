@@ -87,9 +87,8 @@ def resume_chat(request: HttpRequest, signed: str) -> HttpResponse:
 def _take_step(request: HttpRequest, conversation: Conversation) -> HttpResponse:
     browser = _browser(request)
     if not conversation.context.customer:
-        key = request.POST.get("key", "")
-        token = resume.resume_as_guest(conversation_id=conversation.id, key=key)
-        error = _("That isn't this chat's key.")
+        token = resume.resume_as_guest(conversation_id=conversation.id)
+        error = _("This link no longer works")
     elif "code" in request.POST:
         digits = re.sub(r"\D", "", request.POST["code"])
         token = resume.resume_as_customer(
@@ -132,5 +131,4 @@ def _cookie(conversation: Conversation) -> str:
 def _page(request: HttpRequest, step: str, status: int = 200, **context: Any) -> HttpResponse:
     widget = WidgetSettings.load()
     context |= {"step": step, "shop": widget.name, "colours": palette(widget.colour)}
-    context["site"] = next(iter(widget.origins.split()), "")
     return render(request, "widget/resume.html", context, status=status)

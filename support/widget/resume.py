@@ -8,9 +8,10 @@ from django.core.signing import BadSignature, TimestampSigner
 from django.urls import reverse
 
 from support import codes
+from support.contact import addresses_left
 from support.conversations import changing, with_context
 from support.models import Conversation
-from support.widget.tokens import is_chat_key, issue_token
+from support.widget.tokens import issue_token
 
 LIFETIME = timedelta(days=14)
 
@@ -26,13 +27,16 @@ def find_linked(signed: str) -> Conversation | None:
         _signer(conversation).unsign(signed, max_age=LIFETIME)
     except (ValueError, BadSignature, Conversation.DoesNotExist):
         return None
-    return conversation
+    # A link may once have been mailed to an address that was only mentioned.
+    context = conversation.context
+    is_theirs = context.customer or context.email in addresses_left(conversation)
+    return conversation if is_theirs else None
 
 
-def resume_as_guest(*, conversation_id: UUID, key: str) -> str | None:
-    """Returns a further token. The address may be mistyped, so it takes the key from the chat."""
+def resume_as_guest(*, conversation_id: UUID) -> str | None:
+    """Returns a further token, so the first browser is not locked out."""
     with changing(conversation_id) as conversation:
-        if conversation.context.customer or not is_chat_key(conversation, key):
+        if conversation.context.customer:
             return None
         return issue_token(conversation, alone=False)
 

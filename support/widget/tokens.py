@@ -1,15 +1,13 @@
 """A conversation's tokens: one for each browser that holds it. Only their hashes are stored."""
 
 import hashlib
-import re
 import secrets
 
-from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.crypto import constant_time_compare
 
 from support.models import Conversation
 
 MAX_FURTHER = 10
-KEY_SIGNS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # none looks like another
 
 
 def new_token() -> tuple[str, str]:
@@ -46,18 +44,6 @@ def keep_only(conversation: Conversation, token: str) -> None:
     """
     conversation.token_hash = _hash(token)
     conversation.further_tokens.all().delete()
-
-
-def chat_key(conversation: Conversation) -> str:
-    """Shown only in the chat and never mailed, so it tells a guest from whoever got their mail."""
-    digest = salted_hmac("support.chat_key", conversation.id.hex, algorithm="sha256").digest()
-    key = "".join(KEY_SIGNS[byte % len(KEY_SIGNS)] for byte in digest[:8])
-    return f"{key[:4]}-{key[4:]}"
-
-
-def is_chat_key(conversation: Conversation, typed: str) -> bool:
-    wanted = chat_key(conversation).replace("-", "")
-    return constant_time_compare(wanted, re.sub("[^A-Z0-9]", "", typed.upper()))
 
 
 def _hash(token: str) -> str:

@@ -1,7 +1,5 @@
 """A guest's link and a longer code in a browser, and the Privacy page's lists and buttons."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -14,12 +12,11 @@ def site(tmp_path_factory):
         yield opened
 
 
-def test_a_guest_opens_their_link_with_the_key_and_both_browsers_go_on(site, new_page, screenshot):
+def test_a_guest_opens_their_link_and_both_browsers_go_on(site, new_page, screenshot):
     first = site.visit(new_page(), None).open().ask_for_person()
     first.page.get_by_label("e-mail address").fill("guest@example.org")
     first.button("Save").click()
-    told = first.page.get_by_text("you'll need its key").first.inner_text()
-    screenshot(first.page, "widget-chat-key")
+    first.shows("we'll write to guest@example.org")
     first.staff_write("Your parcel has turned up.")
     path = site.server.shell(f"""
 from support.models import Conversation
@@ -27,12 +24,8 @@ from support.widget.resume import resume_link
 print(resume_link(Conversation.objects.get(pk="{first.id}")))""")
     hosted = Widget(page := new_page(**PHONE), site)
     page.goto(site.server.url + path.strip())
-    page.get_by_label("Chat key").fill("AAAA-AAAA")
-    hosted.button("Continue").click()
-    expect(page.get_by_role("alert")).to_contain_text("isn't this chat's key")
     screenshot(page, "widget-resume-guest")
     assert serious_faults(page) == []
-    page.get_by_label("Chat key").fill(re.search(r"key: (\S+)", told)[1])
     hosted.button("Continue").click()
     hosted.shows("Your parcel has turned up.")
     hosted.say("Wonderful", until="Delivered to the team")

@@ -1,14 +1,13 @@
-"""Mail goes only to an address that the guest gave for it, and receiving it opens nothing."""
-
-import re
+"""Mail goes only to an address that the guest gave for it, and its link locks nobody out."""
 
 import pytest
 from django.core import mail
-from django.test import Client
 
 from support import tasks
+from support.conversations import with_context
 from support.models import Code, CustomerContext
-from tests.cast import Chat
+from support.widget.resume import resume_link
+from tests.cast import Chat, identity
 from tests.support.test_widget_unread import (
     link_in,
     mailed_later,
@@ -35,10 +34,6 @@ def recipients_after_a_reply(guest):
     guest.post("person")
     staff_write(guest, "It will be wrapped.")
     return [each.to for each in mailed_later()]
-
-
-def key_in(guest):
-    return re.search(r"key: (\w{4}-\w{4})", str(guest.state["messages"]))[1]
 
 
 @pytest.mark.parametrize("words", MENTIONS)
@@ -104,20 +99,26 @@ def test_an_address_that_an_earlier_release_stored_from_a_mention_gets_no_link()
     assert recipients_after_a_reply(guest) == []
 
 
-@pytest.mark.parametrize("guess", [{}, {"key": "AAAA-AAAA"}, {"code": "123456"}])
-def test_whoever_gets_the_mail_for_a_mistyped_address_can_neither_read_nor_lock_out(client, guess):
-    guest = waiting_guest("typo@example.org")
-    page = client.post(link_in(mailed_later()[0]), guess, follow=True)
-    assert (token_on(page), "shed" in page.text) == (None, False)
-    assert guest.api.get(guest.url).status_code == 200
+def test_a_link_that_went_to_an_address_that_was_only_mentioned_opens_nothing(client):
+    guest = Chat(None)
+    CustomerContext.objects.update(email="ben@example.com")
+    assert client.post(resume_link(with_context().get(pk=guest.id))).status_code == 404
 
 
-def test_the_writer_opens_the_link_with_the_chats_key_and_keeps_their_first_browser(client):
+def test_the_writer_opens_the_link_and_keeps_their_first_browser(client):
     guest = waiting_guest()
-    [sent], key = mailed_later(), key_in(guest)
-    other = key_in(waiting_guest("other@example.org"))
-    assert key not in sent.body
-    assert token_on(Client().post(link_in(sent), {"key": other}, follow=True)) is None
-    token = token_on(client.post(link_in(sent), {"key": f" {key.lower()}"}, follow=True))
+    link = link_in(mailed_later()[0])
+    assert token_on(client.get(link)) is None
+    token = token_on(client.post(link, follow=True))
     assert "shed" in client.get(guest.url, headers={"Authorization": f"Bearer {token}"}).text
     assert guest.api.get(guest.url).status_code == 200
+
+
+def test_whoever_typed_an_address_is_shut_out_once_its_owner_proves_who_they_are(client):
+    stranger = waiting_guest("ada@example.com")
+    token = token_on(client.post(link_in(mailed_later()[0]), follow=True))
+    ada = {"headers": {"Authorization": f"Bearer {token}"}, "content_type": "application/json"}
+    assert (
+        client.post(f"{stranger.url}identity/", {"identity": identity()}, **ada).status_code < 300
+    )
+    assert stranger.api.get(stranger.url).status_code == 404

@@ -150,7 +150,8 @@ class Paybacks:
         again = goods.code in self.arrived  # a restore has opened it again
         step = "receive" if arrives and not (again and goods.exchange) else "cancel"
         form = {"action": step, "_selected_action": goods.code}
-        self.staff["agent"].browser.post("/admin/orders/return/", form)
+        done = self.staff["agent"].browser.post("/admin/orders/return/", form, follow=True)
+        print(" ", step, *done.context["messages"])
         goods.refresh_from_db()
         if goods.status == "requested":
             return
