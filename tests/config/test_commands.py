@@ -79,7 +79,7 @@ def test_one_bad_file_or_a_dry_run_imports_nothing(counterhand, store, tmp_path)
 
 def test_a_token_is_the_last_line_and_no_secret_is_left_readable(counterhand, tmp_path):
     token = counterhand("create_token", "pat", "--role", "agent").stdout.splitlines()[-1]
-    files = list((tmp_path / "data").iterdir())
+    files = filter(Path.is_file, (tmp_path / "data").rglob("*"))
     assert len(token) > 40
     assert not any(token.encode() in file.read_bytes() for file in files)
     assert {

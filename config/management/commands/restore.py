@@ -96,8 +96,8 @@ def _explain_secrets(restored: Restored, manifest: Manifest) -> Iterator[str]:
     if names := ", ".join(owners.values_list("username", flat=True)):
         yield (
             f"The owner ({names}) signs in at /admin/ with the password from the time of the backup. "
-            "If it is forgotten, run `counterhand changepassword NAME`. For a lost phone, run "
-            "`counterhand unlock_account NAME --lost-phone`."
+            "If it is forgotten, or has changed since, run `counterhand changepassword NAME`. "
+            "For a lost phone, run `counterhand unlock_account NAME --lost-phone`."
         )
     else:
         yield "The shop has no owner who can sign in. Make one with `counterhand createsuperuser`."
