@@ -21,7 +21,8 @@ UPLOAD_PATH = "/admin/uploads/upload/add/"
 
 async def _limit_for(scope: Any) -> int:
     if (scope["method"], scope["path"]) == ("POST", UPLOAD_PATH):
-        if await in_thread(session_may_import, _header(scope, b"cookie", "; ")):
+        cookie = _header(scope, b"cookie", "; ")
+        if await in_thread(session_may_import, cookie):
             return MAX_BYTES + 64 * KB  # the form's other fields
     return next(size for pattern, size in LIMITS.items() if fnmatch(scope["path"], pattern))
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone, translation
 
@@ -35,9 +35,12 @@ def mark_shown(*, conversation: Conversation, seen: int) -> None:
 
 def mail_unread() -> None:
     now = timezone.now()
+    # One that seems to be in the future is from before the clock was set back.
+    quiet = Q(active_at__lte=now - QUIET) | Q(active_at__gt=now + QUIET)
     due = Conversation.objects.alias(mailed=Coalesce("marker__mailed_seq", 0)).filter(
+        quiet,
         control__in=Control.values,  # so that the index on control and activity serves
-        active_at__range=(now - STALE, now - QUIET),
+        active_at__gte=now - STALE,
         last_seq__gt=F("mailed"),
     )
     for conversation in due.select_related("context").order_by("active_at")[:BATCH]:

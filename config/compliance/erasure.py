@@ -71,8 +71,10 @@ def continue_erasures() -> None:
             person = person_of(erasure)
             person.elsewhere  # noqa: B018  (searched now, so that no writer waits for it)
             _attempt(erasure, person)
-    for erasure in Erasure.objects.filter(swept=False, done_at__lt=timezone.now() - STRAGGLERS):
-        _sweep(erasure)
+    for erasure in Erasure.objects.filter(swept=False):
+        # In either direction, because the clock may have been set back.
+        if erasure.done_at and abs(timezone.now() - erasure.done_at) > STRAGGLERS:
+            _sweep(erasure)
     _purge()
 
 

@@ -8,6 +8,7 @@ import re
 from typing import Any, Self
 
 from django.db.backends.postgresql import base, operations
+from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
 from config.cleaning import CleaningOperations, CleaningWrapper
@@ -18,7 +19,7 @@ SETTINGS = "SET LOCAL lock_timeout = '20s'; SET LOCAL jit = off;"
 ALONE = re.compile(r"\s*(ALTER|CALL|CLUSTER|CREATE|DISCARD|DO|DROP|REINDEX|VACUUM)\b", re.I)
 
 
-class Cursor(base.Cursor):
+class Cursor(ClientCursor[Any]):
     """Sends the settings with a transaction's first statement, which costs no round trip."""
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:

@@ -1,11 +1,12 @@
 from datetime import UTC, datetime
+from typing import Any
 
 from django.db import migrations
 
 EARLIEST, LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 
 
-def mend_dates(apps, schema_editor):
+def mend_dates(apps: Any, schema_editor: Any) -> None:
     """A shop's program writes the year 1 or 9999 for "no date", and that used to be stored."""
     orders, parcels, coupons = (
         apps.get_model("orders", name).objects for name in ("Order", "Parcel", "Coupon")

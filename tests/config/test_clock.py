@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 import time_machine
@@ -14,10 +15,10 @@ from config.operating import pulse
 from config.roles import ensure_account
 from escalations import sweeper as queue_sweeper
 from escalations import team
-from support import mail, sweeper
+from support import mail, sweeper, unread
 from support.lease import Lease
 from support.models import Action, Conversation, Mail
-from tests.cast import Chat
+from tests.cast import Chat, api_for
 from tests.servers import Server, free_port, wait_for
 
 HOUR = timedelta(hours=1)
@@ -135,6 +136,15 @@ def test_mail_that_failed_before_the_step_is_tried_again_after_its_usual_wait(sh
         clock.shift(61)
         mail.send_queued()
     assert len(sent.outbox) == 1
+
+
+def test_a_reply_from_before_the_step_is_still_mailed_to_a_customer_who_has_left(chat):
+    staff, url = api_for("agent"), f"/api/v1/inbox/conversations/{chat.id}/"
+    staff.post(f"{url}take-over/")
+    staff.post(f"{url}messages/", {"client_id": uuid4(), "text": "It ships today."}, format="json")
+    with at(-HOUR):
+        unread.mail_unread()
+    assert "It ships today." in Mail.objects.get().body
 
 
 def test_a_webhook_that_failed_before_the_step_is_tried_again_after_its_usual_wait(chat):
