@@ -70,4 +70,5 @@ def decrypt(file: IO[bytes], into: IO[bytes], passphrase: str) -> None:
 def _key(passphrase: str, salt: bytes) -> bytes:
     # Keyboards differ in how they spell an accent. The costs are RFC 9106's second choice.
     spelled = unicodedata.normalize("NFC", passphrase).encode(errors="surrogateescape")
-    return Argon2id(salt, length=32, iterations=3, lanes=4, memory_cost=64 * 1024).derive(spelled)
+    stretcher = Argon2id(salt=salt, length=32, iterations=3, lanes=4, memory_cost=64 * 1024)
+    return stretcher.derive(spelled)
