@@ -12,8 +12,8 @@ Amount = TypeVar("Amount", Decimal, Decimal | None)
 
 class MoneyField(models.DecimalField[Amount, Amount]):
     def __init__(self, *args: Any, **options: Any) -> None:
-        size = {"max_digits": 10 + MOST_DECIMALS, "decimal_places": MOST_DECIMALS}
-        super().__init__(*args, **size | options)
+        options |= {"max_digits": 10 + MOST_DECIMALS, "decimal_places": MOST_DECIMALS}
+        super().__init__(*args, **options)
 
     def from_db_value(self, value: Decimal | None, *_source: Any) -> Decimal | None:
         # SQLite adds decimals as floats, so a sum can come back with more places.
