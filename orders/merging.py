@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count, repeat
+from operator import attrgetter
 
 from django.db import connection
 from django.db.models import Q, Value
@@ -38,9 +39,10 @@ PARCEL = ["carrier", "lines", "shipped_at", "promised_at", "delivered_at"]
 # Django takes ten times as long over a model as the database does over its row.
 INSERT_LINE = (
     "INSERT INTO orders_line "
-    "(order_id, position, title, variant_id, quantity, unit_price, discount, tax, claimed) "
-    "VALUES (%s, %s, %s, %s, %s, %s, %s, %s, 0)"
+    "(order_id, position, title, variant_id, quantity, unit_price, discount, tax, "
+    "requires_shipping, claimed) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 0)"
 )
+LINE = attrgetter("sku", "quantity", "unit_price", "discount", "tax", "requires_shipping")
 
 
 def refuse_contradiction(number: str, rule: str | None) -> None:
@@ -157,7 +159,7 @@ class OrderBatch:
         for entry in entries:
             titles = entry.titles if isinstance(entry, ExportedOrder) else repeat("")
             rows += [
-                (entry.number, n, title, ln.sku, ln.quantity, ln.unit_price, ln.discount, ln.tax)
+                (entry.number, n, title, *LINE(ln))
                 for n, ln, title in zip(count(1), entry.lines, titles)
             ]
         with connection.cursor() as cursor:

@@ -248,6 +248,7 @@ class Line(models.Model):
     discount = money(_("discount"), default=ZERO)  # as in `orders.records.Line`
     tax = MoneyField[Decimal | None](_("tax"), null=True, blank=True)
     inherited = money(_("paid, for a replacement"), null=True, blank=True)
+    requires_shipping = models.BooleanField(_("needs shipping"), default=True, db_default=True)
 
     class Meta:
         ordering = ["position"]

@@ -148,6 +148,7 @@ class Line(Goods):
     # The line's own parts of the order's discount and tax, for all of its units.
     discount: Money = ZERO
     tax: Money | None = None  # None: it shares the tax that is no other line's
+    requires_shipping: bool = True  # False: a booking, a download, a gift card by e-mail
 
     @property
     def price(self) -> Decimal:
@@ -246,6 +247,10 @@ class Order(Record):
     def compensated(self) -> Decimal:
         return sum((r.amount for r in self.refunds if r.kind is RefundKind.COMPENSATION), ZERO)
 
+    @property
+    def requires_shipping(self) -> bool:
+        return any(line.requires_shipping for line in self.lines)
+
     def left_on(self, payment: Payment) -> Decimal:
         return payment.amount - sum(r.amount for r in self.refunds if r.payment == payment.id)
 
@@ -254,7 +259,8 @@ class Order(Record):
         return next(iter(named or [parcel for parcel in self.parcels if not parcel.lines]), None)
 
     def lines_in(self, parcel: Parcel | None) -> list[Line]:
-        return [line for line in self.lines if self.parcel_of(line) is parcel]
+        """With None, the lines that still need a parcel. One that needs no shipping is in neither."""
+        return [ln for ln in self.lines if ln.requires_shipping and self.parcel_of(ln) is parcel]
 
 
 class Coupon(Record):

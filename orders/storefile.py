@@ -114,6 +114,7 @@ class LineEntry(Entry):
     unit_price: Money
     discount: Money = Field(ZERO, exclude_if=lambda discount: not discount)
     tax: Money | None = Field(None, exclude_if=lambda tax: tax is None)
+    requires_shipping: bool = Field(True, exclude_if=bool)
 
 
 class PaymentEntry(Entry):

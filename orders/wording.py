@@ -5,7 +5,7 @@ from enum import StrEnum
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
+from orders.records import Order, OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 
 LABELS: dict[StrEnum, StrOrPromise] = {
     OrderStatus.PAID: _("Not shipped yet"),
@@ -30,3 +30,10 @@ LABELS: dict[StrEnum, StrOrPromise] = {
     ReturnStatus.REQUESTED: _("Waiting for the goods"),
     ReturnStatus.RECEIVED: _("Received"),
 }
+NOTHING_TO_SHIP = _("Nothing to ship")
+
+
+def status_in_words(order: Order) -> str:
+    if order.requires_shipping or order.status is OrderStatus.CANCELLED:
+        return str(LABELS[order.status])
+    return str(NOTHING_TO_SHIP if order.status is OrderStatus.PAID else _("Fulfilled"))

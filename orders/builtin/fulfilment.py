@@ -67,7 +67,8 @@ def record_parcel(*, order: Order, entry: ParcelEntry, actor: Actor) -> None:
     parcel.recorded_here = True
     parcel.save()
     after = store.get_order(order.customer_id, order.number)
-    arrivals = [box.delivered_at if box else None for box in map(after.parcel_of, after.lines)]
+    travelling = [line for line in after.lines if line.requires_shipping] or after.lines
+    arrivals = [box.delivered_at if box else None for box in map(after.parcel_of, travelling)]
     if order.status != OrderStatus.DELIVERED:
         order.shipped_at = order.shipped_at or parcel.shipped_at
         order.status = OrderStatus.DELIVERED if all(arrivals) else OrderStatus.SHIPPED

@@ -54,7 +54,7 @@ _PAYMENTS = Parts(
 )
 _LINES = Parts(
     models.Line,
-    *("quantity", "unit_price", "claimed", "inherited", "discount", "tax"),
+    *("quantity", "unit_price", "claimed", "inherited", "discount", "tax", "requires_shipping"),
     id="position",
     sold_as="title",
     sku="variant",

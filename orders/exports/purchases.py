@@ -14,11 +14,12 @@ from orders.exports.sheet import Layout, Row, head_of
 from orders.money import ZERO
 from orders.records import OrderStatus
 from orders.storefile import AddressEntry, ExportedOrder, LineEntry, ParcelEntry, PaymentEntry
-from orders.wording import LABELS
+from orders.wording import LABELS, NOTHING_TO_SHIP
 
 QUANTITY, PRICE, TITLE = "Lineitem quantity", "Lineitem price", "Lineitem name"
 SKU, SENT = "Lineitem sku", "Lineitem fulfillment status"
 DISCOUNT, TAXABLE = "Lineitem discount", "Lineitem taxable"
+SHIPS = "Lineitem requires shipping"
 ADDRESS = ["Name", "Street", "Address1", "Address2", "City", "Zip", "Province", "Country"]
 LAYOUT = Layout(
     title=gettext_noop("Shopify's order export"),
@@ -29,7 +30,8 @@ LAYOUT = Layout(
     ],
     texts=[
         *["Email", "Financial Status", "Fulfillment Status", "Currency", "Risk Level"],
-        *["Billing Name", TITLE, SKU, SENT, TAXABLE, *(f"Shipping {part}" for part in ADDRESS)],
+        *["Billing Name", TITLE, SKU, SENT, TAXABLE, SHIPS],
+        *(f"Shipping {part}" for part in ADDRESS),
     ],
     numbers=[
         *["Shipping", "Taxes", "Total", "Discount Amount", "Refunded Amount"],
@@ -61,12 +63,14 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
     lines = [line for _row, line in bought]
     placed_at = head.moment("Created at", required=True)
     status, shipped_at, parcels = OrderStatus.PAID, None, []
-    if head.choice("Fulfillment Status", SHIPPED):
+    partly = head.text("Fulfillment Status").lower().startswith("partial")
+    done = [ln for row, ln in bought if not partly or row.text(SENT).lower() == "fulfilled"]
+    # Shopify fulfils a booking or a gift card at once, and nothing has left the warehouse.
+    sent = [line.sku for line in done if line.requires_shipping]
+    if head.choice("Fulfillment Status", SHIPPED) and (sent or not done):
         status, shipped_at = OrderStatus.SHIPPED, head.moment("Fulfilled at")
-    if head.text("Fulfillment Status").lower().startswith("partial"):
-        sent = [line.sku for row, line in bought if row.text(SENT).lower() == "fulfilled"]
-        # The export dates only a complete fulfilment.
-        parcels = [ParcelEntry(skus=sent, shipped_at=shipped_at or placed_at)] if sent else []
+        if partly and sent:  # the export dates only a complete fulfilment
+            parcels = [ParcelEntry(skus=sent, shipped_at=shipped_at or placed_at)]
     paid_back = head.text("Financial Status").lower() == "refunded"
     if head.moment("Cancelled at") or (paid_back and status is OrderStatus.PAID):
         status = OrderStatus.CANCELLED  # nobody ships what has been refunded in full
@@ -110,11 +114,12 @@ def read_order(rows: Sequence[Row], as_of: datetime, report: Report) -> Exported
 
 def describe_order(order: ExportedOrder) -> dict[str, str]:
     paid = sum((payment.amount for payment in order.payments), ZERO)
+    ships = order.status is not OrderStatus.PAID or any(x.requires_shipping for x in order.lines)
     return {
         _("Order"): order.number,
         _("Placed"): f"{order.placed_at:%Y-%m-%d %H:%M}",
         _("E-mail"): order.email,
-        _("Status"): str(LABELS[order.status]),
+        _("Status"): str(LABELS[order.status] if ships else NOTHING_TO_SHIP),
         _("First item"): f"{order.lines[0].quantity} × {order.titles[0]}",
         _("Paid"): f"{paid} {order.currency or ''}".strip(),
     }
@@ -136,7 +141,14 @@ def _read_line(row: Row, report: Report) -> LineEntry | None:
         raise row.fault(DISCOUNT, _("is more than the line costs"))
     tax = None if row.choice(TAXABLE, FLAGS | {"": True}) else ZERO
     try:
-        return LineEntry(sku=sku, quantity=quantity, unit_price=price, discount=discount, tax=tax)
+        return LineEntry(
+            sku=sku,
+            quantity=quantity,
+            unit_price=price,
+            discount=discount,
+            tax=tax,
+            requires_shipping=row.choice(SHIPS, FLAGS | {"": True}),
+        )
     except ValidationError as error:
         raise row.fault(QUANTITY, _("is too large")) from error
 

@@ -10,6 +10,7 @@ from orders.exports.products import ExportedProduct, make_up_sku
 from orders.exports.report import Report
 from orders.importing import save_products
 from orders.merging import OrderBatch
+from orders.records import OrderStatus
 from orders.search.models import IndexedProduct
 from orders.storefile import ExportedOrder
 
@@ -65,8 +66,29 @@ def save_orders(entries: Sequence[ExportedOrder], as_of: datetime, report: Repor
     skus = {line.sku for entry in copies for line in entry.lines}
     known = models.Variant.objects.filter(pk__in=skus).values_list("pk", flat=True)
     _add_stand_ins(copies, skus.difference(known), as_of, report)
+    _take_back_false_shipments(copies)
     for older in OrderBatch(copies, models.Shop.load().currency).save():
         report.leave_out(gettext_noop("known from a newer export"), older.number, len(older.lines))
+
+
+def _take_back_false_shipments(entries: Sequence[ExportedOrder]) -> None:
+    """An export without "Lineitem requires shipping" made a fulfilled booking look shipped.
+
+    The status would never go back by itself. It stays if something has been requested since.
+    """
+    waiting = {
+        entry.number: entry
+        for entry in entries
+        if entry.status is OrderStatus.PAID and not all(x.requires_shipping for x in entry.lines)
+    }
+    shipped = models.Order.objects.filter(pk__in=waiting, status=OrderStatus.SHIPPED)
+    for order in shipped.exclude(lines__claimed__gt=0).prefetch_related("parcels"):
+        entry = waiting[order.number]
+        goods = {n for n, line in enumerate(entry.lines, 1) if line.requires_shipping}
+        packed = [set(parcel.lines) or goods for parcel in order.parcels.all()] or [goods]
+        if not any(goods & lines for lines in packed):
+            order.parcels.all().delete()
+            shipped.filter(pk=order.pk).update(status=OrderStatus.PAID, shipped_at=None)
 
 
 def _add_stand_ins(

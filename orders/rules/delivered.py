@@ -37,6 +37,10 @@ ASSUMED_TRANSIT = timedelta(days=7)
 
 
 def arrived_at(order: Order, line: Line) -> datetime | None:
+    if order.as_of and not line.requires_shipping and order.status is not OrderStatus.CANCELLED:
+        return order.placed_at
+    if order.status is OrderStatus.SHIPPED and not line.requires_shipping:
+        return order.shipped_at or order.placed_at  # no delivery will follow
     parcel = order.parcel_of(line)
     if parcel and parcel.delivered_at:
         return parcel.delivered_at
@@ -90,6 +94,9 @@ def require_in_window(order: Order, lines: Sequence[Line], terms: Terms) -> None
 def require_returnable(order: Order, lines: Sequence[Line], terms: Terms) -> None:
     require_in_window(order, lines, terms)
     for line in lines:
+        if not line.requires_shipping:
+            message = _("%(item)s wasn't shipped, so there is nothing to send back.")
+            raise Refusal("ITEM_NOT_RETURNABLE", message % {"item": line.label})
         if not line.returnable:
             message = _("%(item)s is a final-sale item and can't be sent back.")
             raise Refusal("ITEM_NOT_RETURNABLE", message % {"item": line.label})

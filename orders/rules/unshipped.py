@@ -27,7 +27,11 @@ def require_unshipped(order: Order) -> None:
     if order.status is OrderStatus.PAID and any(line.claimed for line in order.lines):
         message = _("Our team is already working on a request for order %(order)s.")
         raise Refusal("ALREADY_REQUESTED", message % {"order": order.number})
-    if order.status is OrderStatus.DELIVERED:
+    if order.status is not OrderStatus.PAID and not order.requires_shipping:
+        message = _(
+            "Order %(order)s has already been fulfilled, so it can't be cancelled or changed."
+        )
+    elif order.status is OrderStatus.DELIVERED:
         message = _(
             "Order %(order)s has already been delivered, so it can't be cancelled or changed."
         )
@@ -36,6 +40,13 @@ def require_unshipped(order: Order) -> None:
     else:
         return
     raise Refusal("ORDER_ALREADY_SHIPPED", message % {"order": order.number}, status=order.status)
+
+
+def require_redirectable(order: Order) -> None:
+    require_unshipped(order)
+    if not order.requires_shipping:
+        message = _("Nothing in order %(order)s needs shipping, so it has no delivery address.")
+        raise Refusal("NOTHING_TO_SHIP", message % {"order": order.number})
 
 
 def quote_cancel(order: Order) -> Quote:
@@ -56,7 +67,7 @@ def quote_cancel(order: Order) -> Quote:
 
 
 def quote_address(order: Order, write: ChangeShippingAddress) -> Quote:
-    require_unshipped(order)
+    require_redirectable(order)
     return Quote(
         currency=order.currency,
         order=order.number,

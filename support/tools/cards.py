@@ -46,14 +46,19 @@ def names_for(action: Action) -> dict[str, str]:
 
 
 def describe(action: Action) -> str:
-    return write_tool_named(action.tool).title % names_for(action)
+    tool = write_tool_named(action.tool)
+    title = tool.title if action.quoted.amount else tool.title_without_money or tool.title
+    return title % names_for(action)
 
 
 def draw_card(action: Action) -> Card:
+    rows = list(_rows(action.quoted, action.arguments))
+    if write_tool_named(action.tool).title_without_money and not action.quoted.amount:
+        rows.append((_("Refund"), _("There is no payment to refund")))
     return Card(
         kind="confirm",
         title=_("%(action)s?") % {"action": describe(action)},
-        rows=list(_rows(action.quoted, action.arguments)),
+        rows=rows,
         action=str(action.id),
     )
 

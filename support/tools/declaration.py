@@ -111,6 +111,7 @@ class WriteTool(Tool[W, Receipt]):
 
     title: StrOrPromise
     done: StrOrPromise
+    title_without_money: StrOrPromise = ""  # for when none would move, if `title` names an amount
     result: type[Receipt] = Receipt
     refund_limits: bool = False
     undo: Callable[[W, Quote], tuple[str, Write]] | None = None

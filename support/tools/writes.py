@@ -68,6 +68,7 @@ cancel_order = WriteTool(
     arguments=writes.CancelOrder,
     level=Level.BUSINESS,
     title=_("Cancel order %(order)s and refund %(amount)s"),
+    title_without_money=_("Cancel order %(order)s"),
     done=_("Order %(order)s is cancelled."),
 )
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy
 
 from orders.records import Order, OrderStatus
 from orders.rules.payments import methods_in_use
-from orders.rules.unshipped import require_unshipped
+from orders.rules.unshipped import require_redirectable, require_unshipped
 from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
 from support.tools.reads import get_account, list_orders
@@ -95,6 +95,7 @@ def shipping_address(turn: Turn) -> None:
         turn.task.heard[-1].field = "address"
         raise Switch("account")
     order = _pick_unshipped(turn)
+    require_redirectable(order)
     question = _("Where should order %(order)s go?") % {"order": order.number}
     address = pick_address(turn, question, order.address)
     turn.propose(change_shipping_address, order=order.number, address=address)

@@ -9,6 +9,7 @@ from orders.records import Order, OrderStatus, Parcel, Reason
 from orders.rules.delivered import ASSUMED_TRANSIT
 from orders.rules.unshipped import require_live
 from support import signals
+from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
 from support.models import Conversation
 from support.workflows.declaration import Workflow
@@ -34,6 +35,8 @@ def overdue_since(order: Order) -> datetime | None:
 
 
 def _promises(order: Order) -> list[datetime]:
+    if not order.requires_shipping:
+        return []
     if order.status not in (OrderStatus.PAID, OrderStatus.SHIPPED):
         return [
             parcel.promised_at or parcel.shipped_at + ASSUMED_TRANSIT
@@ -63,6 +66,11 @@ def _promises(order: Order) -> list[datetime]:
 def late_parcel(turn: Turn) -> None:
     order = pick_order(turn, as_described(turn, lambda o: o.status is not OrderStatus.CANCELLED))
     require_live(order)
+    if not order.requires_shipping:
+        lead = _("Nothing in order %(order)s needs shipping.") % {"order": order.number}
+        turn.say(lead, [order_card(order)])
+        turn.offer(_("Talk to a person"), Intent.HUMAN)
+        return
     some_items = 0 < len(named_lines(turn, order)) < len(order.lines)
     if (
         order.status is OrderStatus.DELIVERED

@@ -55,6 +55,8 @@ def _lead(order: Order) -> str:
     requested = [refund.kind for refund in order.refunds if refund.pending]
     if is_open(order) and RefundKind.CANCELLATION in requested:
         return _("You have asked to cancel order %(order)s. Our team hasn't finished that yet.")
+    if is_open(order) and not order.requires_shipping:
+        return _("Nothing in order %(order)s needs shipping.")
     if order.as_of:
         # An export knows neither of a delivery nor of anything since it was made.
         return _("This is what I know about order %(order)s. It may have moved on since.")
@@ -69,6 +71,8 @@ def _lead(order: Order) -> str:
             return _("Part of order %(order)s has been delivered, and the rest is still to come.")
         case OrderStatus.SHIPPED:
             return _("Order %(order)s has shipped and is on its way.")
+        case OrderStatus.DELIVERED if not order.requires_shipping:
+            return _("Order %(order)s has been fulfilled.")
         case OrderStatus.DELIVERED if awaited_replacements(order):
             return _("Part of order %(order)s has been delivered, and the rest is still to come.")
         case OrderStatus.DELIVERED:

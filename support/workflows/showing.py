@@ -15,7 +15,7 @@ from django.utils.translation import pgettext
 from orders.money import ZERO, write_money
 from orders.prose import join_items
 from orders.records import Order, OrderStatus, Parcel, Product
-from orders.wording import LABELS
+from orders.wording import status_in_words
 from support.replies import Card, Link
 from support.tools.cards import Row, counted
 
@@ -35,8 +35,9 @@ def order_card(order: Order) -> Card:
                 if not order.parcels or order.status is OrderStatus.DELIVERED
                 else [(_("Status"), _("Being prepared"))]
             )
-    for number, parcel in enumerate(order.parcels, 1):
-        alone = len(order.parcels) == 1 and not unpacked
+    parcels = order.parcels if order.requires_shipping else []
+    for number, parcel in enumerate(parcels, 1):
+        alone = len(parcels) == 1 and not unpacked
         heading = _("Items") if alone else _("Parcel %(number)s") % {"number": number}
         rows.append(
             (heading, join_items(counted(ln.quantity, ln.label) for ln in order.lines_in(parcel)))
@@ -44,6 +45,8 @@ def order_card(order: Order) -> Card:
         rows += _progress(order, parcel)
         if parcel.tracking or parcel.carrier:
             rows.append((_("Tracking"), f"{parcel.carrier} {parcel.tracking}".strip()))
+    if others := [counted(ln.quantity, ln.label) for ln in order.lines if not ln.requires_shipping]:
+        rows.append((_("No shipping needed"), join_items(others)))
     rows.append((_("Total"), write_money(order.total, order.currency)))
     for label, pending in ((_("Refunds"), False), (_("Refund requested"), True)):
         if amounts := [refund.amount for refund in order.refunds if refund.pending is pending]:
@@ -51,7 +54,7 @@ def order_card(order: Order) -> Card:
     if order.as_of:
         rows.append((_("Last updated"), _age(order.as_of)))
     title = _("Order %(order)s") % {"order": order.number}
-    return Card(kind="order", title=title, badge=str(LABELS[order.status]), rows=rows)
+    return Card(kind="order", title=title, badge=status_in_words(order), rows=rows)
 
 
 def _age(moment: datetime) -> str:

@@ -12,7 +12,7 @@ from orders.numbering import OrderName, OrderNumbers, runs_of
 from orders.prose import join_items
 from orders.records import Address, Line, Order, OrderStatus, Reason
 from orders.rules.delivered import REFUND_GROUNDS, arrived_at
-from orders.wording import LABELS
+from orders.wording import LABELS, status_in_words
 from orders.writes import Units
 from support.agent.commands import Intent
 from support.agent.state import Heard, Task
@@ -227,7 +227,7 @@ def _order_label(order: Order) -> str:
     titles = list(dict.fromkeys(line.title for line in order.lines))
     items = join_items(titles[:2]) + ("…" if titles[2:] else "")
     placed = date_format(order.placed_at, pgettext("date format: month and day", "F j"))
-    return f"{order.number} · {items} · {placed} · {LABELS[order.status]}"
+    return f"{order.number} · {items} · {placed} · {status_in_words(order)}"
 
 
 def named_lines(turn: Turn, order: Order, *, swapping: bool = False) -> list[list[Line]]:
@@ -320,7 +320,10 @@ def known_reason(turn: Turn) -> Reason | None:
 
 def cancel_if_unshipped(turn: Turn, order: Order) -> None:
     if is_unshipped(order) and known_reason(turn) not in REFUND_GROUNDS:
-        turn.say(_("That order hasn't shipped, so the way to get your money back is to cancel it."))
+        if order.requires_shipping and order.paid:
+            turn.say(
+                _("That order hasn't shipped, so the way to get your money back is to cancel it.")
+            )
         raise Switch("cancel")
 
 

@@ -1,12 +1,10 @@
 import csv
 import io
-import os
-import time
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.utils import timezone
 
 from audit.trail import SYSTEM
@@ -70,21 +68,6 @@ def table(rows, **dialect):
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
-
-
-@pytest.fixture
-def load(db, tmp_path, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
-
-    def run(content, *options, hours_old=0):
-        content = table(content) if isinstance(content, list) else content
-        path, out = tmp_path / "export.csv", io.StringIO()
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        os.utime(path, (written := time.time() - hours_old * 3600, written))
-        call_command("import_data", path, *options, stdout=out, stderr=io.StringIO())
-        return out.getvalue()
-
-    return run
 
 
 def imported(number="#5001"):
