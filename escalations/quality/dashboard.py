@@ -83,7 +83,7 @@ class Dashboard:
 
     @cached_property
     def waits(self) -> Waits:
-        return figures.measure_waits(self.days.values())
+        return figures.measure_waits(self.period, self.days.values())
 
     @cached_property
     def unanswered(self) -> tuple[int, list[tuple[str, int]]]:

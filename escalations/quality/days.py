@@ -9,23 +9,32 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Case, Count, F, Max, Min, OuterRef, Subquery, Sum, When
+from django.db.models import Case, Count, Exists, F, Max, Min, OuterRef, Q, Subquery, Sum, When
 from django.utils import timezone
 from pydantic import BaseModel, TypeAdapter
 
 from audit.models import Event, Seal
-from escalations.models import CountedDays, Escalation
+from escalations.errands import CONFLICTS
+from escalations.models import CountedDays, Escalation, StaffTask
 from escalations.quality.periods import LABELS, Period, start_of
 from escalations.quality.verdicts import OVER_AFTER, is_over
 from support.handoff import Trigger
-from support.models import Conversation
+from support.models import Action, Conversation, Status
+from support.models.action import RESERVING
 from support.models.widget import Rating
+
+# The customer agreed to it, and it did not happen. "Overruled" is their own change of mind.
+FELL_THROUGH = Q(status=Status.FAILED) | (
+    Q(status=Status.VOID) & ~Q(consent="") & ~Q(rule="overruled")
+)
 
 
 class Conversations(NamedTuple):
     standing: str
     over: bool
     missed: bool | None
+    failed: bool  # an action fell through, and was not made up for
+    left_to_staff: bool  # it opened a task
     trigger: str | None  # of the first handoff
     score: int | None  # the latest
     number: int
@@ -92,12 +101,23 @@ def _count(day: date) -> Day:
     here = {"conversation": OuterRef("pk")}
     handoffs = Escalation.objects.filter(**here).order_by("id")
     ratings = Rating.objects.filter(**here).order_by("-resolution")
+    made_up_for = Action.objects.filter(
+        Q(order=OuterRef("order")) | Q(tool="place_order"),  # which gets its number only then
+        conversation=OuterRef("conversation"),
+        tool=OuterRef("tool"),
+        created_at__gt=OuterRef("created_at"),
+        status__in=RESERVING,
+    )
+    # A conflict with the shop's system is nothing that the customer asked for.
+    tasks = StaffTask.objects.filter(**here).exclude(kind__in=CONFLICTS)
     groups = (
         Conversation.objects.filter(started_at__gte=start, started_at__lt=end)
         .values(
             "standing",
             over=Case(When(is_over(), then=True), default=False),
             missed=F("review__missed"),
+            failed=Exists(Action.objects.filter(FELL_THROUGH, ~Exists(made_up_for), **here)),
+            left_to_staff=Exists(tasks),
             trigger=Subquery(handoffs.values("trigger")[:1]),
             score=Subquery(ratings.values("score")[:1]),
         )
@@ -109,5 +129,5 @@ def _count(day: date) -> Day:
     return Day(
         conversations=[Conversations(**group) for group in groups],
         cases=[Cases._make([*kind, number]) for kind, number in alike.items()],
-        waits=Counter(int(wait.total_seconds()) for *_kind, wait in cases if wait is not None),
+        waits=Counter(round(wait.total_seconds()) for *_kind, wait in cases if wait is not None),
     )

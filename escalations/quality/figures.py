@@ -1,22 +1,25 @@
 """The dashboard's figures, from each day's counts."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import accumulate
+from math import ceil
+from statistics import median
 
 from django.db import models
 from django.db.models import Count, Max
 from django.db.models.functions import Lower
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from escalations.models import Escalation, Hours
 from escalations.models.cases import STRAIGHT_TO_STAFF
-from escalations.quality.days import Day
+from escalations.quality.days import Conversations, Day
 from escalations.quality.periods import Period
 from escalations.quality.shares import Share
+from support.handoff import Trigger
 from support.models import Standing
 from support.models.help import UnansweredQuestion
 
@@ -27,6 +30,7 @@ class Ending(models.TextChoices):
     CONFIRMED = "confirmed", _("Resolved, confirmed")
     ASSUMED = "assumed", _("Resolved, assumed")
     UNRESOLVED = "unresolved", _("Not resolved")
+    TASK = "task", _("Left to staff as a task")
     HANDED_OFF = "handed-off", _("Handed off")
     OPEN = "open", _("Under way, or nothing asked")
 
@@ -80,38 +84,42 @@ class Alarms:
 class Waits:
     median: timedelta | None
     ninetieth: timedelta | None
-    on_time: Share
+    on_time: Share  # of those that were answered, or should have been by now
     unanswered: int
+    overdue: int  # of the unanswered
 
 
 def tally_conversations(period: Period, days: Mapping[date, Day]) -> Tally:
     tally = Tally([Counter() for _start in period.starts])
     for day, counted in days.items():
         column = tally.columns[period.column_of(day)]
-        for standing, over, missed, trigger, score, number, microdollars in counted.conversations:
-            tally.dollars += Decimal(microdollars) / 10**6
+        for group in counted.conversations:
+            trigger, score, number = group.trigger, group.score, group.number
+            tally.dollars += Decimal(group.microdollars) / 10**6
             if score:
                 (tally.scores_with_staff if trigger else tally.scores_alone)[score] += number
-            if missed is not None:
-                tally.verdicts[missed] += number
+            if group.missed is not None:
+                tally.verdicts[group.missed] += number
             if trigger in STRAIGHT_TO_STAFF:
                 tally.straight_to_staff += number
             elif trigger:
                 tally.triggers[trigger] += number
                 column[Ending.HANDED_OFF] += number
-            elif standing:
-                column[_ending(standing, score, missed, over)] += number
+            elif group.standing:
+                column[_ending(group)] += number
     return tally
 
 
-def _ending(standing: str, score: int | None, missed: bool | None, over: bool) -> Ending:
-    if missed or score in BAD_SCORES:
+def _ending(group: Conversations) -> Ending:
+    if group.missed or group.failed or group.score in BAD_SCORES:
         return Ending.UNRESOLVED
-    if score in GOOD_SCORES or standing == Standing.THANKED:
+    if group.left_to_staff:
+        return Ending.TASK
+    if group.score in GOOD_SCORES or group.standing == Standing.THANKED:
         return Ending.CONFIRMED
-    if not over or standing == Standing.GREETED:
+    if not group.over or group.standing == Standing.GREETED:
         return Ending.OPEN
-    return Ending.ASSUMED if standing == Standing.ANSWERED else Ending.UNRESOLVED
+    return Ending.ASSUMED if group.standing == Standing.ANSWERED else Ending.UNRESOLVED
 
 
 def count_alarms(days: Iterable[Day]) -> list[Alarms]:
@@ -127,21 +135,33 @@ def count_alarms(days: Iterable[Day]) -> list[Alarms]:
     return sorted(alarms, key=lambda each: (-each.false.count, -each.raised))
 
 
-def measure_waits(days: Iterable[Day]) -> Waits:
+def measure_waits(period: Period, days: Iterable[Day]) -> Waits:
     """The clock starts at the handoff, so the agent's quick answers flatter nothing."""
     waits, on_time = Counter[int](), Counter[bool | None]()
     for day in days:
         waits.update(day.waits)
         for cases in day.cases:
             on_time[cases.on_time] += cases.number
-    answered, seconds = waits.total(), sorted(waits)
-    within = list(accumulate(waits[each] for each in seconds))
+    seconds, overdue = sorted(waits.elements()), _count_overdue(period)
+    answered = len(seconds)
+    return Waits(
+        median=timedelta(seconds=median(seconds)) if seconds else None,
+        ninetieth=timedelta(seconds=seconds[ceil(answered * 9 / 10) - 1]) if seconds else None,
+        on_time=Share(on_time[True], answered + overdue),
+        unanswered=on_time.total() - answered,
+        overdue=overdue,
+    )
 
-    def quantile(share: float) -> timedelta | None:
-        return timedelta(seconds=seconds[bisect_left(within, share * answered)]) if waits else None
 
-    unanswered = on_time.total() - answered
-    return Waits(quantile(0.5), quantile(0.9), Share(on_time[True], answered), unanswered)
+def _count_overdue(period: Period) -> int:
+    """Handoffs with no first answer by their target. Time alone changes this, so it is not stored.
+
+    It does not go by `due_at`, which a snooze clears.
+    """
+    hours, now = Hours.load(), timezone.now()
+    waiting = Escalation.open().filter(first_wait=None, opened_at__gte=period.since)
+    handoffs = waiting.exclude(trigger=Trigger.TAKEOVER).values_list("priority", "opened_at")
+    return sum(hours.due(priority, opened_at) < now for priority, opened_at in handoffs)
 
 
 def count_unanswered(period: Period, most: int) -> tuple[int, list[tuple[str, int]]]:

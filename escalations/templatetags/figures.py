@@ -1,16 +1,23 @@
 from datetime import timedelta
+from itertools import pairwise
+from math import ceil
 
-from babel.dates import format_timedelta
+from babel.units import format_unit
 from django import template
 from django.template.defaultfilters import floatformat
 from django.utils.translation import get_language, to_locale
 
 register = template.Library()
 
+UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+ALONE = ("second", "second")
+
 
 @register.filter
 def percent(value: float) -> str:
-    """What is more than nothing must not be rounded to it: the miss rate's target is zero."""
+    """Only none is shown as 0%, and only all as 100%, because those are the targets."""
+    if 99.95 <= value < 100:
+        return f">{floatformat(99.9, 1)}%"
     return f"<{floatformat(0.1, 1)}%" if 0 < value < 0.05 else f"{floatformat(value, 1)}%"
 
 
@@ -22,6 +29,9 @@ def extent(value: float) -> str:
 
 @register.filter
 def duration(value: timedelta) -> str:
-    return format_timedelta(
-        value, threshold=2, format="short", locale=to_locale(get_language() or "en")
-    )
+    """In two units, rounded up, so that no wait looks shorter than it was."""
+    seconds, locale = value.total_seconds(), to_locale(get_language() or "en")
+    large, small = next((pair for pair in pairwise(UNITS) if seconds >= 2 * UNITS[pair[0]]), ALONE)
+    whole, rest = divmod(ceil(seconds / UNITS[small]) * UNITS[small], UNITS[large])
+    parts = [(whole, large), (rest // UNITS[small], small)] if rest else [(whole, large)]
+    return " ".join(format_unit(n, f"duration-{unit}", "short", locale=locale) for n, unit in parts)

@@ -18,6 +18,7 @@ from support.agent.turn import Ask, Switch, Turn
 from support.conversations import ACTIONS
 from support.handoff import Handoff
 from support.models import Status
+from support.models.action import FOR_A_WORKER, RESERVING
 from support.replies import Reply
 from support.settling import say_settled
 from support.tools import gate
@@ -43,6 +44,7 @@ def forget_settled(turn: Turn) -> None:
             task.action = None
         else:
             turn.state.tasks.remove(task)
+            turn.carried_out |= action.status in (*FOR_A_WORKER, *RESERVING)
             if action.status not in (Status.DECLINED, Status.VOID):
                 turn.state.last = task.workflow
             turn.state.buttons, turn.state.finished, turn.state.planned = {}, None, ("", "")

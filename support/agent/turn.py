@@ -88,6 +88,7 @@ class Turn:
     miss: str | None = None
     progressed: bool = False
     helped: bool = False  # a workflow ran
+    carried_out: bool = False  # a task ended because its action went ahead
     thanked: bool = False
     reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
     model_calls: int = 0
@@ -112,8 +113,10 @@ class Turn:
             return Standing.STUCK
         if self.state.tasks:
             return Standing.ASKING
-        if self.helped or before is Standing.ASKING:
+        if self.helped or self.carried_out:
             return Standing.ANSWERED
+        if before is Standing.ASKING:  # the request was dropped, declined or stopped
+            return Standing.STUCK
         return Standing.THANKED if self.thanked and before is Standing.ANSWERED else before
 
     @property

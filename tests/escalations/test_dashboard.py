@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from decimal import Decimal
-from statistics import mean, median_low
+from statistics import mean, median
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -159,8 +159,9 @@ def expected_of(visits):
     minutes = sorted(v.minutes for v in answered)
     most = next(m for m in minutes if sum(n <= m for n in minutes) >= 0.9 * len(minutes))
     in_time = sum(v.minutes <= RULES[v.rule][2] for v in answered)
-    yield "waits", f"time {median_low(minutes)} min median Nine in ten within {most} min"
-    yield "waits", f"target {share(in_time, len(answered))} Not answered yet "
+    middle = f"{int(median(minutes))} min" + (" 30 sec" if median(minutes) % 1 else "")
+    yield "waits", f"time {middle} median Nine in ten within {most} min"
+    yield "waits", f"target {share(in_time, len(escalated))} Not answered yet "  # all are past it
     yield "waits", f"Not answered yet {len(escalated) - len(answered)} "
 
     scores = [v.score for v in visits if v.score]
