@@ -18,6 +18,7 @@ from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationFo
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminURLInputWidget
 
 from audit.admin import ReadOnly
+from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
 from audit.lists import LongList
 from audit.trail import Actor, record
@@ -44,7 +45,22 @@ class RoleField(forms.ModelMultipleChoiceField[Group]):
         return str(ROLE_LABELS.get(group.name, group.name))
 
 
-class StaffForm(UserChangeForm):
+class NeedsRole(forms.BaseModelForm[User]):
+    def clean(self) -> dict[str, Any]:
+        """Without a role, someone could sign in and open nothing. A closed account needs none."""
+        super().clean()
+        cleaned = self.cleaned_data
+        needs_one = cleaned.get("is_active", True) and not cleaned.get("is_superuser")
+        if needs_one and "groups" in cleaned and not cleaned["groups"]:
+            self.add_error("groups", _("Choose a role."))
+        return cleaned
+
+
+class NewStaffForm(NeedsRole, UserCreationForm):
+    pass
+
+
+class StaffForm(NeedsRole, UserChangeForm):
     def clean(self) -> dict[str, Any]:
         cleaned: dict[str, Any] = super().clean()
         stays = all(cleaned.get(flag) for flag in OWNER_FLAGS)
@@ -73,9 +89,9 @@ def one_at_a_time(request: HttpRequest) -> Iterator[None]:
 
 
 @admin.register(User)
-class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
+class StaffAdmin(Audited, MergesEdits, UserAdmin[User], ModelAdmin):
     form = StaffForm
-    add_form = UserCreationForm
+    add_form = NewStaffForm
     change_password_form = PasswordForm
     list_display = ["username", "first_name", "email", "role", "is_active", "two_step"]
     actions = ["unlock", "turn_off_two_step"]
@@ -84,7 +100,8 @@ class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
         (_("Role"), {"fields": [*ROLE_FIELDS]}),
     ]
     add_fieldsets = [
-        (None, {"fields": ["username", "first_name", "email", "password1", "password2", "groups"]})
+        (None, {"fields": ["username", "first_name", "email", "password1", "password2"]}),
+        (_("Role"), {"fields": ["groups", "is_superuser"]}),
     ]
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
@@ -108,6 +125,11 @@ class StaffAdmin(Audited, UserAdmin[User], ModelAdmin):
         shown, counts, needed, protected = super().get_deleted_objects(objs, request)
         objection = object_to_losing(objs)
         return shown, counts, needed, [objection] if objection else protected
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        labels = {"is_superuser": _("Owner")}
+        help_texts = {"is_superuser": _("May do everything, and manages staff. Needs no role.")}
+        return super().get_form(request, obj, labels=labels, help_texts=help_texts, **kwargs)
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         return RoleField(
@@ -166,7 +188,7 @@ class TokenAdmin(Audited, ModelAdmin):
 
 
 @admin.register(Webhook)
-class WebhookAdmin(Audited, ModelAdmin):
+class WebhookAdmin(Audited, MergesEdits, ModelAdmin):
     list_display = ["url", "active"]
     formfield_overrides = {
         URLField: {"assume_scheme": "https", "widget": UnfoldAdminURLInputWidget}

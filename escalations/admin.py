@@ -5,6 +5,7 @@ from django.forms import ModelForm
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
+from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
 from audit.trail import Actor
 from escalations.models import Hours, SavedReply
@@ -15,7 +16,7 @@ from orders.admin import SingleRow
 
 
 @admin.register(Hours)
-class HoursAdmin(SingleRow, ModelAdmin):
+class HoursAdmin(SingleRow, MergesEdits, ModelAdmin):
     fieldsets = [
         (None, {"fields": ["always_open", "time_zone"]}),
         (
@@ -40,5 +41,5 @@ class HoursAdmin(SingleRow, ModelAdmin):
 
 
 @admin.register(SavedReply)
-class SavedReplyAdmin(Audited, ModelAdmin):
+class SavedReplyAdmin(Audited, MergesEdits, ModelAdmin):
     list_display = search_fields = ["title", "text"]

@@ -8,6 +8,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.core.validators import MinValueValidator
 from django.db.models import QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,7 @@ from unfold.decorators import display
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from audit.admin import ReadOnly
+from audit.concurrent_edits import MergesEdits, MergingForm
 from audit.edits import Audited
 from audit.lists import LongList
 from audit.trail import Actor
@@ -35,9 +37,14 @@ class SingleRow:
     """For settings: the list goes straight to the one row."""
 
     model: Any
+    saved_message = _("Saved.")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return redirect(f"{self.model.load().pk}/change/")
+
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        messages.success(request, self.saved_message)
+        return redirect(request.path)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -80,11 +87,11 @@ def inline_of(model: type[Any], *names: str) -> type[TabularInline]:
 
 
 class InShopCurrency:
-    """For pages that edit amounts: none may be finer than the shop's smallest coin."""
+    """For pages that edit amounts: none may be negative, or finer than the shop's smallest coin."""
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if isinstance(db_field, MoneyField):
-            kwargs["validators"] = [require_payable]
+            kwargs["validators"] = [MinValueValidator(0), require_payable]
         return super().formfield_for_dbfield(db_field, request, **kwargs)  # type: ignore[misc]
 
 
@@ -240,16 +247,23 @@ class CustomerAdmin(ReadOnly, LongList):
     lives_at = staticmethod(address_line)
 
 
-class VariantForm(forms.ModelForm[models.Variant]):
+class VariantForm(MergingForm):
     """It saves only what staff changed on the page, because stock goes on selling while it is open."""
+
+    moving = ["stock"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name in self.fields.keys() & {"price", "stock"}:
-            sent = not self.is_bound or self.add_initial_prefix(name) in self.data
-            self.fields[name].show_hidden_initial = sent
+        if "sku" in self.fields:
+            # Not disabled: a browser would then leave out the key by which the row is found.
+            self.fields["sku"].widget.attrs["readonly"] = True
 
-    def save(self, commit: bool = True) -> models.Variant:
+    def clean(self) -> dict[str, Any] | None:
+        if self.instance._state.adding:
+            raise forms.ValidationError(_("This product no longer has this SKU. Reload the page."))
+        return super().clean()
+
+    def save(self, commit: bool = True) -> Any:
         self.instance.save(update_fields=self.changed_data)
         return self.instance
 
@@ -263,14 +277,9 @@ class VariantRows(InShopCurrency, TabularInline):
     extra = max_num = 0
     can_delete = False
 
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return super().formfield_for_dbfield(
-            db_field, request, disabled=db_field.primary_key, **kwargs
-        )
-
 
 @admin.register(models.Product)
-class ProductAdmin(Audited, LongList):
+class ProductAdmin(Audited, MergesEdits, LongList):
     list_display = ["title", "category", "returnable"]
     list_filter = ["category", "returnable"]
     ordering = ["title"]
@@ -284,11 +293,44 @@ class ProductAdmin(Audited, LongList):
         return False  # products come from an import
 
 
+class CouponForm(forms.ModelForm[models.Coupon]):
+    def clean_code(self) -> str:
+        """Customers may type a code in either case."""
+        code: str = self.cleaned_data["code"]
+        if taken := models.Coupon.objects.filter(code__iexact=code).first():
+            raise forms.ValidationError(_("There is already a coupon %s.") % taken.code)
+        return code
+
+    def clean_percent(self) -> int:
+        percent: int = self.cleaned_data["percent"]
+        if percent > 100:
+            raise forms.ValidationError(_("A coupon can take off 100 percent at most."))
+        return percent
+
+
 @admin.register(models.Coupon)
-class CouponAdmin(InShopCurrency, Audited, ModelAdmin):
+class CouponAdmin(InShopCurrency, Audited, MergesEdits, ModelAdmin):
+    form = CouponForm
+    fields = ["code", "percent", "amount", "minimum", "expires_at"]
     list_display = columns_of(models.Coupon, "code", "percent", "amount", "minimum", "expires_at")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """Orders name the code that they used, which is how it is spent only once."""
+        return ["code"] if obj else []
+
+    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
+        fixed = _("A code cannot be changed once it is saved. For another code, add a coupon.")
+        return super().get_form(request, obj, help_texts={"code": fixed}, **kwargs)
+
+
+class ShopForm(forms.ModelForm[models.Shop]):
+    def clean_tax_percent(self) -> Decimal:
+        percent: Decimal = self.cleaned_data["tax_percent"]
+        MinValueValidator(0)(percent)
+        return percent
 
 
 @admin.register(models.Shop)
-class ShopAdmin(InShopCurrency, Audited, SingleRow, ModelAdmin):
+class ShopAdmin(InShopCurrency, Audited, SingleRow, MergesEdits, ModelAdmin):
+    form = ShopForm
     readonly_fields = ["currency"]

@@ -42,6 +42,7 @@ TRACED = 5
 class EventAdmin(ReadOnly, LongList):
     list_display = ["time", "who", "what", "tool", "order", "rule", "in_conversation"]
     list_display_links = ["time"]
+    counted_as = (_("event"), _("events"))
     list_filter = [
         *(by(field, Typed) for field in ("customer", "order")),
         by("actor", Acted),

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.decorators import action
 
+from audit.concurrent_edits import MergesEdits
 from audit.storable import read_id
 from audit.trail import Actor
 from escalations.models import BadCase
@@ -21,7 +22,7 @@ from support.conversations import note_look
 
 
 @admin.register(BadCase)
-class BadCaseAdmin(ModelAdmin):
+class BadCaseAdmin(MergesEdits, ModelAdmin):
     list_display = ["__str__", "kind", "cause", "what", "fixed", "filed_at"]
     list_filter = ["fixed", "cause", "kind"]
     list_select_related = ["escalation"]

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
 from audit.admin import ReadOnly
+from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
 from audit.lists import LongList
 from support.models import Article, Policy
@@ -14,7 +15,7 @@ from support.policy_talk import contradicts_policy
 
 
 @admin.register(Article)
-class ArticleAdmin(Audited, ModelAdmin):
+class ArticleAdmin(Audited, MergesEdits, ModelAdmin):
     list_display = ["title", "slug"]
     search_fields = ["title", "body"]
     fields = ["title", "slug", "body"]

@@ -8,6 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
+from audit.concurrent_edits import MergesEdits
+from audit.storable import read_id
 from audit.trail import Actor
 from orders.errors import Refusal
 from orders.models import Shop
@@ -19,6 +21,7 @@ from support.tools.declaration import TOOLS
 
 PREVIEW = "_preview"
 LISTED = 100
+APPROVAL = ["agent_approves", "supervisor_approves"]
 
 
 class PolicyForm(forms.ModelForm[Policy]):
@@ -30,17 +33,27 @@ class PolicyForm(forms.ModelForm[Policy]):
         required=False,
     )
 
+    def clean(self) -> dict[str, Any]:
+        """Limits that were saved the wrong way round must not hold up a change of mode."""
+        agent, supervisor = map(self.cleaned_data.get, APPROVAL)
+        changed = set(self.changed_data) & set(APPROVAL)
+        if changed and agent is not None and supervisor is not None and supervisor < agent:
+            message = _("A supervisor’s limit cannot be below a support agent’s, which is %s.")
+            self.add_error("supervisor_approves", message % agent)
+        return self.cleaned_data
+
     def is_valid(self) -> bool:
         """A preview stops the admin short of saving, and it shows the form again as it was typed."""
         return super().is_valid() and PREVIEW not in self.data
 
 
 @admin.register(Policy)
-class PolicyAdmin(ModelAdmin):
+class PolicyAdmin(MergesEdits, ModelAdmin):
     """Saving makes a new version. Earlier versions can be read, and never changed."""
 
     form = PolicyForm
     change_form_outer_before_template = "admin/support/policy/preview.html"
+    counted_as = (_("version"), _("versions"))
     list_display = ["__str__", "mode", "saved_at", "saved_by"]
     fieldsets = [
         (None, {"fields": ["mode", "return_window_days", "proposal_minutes", "require_photo"]}),
@@ -56,7 +69,7 @@ class PolicyAdmin(ModelAdmin):
             },
         ),
         (_("Rollout"), {"fields": ["rollout_percent", "anomaly_ceiling"]}),
-        (_("Approval"), {"fields": ["agent_approves", "supervisor_approves"]}),
+        (_("Approval"), {"fields": APPROVAL}),
         (
             _("Tokens that Claude may use, before the embedded reader takes over"),
             {"fields": ["tokens_per_conversation", "tokens_per_day", "guest_tokens_per_day"]},
@@ -71,7 +84,14 @@ class PolicyAdmin(ModelAdmin):
         for field in form.base_fields.values():
             if isinstance(field, forms.DecimalField):
                 field.label = f"{field.label} ({currency})"
+        if request.method == "POST" and request.resolver_match:
+            opened = read_id(request.resolver_match.kwargs["object_id"])
+            form.opened_as = Policy.objects.filter(pk=opened).first()
         return form
+
+    def lock_for_saving(self, row: Policy) -> Policy:
+        """Whichever version the page opened with, its changes go on top of the latest."""
+        return Policy.lock()
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         Policy.current()  # a new shop has no row until someone asks
@@ -82,7 +102,9 @@ class PolicyAdmin(ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         form = context["adminform"].form
-        context["show_save_and_continue"] = False
+        context |= {"show_save_and_continue": False, "draft_key": "policy"}
+        if (current := Policy.current()) != context["original"]:
+            context["in_force"] = current
         if PREVIEW in request.POST and not form.errors:
             try:
                 preview = preview_policy(form.instance)
@@ -109,5 +131,5 @@ class PolicyAdmin(ModelAdmin):
         obj.id = change_policy(actor=Actor.staff(request.user), **changes).id
 
     def response_change(self, request: HttpRequest, obj: Policy) -> HttpResponse:
-        self.message_user(request, _("%(policy)s is now in force.") % {"policy": obj})
+        self.message_user(request, _("%(policy)s is now in force.") % {"policy": obj}, "success")
         return redirect("admin:support_policy_changelist")

@@ -5,7 +5,6 @@ from django.conf import settings
 from django.contrib import admin
 from django.db.models import URLField
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
@@ -16,6 +15,7 @@ from unfold.widgets import (
 )
 
 from audit.admin import ReadOnly
+from audit.concurrent_edits import MergesEdits
 from audit.lists import LongList
 from audit.trail import Actor, record
 from orders.admin import SingleRow
@@ -37,8 +37,9 @@ class WidgetForm(forms.ModelForm[WidgetSettings]):
 
 
 @admin.register(WidgetSettings)
-class WidgetSettingsAdmin(SingleRow, ModelAdmin):
+class WidgetSettingsAdmin(SingleRow, MergesEdits, ModelAdmin):
     form = WidgetForm
+    saved_message = _("Saved. Customers see it within five minutes.")
     formfield_overrides = {
         URLField: {"assume_scheme": "https", "widget": UnfoldAdminURLInputWidget}
     }
@@ -64,10 +65,6 @@ class WidgetSettingsAdmin(SingleRow, ModelAdmin):
         if changes := {name: form.cleaned_data[name] for name in form.changed_data}:
             actor = Actor.staff(request.user)
             record("widget.changed", actor=actor, summary=", ".join(changes), changes=changes)
-
-    def response_change(self, request: HttpRequest, obj: WidgetSettings) -> HttpResponse:
-        self.message_user(request, _("Saved. Customers see it within five minutes."))
-        return redirect(request.path)
 
 
 @admin.register(Rating)

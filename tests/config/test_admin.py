@@ -91,7 +91,8 @@ def test_saving_the_policy_makes_a_new_audited_version_that_the_agent_follows(ch
     assert supervisor.post(url, policy_form(refund_per_order=90)).status_code == 302
     assert list(Policy.objects.values_list("id", "refund_per_order")[:2]) == [(3, 90), (2, 50)]
     assert Event.objects.filter(name="policy.changed").last().actor == "supervisor"
-    assert supervisor.post(url, policy_form()).status_code == 403
+    assert supervisor.post(url, policy_form()).status_code == 302
+    assert Policy.current().pk == 3
     assert "Refund $80.00" in chat.say("my throw arrived torn, I want a refund")
 
 
