@@ -8,6 +8,7 @@ from typing import Any
 import webencodings
 from django.utils.http import parse_header_parameters
 
+from config.error_pages import write_error_page
 from config.importing import MAX_BYTES
 from config.uploads.access import session_may_import
 from orders.errors import Category, Refusal
@@ -32,7 +33,7 @@ def limit_bodies(app: Any) -> Any:
         if not _is_readable(_header(scope, b"content-type", ",")):
             message = "The Content-Type header names no usable charset. Send UTF-8."
             refusal = Refusal("UNSUPPORTED_MEDIA_TYPE", message, Category.VALIDATION)
-            await _refuse(send, 415, refusal)
+            await _refuse(scope, send, 415, refusal)
             return
         limit = await _limit_for(scope)
         received = 0
@@ -44,7 +45,7 @@ def limit_bodies(app: Any) -> Any:
             if received <= limit:
                 return event
             message = f"The request is larger than the limit of {limit // KB} KB."
-            await _refuse(send, 413, Refusal("TOO_LARGE", message, Category.LIMIT))
+            await _refuse(scope, send, 413, Refusal("TOO_LARGE", message, Category.LIMIT))
             return {"type": "http.disconnect"}
 
         await app(scope, receive_within_limit, send)
@@ -70,8 +71,12 @@ def _is_readable(content_type: str) -> bool:
     return bool(webencodings.lookup(charset) or webencodings.lookup(codec))
 
 
-async def _refuse(send: Any, status: int, refusal: Refusal) -> None:
-    body = json.dumps(refusal.as_data()).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+async def _refuse(scope: Any, send: Any, status: int, refusal: Refusal) -> None:
+    kind, body = b"application/json", json.dumps(refusal.as_data()).encode()
+    if "text/html" in _header(scope, b"accept", ",") and not scope["path"].startswith("/api/"):
+        came_from = _header(scope, b"referer", "")
+        page = write_error_page(status, refusal.message, path=scope["path"], came_from=came_from)
+        kind, body = b"text/html; charset=utf-8", page.encode()
+    headers = [(b"content-type", kind), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
+from config.error_pages import error_page
 from orders.errors import Category, Refusal
 
 log = logging.getLogger(__name__)
@@ -40,15 +41,17 @@ class BusyMiddleware(MiddlewareMixin):
             _door.release()
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OperationalError):
-            return None
-        log.warning("A request was turned away", exc_info=error)
-        message = _("The database is busy or cannot be reached. Try again in a moment.")
-        return _turn_away(request, "DATABASE_BUSY", message)
+        return database_busy(request, error) if isinstance(error, OperationalError) else None
+
+
+def database_busy(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    log.warning("A request was turned away", exc_info=error)
+    message = _("The database is busy or cannot be reached. Try again in a moment.")
+    return _turn_away(request, "DATABASE_BUSY", message)
 
 
 def _turn_away(request: HttpRequest, code: str, message: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         refusal = Refusal(code, message, Category.TRANSIENT)
         return JsonResponse(refusal.as_data(), status=503, headers=RETRY)
-    return HttpResponse(message, "text/plain; charset=utf-8", 503, headers=RETRY)
+    return HttpResponse(error_page(request, 503, message).content, status=503, headers=RETRY)

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from decimal import DecimalException
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import DisallowedHost, ObjectDoesNotExist
 from django.db import DataError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
-from django.views import defaults
 from rest_framework.exceptions import ParseError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from audit.storable import clean
+from config.error_pages import error_page
 from orders.errors import Category, Refusal
 
 log = logging.getLogger(__name__)
@@ -77,29 +76,66 @@ class ErrorMiddleware(MiddlewareMixin):
         message = _("A number, a date or a text in this request is out of range.")
         if _is_for_the_api(request):
             return _as_json(400, "OUT_OF_RANGE", message)
-        return render(request, "400.html", {"cause": message}, status=400)
+        return error_page(request, 400, message)
+
+    def process_response(self, request: HttpRequest, response: Any) -> Any:
+        """Django answers a wrong method with an empty page. Signing in again can lead to one."""
+        if response.status_code == 405 and not response.content:
+            cause = _("Nothing was done. Open the page that you came from, and use its button.")
+            response.content = error_page(request, 405, cause).content
+        return response
 
 
-# Django's own error pages, for what fails outside an API view.
+# Error pages, for what fails outside an API view.
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if _is_for_the_api(request):
         return _as_json(400, "INVALID", _("The request's host, headers or form cannot be used."))
-    return defaults.bad_request(request, exception)
+    if isinstance(exception, DisallowedHost):
+        cause = _(
+            "If you run this server, set COUNTERHAND_URL to the address in the browser, "
+            "and have your proxy pass the Host header."
+        )
+    else:
+        cause = _("Its address or its form cannot be used. Nothing was changed.")
+    return error_page(request, 400, cause)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    cause = _("Your role does not allow it, or this is a record that nobody can change.")
+    return error_page(request, 403, cause)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """For a failed CSRF check. An honest person gets one by signing in again in another tab."""
+    cause = _(
+        "Nothing was changed. Open the page again, and send it once more. "
+        "If this keeps happening, allow cookies for this site."
+    )
+    return error_page(request, 403, cause, _("This form is out of date"))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if _is_for_the_api(request):
         return _as_json(404, "NOT_FOUND", _("Not found."))
-    return defaults.page_not_found(request, exception)
+    if request.resolver_match and request.resolver_match.url_name == "create-owner":
+        cause = _(
+            "This link works once, and for a day. "
+            "If there is no owner yet, restart the server for a new one."
+        )
+    else:
+        cause = _("The address may be mistyped, or the link may have expired.")
+    return error_page(request, 404, cause)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if _is_for_the_api(request):
         message = _("Something went wrong here. The server's log says what.")
         return _as_json(500, "SERVER_ERROR", message, Category.ANOMALY)
-    return defaults.server_error(request)
+    return error_page(
+        request, 500, _("Try again in a moment. The server's log says what happened.")
+    )
 
 
 def _is_for_the_api(request: HttpRequest) -> bool:

@@ -60,3 +60,18 @@ class Delivery(models.Model):
 
     def __str__(self) -> str:
         return f"{self.event} → {self.webhook}"
+
+
+class LastForm(models.Model):
+    """The form that a staff member sent last. See `config.repeats`."""
+
+    staff = models.PositiveIntegerField(primary_key=True)
+    digest = models.CharField(max_length=64)
+    led_to = models.TextField(blank=True)  # empty while it is being carried out
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = []
+
+    def __str__(self) -> str:
+        return f"last form of {self.staff}"

@@ -92,6 +92,7 @@ UNFOLD = {
     "SITE_HEADER": "Counterhand",
     "SITE_SYMBOL": "support_agent",
     "SITE_URL": None,
+    "SCRIPTS": ["/static/forms/once.js"],
     "SHOW_HISTORY": False,
     "LOGIN": {"form": "config.signin.forms.SignInForm"},
     "ACCOUNT": {

@@ -187,9 +187,11 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "config.repeats.RepeatMiddleware",
     "config.errors.ErrorMiddleware",
     "config.busy.BusyMiddleware",
 ]
+CSRF_FAILURE_VIEW = "config.errors.stale_form"
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
     {

@@ -30,6 +30,7 @@ urlpatterns = [
     path("admin/two-step/", two_step, name="two-step"),
     path("admin/", admin.site.urls),
 ]
-handler400, handler404, handler500 = errors.bad_request, errors.not_found, errors.server_error
+handler400, handler403 = errors.bad_request, errors.forbidden
+handler404, handler500 = errors.not_found, errors.server_error
 if settings.DEMO:
     urlpatterns.append(path("", include("config.demo.urls")))

@@ -9,7 +9,7 @@ from threading import Barrier, BrokenBarrierError
 
 import pytest
 from django.apps import apps
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.core.management import CommandError, call_command
 from django.db import connections
 from django.db.models.signals import pre_delete, pre_save
@@ -42,7 +42,7 @@ def olga(shop, monkeypatch):
 def edit(owner, user, **changes):
     user = User.objects.get(pk=user.pk)
     form = {name: getattr(user, name) for name in ("username", "first_name", *FLAGS)} | changes
-    form["groups"] = [group.pk for group in user.groups.all()]
+    form["groups"] = [group.pk for group in user.groups.all() or Group.objects.filter(name="agent")]
     return owner.browser.post(f"/admin/auth/user/{user.pk}/change/", form)
 
 

@@ -69,8 +69,8 @@ def test_roles_and_passwords_are_recorded_and_no_password_is(owner):
     passwords = {"password1": secret, "password2": secret, "usable_password": "true"}
     owner.post(f"/admin/auth/user/{sam.pk}/password/", passwords)
     assert last("account.password_set").data["summary"] == "sam"
-    owner.post("/admin/auth/user/add/", passwords | {"username": "kim"})
-    assert last("account.created").data["summary"] == "kim (no role)"
+    owner.post("/admin/auth/user/add/", passwords | role | {"username": "kim"})
+    assert last("account.created").data["summary"] == "kim (supervisor)"
     assert not tables_with("zqsecret")
 
 

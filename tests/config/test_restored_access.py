@@ -52,7 +52,7 @@ def test_passwords_roles_and_closings_are_repeated_whatever_the_account_is_calle
     for user, form in [
         (kim, {"username": "kimberly", "is_staff": True, "groups": agent}),
         (sam, {"username": "kim", "groups": agent} | active),
-        (otto, {"username": "otto"} | active),
+        (otto, {"username": "otto", "groups": agent} | active),
     ]:
         assert browser.post(f"/admin/auth/user/{user.pk}/change/", form).status_code == 302
     secret = dict.fromkeys(["password1", "password2"], "zq another password")
