@@ -8,6 +8,7 @@ from unfold.admin import ModelAdmin
 from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
 from audit.trail import Actor
+from escalations.hours_form import HoursForm
 from escalations.models import Hours, SavedReply
 from escalations.models.hours import DAYS, TARGETS
 from escalations.quality import admin as quality  # noqa: F401  (registers the bad cases)
@@ -17,13 +18,16 @@ from orders.admin import SingleRow
 
 @admin.register(Hours)
 class HoursAdmin(SingleRow, MergesEdits, ModelAdmin):
+    form = HoursForm
     fieldsets = [
         (None, {"fields": ["always_open", "time_zone"]}),
         (
             _("Weekly hours"),
             {
                 "fields": [*DAYS, "holidays"],
-                "description": _("Such as 09:00-12:00, 13:00-17:00. An empty day is closed."),
+                "description": _(
+                    "A day with no times is closed. For a break, fill in a second pair."
+                ),
             },
         ),
         (

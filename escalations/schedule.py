@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
 DAY = timedelta(days=1)
 SPAN = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–]\s*([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)\s*")
+UNTIL = re.compile(r"(?:[-–—~/至到]+|\.+|to|until)\s*(\d{4}-\d\d-\d\d)\s*")
 HORIZON = 3660  # days. It ends the search in a schedule that hardly ever opens
 
 Span = tuple[timedelta, timedelta]  # on the wall clock, from midnight
+
+
+class Holiday(NamedTuple):
+    first: date
+    last: date
+    name: str
 
 
 def read_spans(text: str) -> list[Span]:
@@ -26,15 +35,27 @@ def read_spans(text: str) -> list[Span]:
     return sorted(spans)
 
 
-def read_dates(text: str) -> set[date]:
-    dates = set()
-    for line in filter(str.strip, text.splitlines()):
+def read_holidays(text: str) -> Iterator[Holiday]:
+    """Reads lines such as "2030-12-25 Christmas" and "2030-12-24 - 2030-12-26 Christmas"."""
+    for line in filter(None, map(str.strip, text.splitlines())):
+        day, name = [*line.split(maxsplit=1), ""][:2]
         try:
-            dates.add(date.fromisoformat(line.split()[0]))
+            first = last = date.fromisoformat(day)
         except ValueError:
             message = _("“%(line)s” does not start with a date such as 2030-12-25.")
             raise ValueError(message % {"line": line}) from None
-    return dates
+        with suppress(ValueError):  # then it is all a name
+            if (until := UNTIL.match(name)) and (end := date.fromisoformat(until[1])) >= first:
+                last, name = end, name[until.end() :]
+        yield Holiday(first, last, name)
+
+
+def read_dates(text: str) -> set[date]:
+    return {
+        first + offset * DAY
+        for first, last, _name in read_holidays(text)
+        for offset in range(min((last - first).days + 1, HORIZON))
+    }
 
 
 @dataclass(frozen=True)
