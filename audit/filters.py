@@ -12,6 +12,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 from unfold.contrib.filters.admin import DropdownFilter, RangeDateFilter, TextFilter
 
+from audit.matching import with_key
 from audit.models import Event
 from audit.staff_names import done_by
 
@@ -31,7 +32,8 @@ class Exactly:
 
 
 class Typed(Exactly, TextFilter):
-    pass
+    def narrow(self, events: QuerySet[Event], wanted: str) -> QuerySet[Event]:
+        return with_key(events, self.parameter_name, wanted)
 
 
 class Acted(Typed):

@@ -13,11 +13,23 @@ from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
+from audit.matching import spellings_of, with_words
+
 COUNTED = 2000
 
 
+class WordSearch:
+    """Searches `search_fields` as every staff search does: see `audit.matching`."""
+
+    search_fields: Any
+
+    def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> Any:
+        return with_words(rows, self.search_fields, typed), False
+
+
 class LongList(ModelAdmin):
-    # Indexed columns. If one of them is just what was typed, `search_fields` are not scanned.
+    # Indexed columns, an e-mail address in `Lower`. If one of them is just what was typed,
+    # `search_fields` are not scanned.
     search_keys: Sequence[str | Lower] = ()
     show_full_result_count = False
     list_disable_select_all = True
@@ -35,7 +47,7 @@ class LongList(ModelAdmin):
         if not typed.strip():
             return rows, False
         keys = [_is(key, typed.strip()) for key in self.search_keys]
-        if held := [key for key in keys if rows.filter(key).exists()]:
+        if held := [key for key in keys if key and rows.filter(key).exists()]:
             return rows.filter(reduce(or_, held)), False
         found = self.scan(request, rows, typed)
         # Otherwise the count and the page would each scan the table.
@@ -43,12 +55,10 @@ class LongList(ModelAdmin):
         return rows.filter(pk__in=few) if len(few) <= COUNTED else found, False
 
     def scan(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> QuerySet[Any]:
-        """For `search_fields`, none of which may lead to several rows."""
-        found: QuerySet[Any] = super().get_search_results(request, rows, typed)[0]
-        return found
+        return with_words(rows, self.search_fields, typed)
 
 
 def _is(key: str | Lower, typed: str) -> Q:
     if isinstance(key, str):
-        return Q(**{f"{key}__in": [typed, typed.upper()]})
-    return Q(Exact(key, Lower(Value(typed))))
+        return Q(**{f"{key}__in": spellings_of(typed)})
+    return Q(Exact(key, Lower(Value(typed)))) if "@" in typed else Q()

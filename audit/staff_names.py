@@ -8,6 +8,7 @@ from django.db.models.functions import Coalesce
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
+from audit.matching import with_key
 from audit.models import ActorKind, Event, StaffName
 
 
@@ -21,6 +22,9 @@ def with_staff(events: QuerySet[Event]) -> QuerySet[Any]:
 
 def done_by(events: QuerySet[Event], name: str) -> QuerySet[Event]:
     """All that an account did, under any name. A name that nobody has now finds those who had it."""
+    if not StaffName.objects.filter(name=name).exists():
+        alike = with_key(StaffName.objects.order_by("-pk"), "name", name)
+        name = alike.values_list("name", flat=True).first() or name
     had_it = set(StaffName.objects.filter(name=name).values_list("today", flat=True))
     accounts = {name} if name in had_it else {name, *had_it}
     names = StaffName.objects.filter(today__in=accounts).values_list("name", flat=True)

@@ -20,7 +20,7 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminU
 from audit.admin import ReadOnly
 from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
-from audit.lists import LongList
+from audit.lists import LongList, WordSearch
 from audit.trail import Actor, record
 from config.models import Delivery, Token, Webhook
 from config.signin import devices
@@ -89,7 +89,7 @@ def one_at_a_time(request: HttpRequest) -> Iterator[None]:
 
 
 @admin.register(User)
-class StaffAdmin(Audited, MergesEdits, UserAdmin[User], ModelAdmin):
+class StaffAdmin(WordSearch, Audited, MergesEdits, UserAdmin[User], ModelAdmin):
     form = StaffForm
     add_form = NewStaffForm
     change_password_form = PasswordForm

@@ -7,6 +7,7 @@ from unfold.admin import ModelAdmin
 
 from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
+from audit.lists import WordSearch
 from audit.trail import Actor
 from escalations.hours_form import HoursForm
 from escalations.models import Hours, SavedReply
@@ -45,5 +46,5 @@ class HoursAdmin(SingleRow, MergesEdits, ModelAdmin):
 
 
 @admin.register(SavedReply)
-class SavedReplyAdmin(Audited, MergesEdits, ModelAdmin):
+class SavedReplyAdmin(WordSearch, Audited, MergesEdits, ModelAdmin):
     list_display = search_fields = ["title", "text"]

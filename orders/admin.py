@@ -32,6 +32,8 @@ from orders.money import is_payable, too_fine, write_money
 from orders.records import Address
 from orders.writes import Quote
 
+OF_ITS_ORDER = ["order__number", "order__customer__name", "order__customer__email"]
+
 
 class SingleRow:
     """For settings: the list goes straight to the one row."""
@@ -120,7 +122,7 @@ class OrderAdmin(ReadOnly, LongList):
     list_select_related = ["customer"]
     ordering = ["-placed_at"]
     search_keys = ["number", Lower("customer__email")]
-    search_fields = ["customer__name"]
+    search_fields = ["number", "customer__name", "customer__email"]
     actions = ["ship", "deliver", "clear_flag"]
     sums = columns_of(models.Order, "shipping", "tax", "discount")
     readonly_fields = ["ships_to", *sums]
@@ -139,13 +141,6 @@ class OrderAdmin(ReadOnly, LongList):
         inline_of(models.Refund, "amount", "kind", "to", "pending", "at"),
     ]
     ships_to = staticmethod(address_line)
-
-    def scan(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> QuerySet[Any]:
-        """Not a join, for which SQLite would look up the customer of every order."""
-        customers = models.Customer.objects.all()
-        for word in typed.replace('"', " ").split():
-            customers = customers.filter(name__icontains=word)
-        return rows.filter(customer__in=customers)
 
     @display(  # type: ignore[untyped-decorator]
         description=_("status"),
@@ -195,8 +190,8 @@ class ReturnAdmin(ReadOnly, LongList):
     list_display = ["code", "order", "items", "money", "reason", "status", "pickup", "created_at"]
     list_filter = ["status", "exchange"]
     ordering = ["-created_at"]
-    search_keys = ["code", "order"]
-    search_fields = ["code__exact", "order__number__exact"]
+    search_keys = ["code", "order", Lower("order__customer__email")]
+    search_fields = ["code", *OF_ITS_ORDER]
     search_help_text = _("Scan a slip's barcode, or type an order number")
     fields = list_display
     actions = ["receive", "cancel"]
@@ -228,8 +223,8 @@ class RefundAdmin(ReadOnly, LongList):
     fields = readonly_fields = list_display
     list_filter = ["pending", "kind"]
     ordering = ["-id"]
-    search_keys = ["order"]
-    search_fields = ["order__number__exact"]
+    search_keys = ["order", Lower("order__customer__email")]
+    search_fields = OF_ITS_ORDER
 
 
 @admin.register(models.Customer)

@@ -7,7 +7,7 @@ from asgiref.sync import sync_to_async
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import BadRequest, PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
@@ -23,6 +23,7 @@ from audit.checkpoints import BadCheckpoint
 from audit.exporting import FORMATS, export_events
 from audit.filters import Acted, Chosen, Days, Typed, by
 from audit.lists import LongList
+from audit.matching import is_key, spellings_of
 from audit.models import Event
 from audit.outline import outline
 from audit.sealing import take_checkpoint
@@ -53,8 +54,7 @@ class EventAdmin(ReadOnly, LongList):
     list_filter_submit = True
     list_before_template = "compliance/exports.html"
     list_select_related = ["content"]
-    search_keys = ["customer", "order"]
-    search_fields = ["customer__exact", "order__exact"]
+    search_keys = search_fields = ["customer", "order"]
     search_help_text = _("Order, e-mail, customer id or staff")
     show_facets = admin.ShowFacets.NEVER
     fields = [
@@ -85,12 +85,16 @@ class EventAdmin(ReadOnly, LongList):
         acted = done_by(rows, typed)
         if "@" in typed and not acted.exists():
             return _about_address(request, rows, typed), False
-        other = typed.removeprefix("#") if typed.startswith("#") else f"#{typed}"
-        orders = rows.filter(order__in=[other, other.upper()]) if other else rows.none()
-        found, _duplicates = super().get_search_results(request, rows, typed)
-        for more in (orders, acted):
-            found = found | more if more.exists() else found
-        return found, False
+        if acted.exists():
+            spellings = spellings_of(typed)
+            return acted | rows.filter(Q(order__in=spellings) | Q(customer__in=spellings)), False
+        return super().get_search_results(request, rows, typed)
+
+    def scan(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> QuerySet[Any]:
+        """Only a whole number or id matches, since what is found may be exported as evidence."""
+        return rows.filter(
+            Q(*(is_key(name, typed) for name in self.search_fields), _connector=Q.OR)
+        )
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         found = super().get_changelist_instance(request)

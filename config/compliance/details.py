@@ -1,4 +1,4 @@
-"""What identifies a person in free text, however it is spaced or capitalised."""
+"""What identifies a person in free text, however it is spaced, capitalised or accented."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from django.db.models import Expression, F, Q, TextField, Value
 from django.db.models.functions import Replace
 from django.db.models.lookups import Contains
 
+from audit.matching import fold, pattern_for
 from orders.search.chinese import is_chinese
 
 REDACTION = "[erased]"
@@ -21,7 +22,7 @@ SHORTEST_PHONE = 7
 @dataclass(frozen=True)
 class Detail:
     kind: Literal["email", "name", "street", "phone"]
-    words: tuple[str, ...]  # in lower case
+    words: tuple[str, ...]  # in lower case, and those of a name or a street without accents
 
     @classmethod
     def email(cls, text: str) -> "Detail":
@@ -35,7 +36,7 @@ class Detail:
     @classmethod
     def phrase(cls, kind: Literal["name", "street"], text: str) -> "Detail | None":
         """None for a single word, which too many people share."""
-        words = tuple(re.findall(r"\w+", text.lower()))
+        words = tuple(re.findall(r"\w+", fold(text)))
         telling = len(words) > 1 or (is_chinese(text) and len("".join(words)) > 1)
         return cls(kind, words) if telling else None
 
@@ -47,7 +48,7 @@ class Detail:
         if self.kind == "phone":
             gap = f"[{PHONE_GAPS}]{{0,2}}"
             return rf"(?<!\d)[+(]?(?:\d{gap}){{0,5}}?{gap.join(self.words[0])}(?!\d)"
-        words = list(map(re.escape, self._fixed_words))
+        words = list(map(pattern_for, self._fixed_words))
         if len(words) < len(self.words):
             words.append(rf"{self.words[-1][0]}[a-z]*")
         gap = r"[\W_]{0,3}" if is_chinese("".join(self.words)) else r"[\W_]{1,3}"
@@ -66,12 +67,7 @@ class Detail:
             for gap in PHONE_GAPS:
                 digits = Replace(digits, Value(gap), output_field=TextField())
             return Q(Contains(digits, self.words[0]))
-        # SQLite ignores case only in ASCII, so other letters that have a case are left out.
-        plain = "".join(
-            sign if sign.isascii() or sign == sign.upper() else " "
-            for sign in " ".join(self._fixed_words)
-        )
-        return Q(*((f"{column}__icontains", part) for part in plain.split() or [""]))
+        return Q(*((f"{column}__has_word", word) for word in self._fixed_words))
 
 
 def any_of(details: Iterable[Detail]) -> re.Pattern[str]:

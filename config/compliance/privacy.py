@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from unfold.widgets import INPUT_CLASSES
 
+from audit.matching import with_key, with_words
 from audit.trail import Actor
 from config.compliance.details import Detail
 from config.compliance.dossier import export_person
@@ -25,9 +26,11 @@ from config.compliance.people import Person, find_conversation, find_person
 from config.compliance.unsettled import list_unsettled, list_unsettled_in, waits_for
 from escalations.models import StaffTask
 from orders.errors import Refusal
-from orders.models import Order
+from orders.models import Customer, Order
 from support.models import Conversation, Policy
 from support.models.widget import Photo
+
+SUGGESTED = 50
 
 may_export = permission_required("compliance.export_customer", raise_exception=True)
 may_erase = permission_required("compliance.erase_customer", raise_exception=True)
@@ -130,7 +133,7 @@ def _key_of(conversation: Conversation) -> str:
 
 
 def _look_up(key: str) -> dict[str, Any]:
-    """A person, else a conversation, else the conversations in which those words were written."""
+    """A person, else a conversation, else the customers and conversations with those words."""
     try:
         return _holdings(find_person(key))
     except Refusal as refusal:
@@ -143,7 +146,16 @@ def _look_up(key: str) -> dict[str, Any]:
     passages = (
         passages_with([words], Conversation.objects.all()) if words and "@" not in key else {}
     )
-    return {"matches": _listed(passages, passages)} if passages else problem
+    found = {"matches": _listed(passages, passages), "customers": _customers_like(key)}
+    return found if any(found.values()) else problem
+
+
+def _customers_like(key: str) -> list[Customer]:
+    """For staff to choose from. An export or an erasure never rests on a near match."""
+    owners = with_key(Order.objects.all(), "number", key).values("customer")
+    present = Customer.objects.filter(erased=False).order_by("name", "pk")
+    alike = with_words(present, ["name", "email"], key) if key.strip() else present.none()
+    return list(Customer.objects.filter(pk__in=owners)[:SUGGESTED] or alike[:SUGGESTED])
 
 
 def _holdings(person: Person) -> dict[str, Any]:

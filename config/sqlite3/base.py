@@ -14,6 +14,7 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base, operations
 
+from audit.matching import text_matches
 from config.cleaning import CleaningOperations, CleaningWrapper
 
 MOST_IDLE = 20
@@ -47,7 +48,9 @@ class DatabaseWrapper(CleaningWrapper, base.DatabaseWrapper):
         if _idle:
             with suppress(IndexError):  # another thread was quicker
                 return _idle.pop()
-        return super().get_new_connection(conn_params)
+        raw = super().get_new_connection(conn_params)
+        raw.create_function("text_matches", 3, text_matches, deterministic=True)
+        return raw
 
     def _start_transaction_under_autocommit(self) -> None:
         if _idle is not None:

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
+from audit.matching import words_of
 from escalations.models import Escalation, Note, StaffTask
 from escalations.models.cases import QUEUE_ORDER
 from escalations.team import name_of
@@ -92,15 +93,14 @@ def search(words: str) -> list[Row]:
 def _matching(words: str, **messages: OuterRef) -> QuerySet[Conversation]:
     found = with_context().filter(last_seq__gt=0, erased_at=None)
     here = {"conversation": OuterRef("pk")}
-    for word in words.split()[:6]:
-        bare = word.lstrip("#")
+    for word in words_of(words):
         found = found.filter(
-            Q(context__name__icontains=word)
-            | Q(context__email__icontains=word)
-            | Q(context__customer=word)
-            | Exists(Message.objects.filter(**here, **messages, text__icontains=word))
-            | Exists(Note.objects.filter(**here, text__icontains=word))
-            | Exists(Action.objects.filter(**here, order__in=[bare, f"#{bare}"]))
+            Q(context__name__has_word=word)
+            | Q(context__email__has_word=word)
+            | Q(context__customer__is_word=word)
+            | Exists(Message.objects.filter(**here, **messages, text__has_word=word))
+            | Exists(Note.objects.filter(**here, text__has_word=word))
+            | Exists(Action.objects.filter(**here, order__is_word=word))
         )
     return found
 

@@ -11,6 +11,7 @@ from unfold.admin import ModelAdmin
 from unfold.decorators import action
 
 from audit.concurrent_edits import MergesEdits
+from audit.lists import WordSearch
 from audit.storable import read_id
 from audit.trail import Actor
 from escalations.models import BadCase
@@ -22,7 +23,7 @@ from support.conversations import note_look
 
 
 @admin.register(BadCase)
-class BadCaseAdmin(MergesEdits, ModelAdmin):
+class BadCaseAdmin(WordSearch, MergesEdits, ModelAdmin):
     list_display = ["__str__", "kind", "cause", "what", "fixed", "filed_at"]
     list_filter = ["fixed", "cause", "kind"]
     list_select_related = ["escalation"]

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -31,8 +32,8 @@ class ConversationAdmin(ReadOnly, LongList):
     list_filter = ["control"]
     list_select_related = ["context", "usage"]
     ordering = ["-active_at"]
-    search_keys = ["context__customer"]
-    search_fields = ["context__name"]
+    search_keys = ["context__customer", Lower("context__email")]
+    search_fields = ["context__name", "context__email"]
     actions = ["restore"]
     inlines = [
         inline_of(Message, "at", "author", "text"),
@@ -75,8 +76,8 @@ class ActionAdmin(ReadOnly, LongList):
     list_display = ["what", "customer", "status", "consent", "approver", "created_at"]
     list_filter = ["status", "tool"]
     ordering = ["-created_at"]
-    search_keys = ["order", "customer"]
-    search_fields = ["order__exact", "customer__exact"]
+    search_keys = ["order", "customer", Lower("conversation__context__email")]
+    search_fields = ["order", "conversation__context__name", "conversation__context__email"]
     details = columns_of(Action, "conversation", "amount", "rule", "policy", "waived")
     fields = readonly_fields = [*list_display, *details]
 

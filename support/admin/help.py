@@ -8,14 +8,14 @@ from unfold.admin import ModelAdmin
 from audit.admin import ReadOnly
 from audit.concurrent_edits import MergesEdits
 from audit.edits import Audited
-from audit.lists import LongList
+from audit.lists import LongList, WordSearch
 from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
 from support.policy_talk import contradicts_policy
 
 
 @admin.register(Article)
-class ArticleAdmin(Audited, MergesEdits, ModelAdmin):
+class ArticleAdmin(WordSearch, Audited, MergesEdits, ModelAdmin):
     list_display = ["title", "slug"]
     search_fields = ["title", "body"]
     fields = ["title", "slug", "body"]
