@@ -20,7 +20,7 @@ from audit.trail import SYSTEM, Actor, record
 from config.markdown import read_article
 from orders.decoding import read_text
 from orders.errors import BadImport, list_problems
-from orders.exports.export import Export
+from orders.exports.export import CUSTOMERS, ORDERS, Export
 from orders.exports.report import Progress, Report
 from orders.importing import import_store, pause_writes
 from orders.storefile import StoreFile
@@ -64,12 +64,19 @@ def save_files(
 ) -> None:
     if any(file.beyond_customers for file in files):
         pause_writes()
-    for file in files:
+    for file in _customers_before_orders(files):
         with _blaming(file.path):
             file.write(progress)
         # The report's examples stay out: they name orders, and the trail keeps its facts for good.
         counts = ", ".join(f"{what}: {count}" for what, count in file.report.counts.items())
         record("store.imported", actor=actor, summary=counts, kind=file.report.kind)
+
+
+def _customers_before_orders(files: Sequence[CheckedFile]) -> Sequence[CheckedFile]:
+    """Otherwise the orders would go to guest records, and an order never changes its owner."""
+    if not any(file.report.kind == CUSTOMERS.layout.title for file in files):
+        return files
+    return sorted(files, key=lambda file: file.report.kind == ORDERS.layout.title)
 
 
 class BadFile(BadImport):
@@ -88,9 +95,8 @@ def check_files(
         for path in paths:
             with _blaming(path):
                 if path.is_dir() or path.suffix.lower() in MARKDOWN:
-                    checked.append(
-                        _whole(path, gettext_noop("Help articles"), _read_articles(path, slugs))
-                    )
+                    report = Report(gettext_noop("Help articles"))
+                    checked.append(_whole(path, report, _read_articles(path, slugs, report)))
                 elif path.suffix.lower() in PACKED:
                     raise BadImport(_('Unpack it, or save it as "CSV UTF-8", first.'))
                 elif path.suffix.lower() in TABLES:
@@ -100,7 +106,7 @@ def check_files(
                         CheckedFile(path, export.report, export.save, export.beyond_customers)
                     )
                 else:
-                    checked.append(_whole(path, STORE_FILE, read_store_file(path)))
+                    checked.append(_whole(path, Report(STORE_FILE), read_store_file(path)))
         yield checked
 
 
@@ -116,8 +122,7 @@ def _blaming(path: Path) -> Iterator[None]:
         raise BadFile(path, _("It cannot be read: %s.") % error.strerror) from error
 
 
-def _whole(path: Path, kind: str, file: StoreFile) -> CheckedFile:
-    report = Report(kind)
+def _whole(path: Path, report: Report, file: StoreFile) -> CheckedFile:
     report.counts.update({part: len(found) for part in PARTS if (found := getattr(file, part))})
     policy = Policy.current()
     for entry in file.articles:
@@ -131,11 +136,13 @@ def _age(path: Path) -> datetime:
     return min(datetime.fromtimestamp(path.stat().st_mtime, UTC), timezone.now())
 
 
-def _read_articles(given: Path, slugs: dict[str, Path]) -> StoreFile:
+def _read_articles(given: Path, slugs: dict[str, Path], report: Report) -> StoreFile:
     articles = []
     for path in _markdown_files(given):
         with _blaming(path):
-            articles.append(article := read_article(path.stem, _read(path)))
+            if (article := read_article(path.stem, _read(path), report)) is None:
+                continue
+            articles.append(article)
             if not (first := slugs.setdefault(article.slug, path)).samefile(path):
                 message = _("Its slug, %(slug)s, is also that of %(path)s.")
                 raise BadImport(message % {"slug": repr(article.slug), "path": first})
@@ -195,7 +202,7 @@ def _refuse_unstorable(data: object) -> None:
 
 def load_store(file: StoreFile) -> None:
     """For a store that the program has made, such as the demo's."""
-    save_files([_whole(Path("store"), STORE_FILE, file)], actor=SYSTEM)
+    save_files([_whole(Path("store"), Report(STORE_FILE), file)], actor=SYSTEM)
 
 
 def _save_store(file: StoreFile) -> None:

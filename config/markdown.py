@@ -1,28 +1,39 @@
 """Reads a Markdown help article as plain text, which is how the chat quotes it."""
 
+import re
 from collections.abc import Iterator
 from html import unescape
 
-import yaml
 from django.utils.html import strip_tags
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
-from frontmatter.default_handlers import YAMLHandler
+from django.utils.translation import gettext_noop
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from pydantic import ValidationError
 
+from config.front_matter import Fields, as_text, is_draft, questions_in, split_front_matter
 from orders.errors import BadImport, list_problems
+from orders.exports.report import Report
 from orders.storefile import ArticleEntry
 
 LISTS = ("bullet_list", "ordered_list")
+# Hugo's shortcodes, and Liquid's tags and variables. Only the site's generator can fill them in.
+TEMPLATE_TAG = re.compile(r"\{\{[^{}]{0,1000}\}\}|\{%[^{}]{0,1000}%\}")
+TEMPLATE_COMMENT = re.compile(r"\{%-?\s*comment\s*-?%\}.*?(?:endcomment\s*-?%\}|\Z)", re.DOTALL)
 
 
-def read_article(name: str, content: str) -> ArticleEntry:
+def read_article(name: str, content: str, report: Report) -> ArticleEntry | None:
+    """None for a draft."""
     if "\x00" in content:
         raise BadImport(_("It holds a NUL character, which cannot be stored. Save it as UTF-8."))
     lines = content.replace("\xa0", " ").splitlines()  # pasted from a page, "# " has one too
-    title, text = _split_front_matter("\n".join(lines).strip())
+    fields, text = split_front_matter("\n".join(lines).strip())
+    if is_draft(fields):
+        report.leave_out(gettext_noop("drafts"), name)
+        return None
+    title = as_text(fields.get("title"))
+    text = _without_template_tags(text + _use_fields(fields, name, report), name, report)
     blocks = list(Node(MarkdownIt().enable("table").parse(text)).children)
     heading = next((block for block in blocks if block.type == "heading"), None)
     if heading and title in ("", _text(heading)):
@@ -40,24 +51,29 @@ def read_article(name: str, content: str) -> ArticleEntry:
         ) from error
 
 
-def _split_front_matter(text: str) -> tuple[str, str]:
-    """Returns the front matter's title, if there is one, and the rest of the text."""
-    handler = YAMLHandler()
-    if not handler.detect(text):
-        return "", text
-    try:
-        header, text = handler.split(text)
-        # Every value stays a string: to YAML's usual loader, the title "No" is false.
-        fields = yaml.load(header, yaml.BaseLoader) or {}
-        fields = {name.lower(): value for name, value in fields.items()}
-        return fields.get("title", "").strip(), text
-    except (yaml.YAMLError, ValueError, OverflowError, AttributeError) as error:
-        raise BadImport(
-            _(
-                "Its front matter must be 'name: value' lines between two lines of '---'. "
-                "Put quotes round a title that has a colon."
+def _use_fields(fields: Fields, name: str, report: Report) -> str:
+    """Return the front matter's questions and answers as Markdown, and report what is not used."""
+    sections = []
+    for field, value in fields.items():
+        # In a table, so that a question may also be the field's own name.
+        found = list(questions_in({field: value}))
+        sections += [f"## {' '.join(question.split())}\n\n{answer}" for question, answer in found]
+        if found:
+            report.counts[gettext_noop("questions from front matter")] += len(found)
+        elif field not in ("title", "draft", "published"):
+            report.note(
+                gettext_noop("front matter fields that are not used"), f"{name}: {field[:40]}"
             )
-        ) from error
+    return "".join(f"\n\n{section}" for section in sections)
+
+
+def _without_template_tags(text: str, name: str, report: Report) -> str:
+    """What stands between an opening and a closing tag stays, unless it is a comment."""
+    text = TEMPLATE_COMMENT.sub("", text)
+    for tag in dict.fromkeys(TEMPLATE_TAG.findall(text)):
+        if not re.match(r"\{+[<%-]*\s*(/|end)", tag):
+            report.note(gettext_noop("template tags that were taken out"), f"{name}: {tag[:60]}")
+    return TEMPLATE_TAG.sub("", text)
 
 
 def _paragraphs(blocks: list[Node]) -> Iterator[str]:
@@ -85,7 +101,7 @@ def _text(node: Node) -> str:
             return "\n" if node.content.startswith("<br") else unescape(strip_tags(node.content))
         case "link":
             label, address = "".join(parts), str(node.attrs["href"])
-            return label if address.endswith(label) else f"{label} ({address})"
+            return label if address.endswith(label) or not address else f"{label} ({address})"
         case "bullet_list":
             return "\n".join(f"- {part}" for part in parts)
         case "ordered_list":

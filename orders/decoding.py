@@ -12,11 +12,11 @@ from orders.errors import BadImport
 
 def read_text(file: BinaryIO) -> Iterator[str]:
     """In pieces. It is UTF-8, unless a byte-order mark says otherwise."""
-    line = 1
+    line, blank = 1, True
     try:
         for piece in iter_decode(iter(partial(file.read, 64 * 1024), b""), "utf-8", "strict")[0]:
             yield piece
-            line += piece.count("\n")
+            line, blank = line + piece.count("\n"), blank and not piece.strip()
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding)
         line += before.count("\n")
@@ -26,3 +26,5 @@ def read_text(file: BinaryIO) -> Iterator[str]:
             'Save the file as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
         )
         raise BadImport(message % {"line": line, "words": repr(words)}) from error
+    if blank:
+        raise BadImport(_("The file is empty. Export or download it again."))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import TypeVar
 
 from django.db import connection, transaction
@@ -52,7 +53,7 @@ def import_store(file: StoreFile) -> None:
     for products in _batches(file.products):
         save_products(products)
     for customers in _batches(file.customers):
-        _save_customers(customers)
+        save_customers(customers)
     upsert(models.Coupon, [models.Coupon(**coupon.model_dump()) for coupon in file.coupons])
     for orders in _batches(file.orders):
         OrderBatch(orders, shop.currency).save()
@@ -75,6 +76,8 @@ def _save_shop(file: StoreFile) -> models.Shop:
     if file.currency and file.currency != shop.currency and currency_is_settled():
         raise BadImport(f"The file is in {file.currency}, but the shop sells in {shop.currency}.")
     changes = file.checkout.model_dump() if file.checkout else {}
+    if file.countries is not None:
+        changes["countries"] = ", ".join(dict.fromkeys(file.countries))
     if file.currency or changes:
         models.Shop.objects.update(currency=file.currency or shop.currency, **changes)
         shop.refresh_from_db()
@@ -95,12 +98,15 @@ def save_products(entries: Sequence[ProductEntry], fields: list[str] | None = No
     index_products([entry.id for entry in entries])
 
 
-def _save_customers(entries: Sequence[CustomerEntry]) -> None:
+def save_customers(entries: Sequence[CustomerEntry], as_of: datetime | None = None) -> None:
+    """`as_of` is given for copies of another system's customers."""
     known = models.Customer.objects.select_for_update(no_key=True).order_by("pk")
     stored = known.in_bulk([entry.id for entry in entries])
     erased = {pk for pk, row in stored.items() if row.erased}
     rows = [_merge_customer(e, stored.get(e.id)) for e in entries if e.id not in erased]
-    upsert(models.Customer, rows, ["email", "tier", *OWN_DETAILS, "replaced"])
+    for row in rows:
+        row.as_of = as_of
+    upsert(models.Customer, rows, ["email", "tier", *OWN_DETAILS, "replaced", "as_of"])
     _save_methods([e for e in entries if "payment_methods" in e.model_fields_set], erased)
 
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import F, Q, Value
 from django.db.models.functions import Lower
@@ -13,6 +14,7 @@ from django_stubs_ext import StrOrPromise
 
 from audit.prepared import Prepared
 from orders.conflicts.models import Conflict  # noqa: F401  (registers its table)
+from orders.countries import read_countries
 from orders.fields import MoneyField
 from orders.money import ZERO
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
@@ -43,6 +45,13 @@ class Shop(models.Model):
     free_shipping_from = money(_("free shipping from"), null=True, blank=True)
     tax_percent = models.DecimalField(_("tax, %"), max_digits=5, decimal_places=3, default=0)
     return_address = models.TextField(_("return address"), blank=True)
+    countries = models.TextField(
+        _("countries that you ship to"),
+        blank=True,
+        db_default="",
+        default="",
+        help_text=_("Names or codes, with commas between them: US, Canada. Empty means anywhere."),
+    )
     last_order = models.PositiveIntegerField(default=1000, editable=False)
 
     class Meta:
@@ -52,6 +61,17 @@ class Shop(models.Model):
 
     def __str__(self) -> str:
         return str(self._meta.verbose_name).capitalize()
+
+    def clean(self) -> None:
+        try:
+            self.countries = ", ".join(read_countries(self.countries))
+        except ValueError as error:
+            raise ValidationError({"countries": str(error)}) from error
+
+    @property
+    def ships_to(self) -> list[str]:
+        """Country codes. Empty means anywhere."""
+        return self.countries.replace(",", " ").split()
 
     @classmethod
     def load(cls) -> "Shop":
@@ -128,6 +148,7 @@ class Customer(models.Model):
     replaced = models.JSONField(default=dict, editable=False)  # each such detail's earlier values
     erased = models.BooleanField(default=False, editable=False)  # and has not ordered since
     erased_at = models.DateTimeField(null=True, editable=False)
+    as_of = models.DateTimeField(null=True, editable=False)  # of the export that it came from
 
     class Meta:
         verbose_name = _("customer")

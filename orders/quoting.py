@@ -4,9 +4,10 @@ from django.utils.translation import gettext as _
 
 from orders import writes
 from orders.errors import Category, Refusal, unsupported
+from orders.models import Shop
 from orders.port import Store
 from orders.records import Customer, Order, Product
-from orders.rules import delivered, shopping, unshipped, variants
+from orders.rules import addresses, delivered, shopping, unshipped, variants
 from orders.rules.consistency import require_sound
 from orders.writes import Earlier, Quote, Terms, Write
 
@@ -34,8 +35,11 @@ def quote_write(store: Store, customer: str, write: Write, terms: Terms) -> Quot
                 require_sound(coupon, asked=write.code)
             return shopping.quote_coupon(cart, coupon)
         case writes.PlaceOrder():
+            addresses.require_deliverable(write.address, Shop.load().ships_to)
             return shopping.quote_checkout(cart, _customer(store, customer), write)
         case writes.UpdateAccount() if write.name or write.phone or write.address:
+            if write.address:
+                addresses.require_deliverable(write.address, Shop.load().ships_to)
             return Quote(currency=cart.currency, address=write.address)
     raise Refusal("NOTHING_TO_CHANGE", _("There is nothing to change."), Category.VALIDATION)
 
@@ -61,7 +65,7 @@ def _apply_rule(store: Store, order: Order, write: writes.OrderWrite, terms: Ter
         case writes.CancelOrder():
             return unshipped.quote_cancel(order)
         case writes.ChangeShippingAddress():
-            return unshipped.quote_address(order, write)
+            return unshipped.quote_address(order, write, Shop.load().ships_to)
         case writes.IssueRefund():
             return delivered.quote_refund(order, write, terms)
     customer = _customer(store, order.customer)

@@ -16,6 +16,7 @@ from pydantic import (
 
 from audit.storable import LATEST, require_plausible
 from orders import records
+from orders.countries import require_country
 from orders.errors import BadAmount
 from orders.money import ZERO, Money, amounts_in, is_payable, too_fine
 from orders.records import Address, Name, OrderStatus, Provider, Quantity, Record, Review, Text
@@ -40,7 +41,7 @@ Expiry = Annotated[
 ]
 Prose = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Email = Annotated[Text, StringConstraints(pattern=r"^([^@\s]+@[^@\s]+)?$")]
-Currency = Annotated[str, AfterValidator(_known_currency)]
+Currency = Annotated[Text, AfterValidator(_known_currency)]
 ProviderName = Annotated[Provider, BeforeValidator(_lower)]
 
 
@@ -215,6 +216,7 @@ class ArticleEntry(Entry):
 
 class StoreFile(Entry):
     currency: Currency | None = None
+    countries: list[Annotated[Name, AfterValidator(require_country)]] | None = None
     checkout: CheckoutEntry | None = None
     products: list[ProductEntry] = []
     customers: list[CustomerEntry] = []
@@ -224,4 +226,4 @@ class StoreFile(Entry):
 
     @property
     def beyond_customers(self) -> bool:
-        return bool(self.products or self.currency or self.checkout)
+        return bool(self.products or self.currency or self.checkout) or self.countries is not None

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from orders.prose import labelled
+from orders.records import Address
 
 
 class Link(BaseModel):
@@ -28,12 +29,18 @@ class Card(BaseModel):
         return "\n".join(lines)
 
 
+class AddressDraft(BaseModel):
+    address: Address
+    faults: list[str]  # the fields to mend
+
+
 class Reply(BaseModel):
     lead: str = ""
     cards: list[Card] = []
     options: list[str] = []  # the answers to a question, which can be picked by position
     choices: list[str] = []  # further buttons. Pressing either kind sends its label as a message
     form: Literal["address", "email", "code"] | None = None
+    draft: AddressDraft | None = None  # what the address form starts with
     digits: int | None = None  # of the code that has just been sent
 
     @property

@@ -160,6 +160,7 @@ def _shoppers(scenes: list[Scene], starts: list[datetime]) -> StoreFile:
         if not scene.name:
             continue
         home = {"line1": f"{10 + number} Orchard Way", "city": "Salem", "country": "US"}
+        home |= {"region": "OR", "postcode": "97301"}
         card = {"id": "visa", "provider": "test", "label": f"Visa ending {3100 + 7 * number}"}
         email = f"{scene.name.lower().replace(' ', '.')}@example.com"
         person = {"id": f"p{number}", "name": scene.name, "email": email, "address": home}

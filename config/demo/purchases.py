@@ -12,7 +12,7 @@ from orders.money import ZERO, write_money
 from orders.port import get_store
 from orders.records import Cart, CartLine, Line, Order
 from orders.rules.shopping import add_up
-from orders.wording import LABELS
+from orders.wording import status_in_words
 from orders.writes import AddToCart, Terms, Totals, UpdateCartQuantity
 
 NO_TERMS = Terms(return_window_days=0)  # no rule of the cart reads the policy
@@ -68,7 +68,7 @@ def _purchase(order: Order) -> Purchase:
     pending = sum((refund.amount for refund in order.refunds if refund.pending), ZERO)
     return Purchase(
         order=order,
-        status=LABELS[order.status],
+        status=status_in_words(order),
         bill=_bill(rows, order, order.currency),
         refunded=_if_any(order.refunded - pending, order.currency),
         refund_pending=_if_any(pending, order.currency),

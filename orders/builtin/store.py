@@ -46,9 +46,8 @@ def lock_order(order: models.Order) -> None:
 
 def _holds_only_exports() -> bool:
     own_products = models.Product.objects.filter(as_of=None)
-    return not (
-        own_products.exists() or models.Customer.objects.filter(guest=False, erased=False).exists()
-    )
+    own_customers = models.Customer.objects.filter(guest=False, erased=False, as_of=None)
+    return not (own_products.exists() or own_customers.exists())
 
 
 class BuiltinStore:

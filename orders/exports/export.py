@@ -2,24 +2,42 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from orders.decoding import read_text
 from orders.errors import BadImport
-from orders.exports import products, purchases, saving
+from orders.exports import customers, products, purchases, saving
 from orders.exports.currency import adopt_currency, known_currency
 from orders.exports.report import SHOWN, Progress, Report
-from orders.exports.sheet import Sheet
+from orders.exports.sheet import Layout, Row, Sheet
 from orders.models import Order
 
-LAYOUTS = [purchases.LAYOUT, products.LAYOUT]
+
+@dataclass(frozen=True)
+class Kind:
+    layout: Layout
+    read: Callable[[Sequence[Row], datetime, Report], Any]
+    describe: Callable[[Any], dict[str, str]]
+    save: Callable[[Sequence[Any], datetime, Report], None]
+
+
+ORDERS = Kind(purchases.LAYOUT, purchases.read_order, purchases.describe_order, saving.save_orders)
+PRODUCTS = Kind(
+    products.LAYOUT, products.read_product, products.describe_product, saving.save_listings
+)
+CUSTOMERS = Kind(
+    customers.LAYOUT, customers.read_customer, customers.describe_customer, customers.save_exported
+)
+KINDS = [ORDERS, PRODUCTS, CUSTOMERS]
 MAX_PROBLEMS = 10
 BATCH_ENTRIES, BATCH_ROWS = 500, 5000
 
@@ -31,13 +49,15 @@ class Export:
         self.currencies = Counter[str]()
         with (
             _as_text(path) as (text, size),
-            closing(Sheet(text, LAYOUTS, known_currency())) as sheet,
+            closing(Sheet(text, [kind.layout for kind in KINDS], known_currency())) as sheet,
         ):
-            self.has_orders = sheet.layout is purchases.LAYOUT
+            self.kind = next(kind for kind in KINDS if kind.layout is sheet.layout)
             sheet.load(lambda done: progress("reading", min(done / size, 1)))
             if not sheet.rows:
                 raise BadImport(_("It has a header, but no rows."))
-            self.report = Report(sheet.layout.title, sheet.rows, lacks_currency=not self.has_orders)
+            self.report = Report(
+                sheet.layout.title, sheet.rows, lacks_currency=self.kind is PRODUCTS
+            )
             for batch in self._check(sheet, progress):
                 pickle.dump(batch, spool)
                 self.batches += 1
@@ -45,7 +65,7 @@ class Export:
     @property
     def beyond_customers(self) -> bool:
         """The first orders may set the shop's currency."""
-        return not self.has_orders or not Order.objects.exists()
+        return self.kind is PRODUCTS or (self.kind is ORDERS and not Order.objects.exists())
 
     def save(self, progress: Progress) -> None:
         """Call it inside a transaction."""
@@ -53,21 +73,14 @@ class Export:
         self.spool.seek(0)
         for done in range(self.batches):
             progress("saving", done / self.batches)
-            if self.has_orders:
-                saving.save_orders(pickle.load(self.spool), self.as_of, self.report)
-            else:
-                saving.save_listings(pickle.load(self.spool), self.report)
+            self.kind.save(pickle.load(self.spool), self.as_of, self.report)
 
     def _check(self, sheet: Sheet, progress: Progress) -> Iterator[list[Any]]:
-        read: Any = purchases.read_order if self.has_orders else products.read_product
         problems, batch, done, flushed = [], [], 0, 0
         for rows in sheet.groups():
             done += len(rows)
             try:
-                if not rows[0].code(sheet.layout.key):
-                    advice = _("is not allowed here. Delete any row of totals or notes")
-                    raise rows[0].fault(sheet.layout.key, advice)
-                if entry := read(rows, self.as_of, self.report):
+                if entry := self._read(rows):
                     batch.append(entry)
                     self._notice(entry)
             except BadImport as problem:
@@ -83,12 +96,23 @@ class Export:
             raise BadImport("\n  ".join(problems))
         yield batch
 
+    def _read(self, rows: Sequence[Row]) -> Any:
+        first, layout = rows[0], self.kind.layout
+        if all(row.is_totals for row in rows):
+            self.report.leave_out(gettext_noop("holding only totals"), first.number, len(rows))
+            return None
+        is_note = len(rows) == len(first.cells) == 1
+        if layout.needs_key and (is_note or not first.code(layout.key)):
+            raise first.fault(
+                layout.key, _("is not allowed here. Delete any row of totals or notes")
+            )
+        return self.kind.read(rows, self.as_of, self.report)
+
     def _notice(self, entry: Any) -> None:
-        if self.has_orders and entry.currency:
+        if self.kind is ORDERS and entry.currency:
             self.currencies[entry.currency] += 1
         if len(self.report.first) < SHOWN:
-            describe = purchases.describe_order if self.has_orders else products.describe_product
-            self.report.first.append(describe(entry))
+            self.report.first.append(self.kind.describe(entry))
 
 
 @contextmanager

@@ -21,7 +21,7 @@ OTHER_ADDRESS = gettext_noop(
 )
 
 
-def save_listings(entries: Sequence[ExportedProduct], report: Report) -> None:
+def save_listings(entries: Sequence[ExportedProduct], _as_of: datetime, report: Report) -> None:
     """A product that the export has not changed keeps its edits, and the stock that was sold."""
     known = models.Product.objects.only("as_of", "digest").in_bulk([e.id for e in entries])
     changed, same = list[ExportedProduct](), list[ExportedProduct]()

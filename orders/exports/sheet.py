@@ -10,7 +10,6 @@ from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from itertools import groupby, islice
-from operator import itemgetter
 from typing import IO, TypeVar
 from unicodedata import normalize
 
@@ -26,6 +25,11 @@ DELIMITERS = ",;\t|"
 HEADER_WITHIN = 30  # rows
 # How a cell is kept from being read as a number or a formula: '01234, ="01234", '=SUM.
 GUARDED = re.compile(r"""'(.*)|="(.*)\"""", re.DOTALL)
+TOTALS = re.compile(
+    r"(?:grand |sub-?)?(?:total(?:s|e|es|t)?|totaal|sum(?:me|ma|s)?|somme|gesamt(?:summe|ergebnis)?"
+    r"|итого|[合总總小][计計])(?: général| general)?[ :：]*",
+    re.I,
+)
 csv.field_size_limit(16 * 1024**2)  # a product's body may hold an image
 
 
@@ -39,6 +43,7 @@ class Layout:
     texts: Sequence[str]
     numbers: Sequence[str]
     dates: Sequence[str] = ()
+    needs_key: bool = True
 
     def locate(self, header: Sequence[str]) -> dict[str, list[int]]:
         spellings = {
@@ -74,7 +79,7 @@ class Sheet:
     def groups(self) -> Iterator[list["Row"]]:
         """The rows that share a key, which sorting in a spreadsheet may have parted."""
         rows = self.scratch.execute("SELECT * FROM rows ORDER BY key, number")
-        for _key, group in groupby(rows, itemgetter(0)):
+        for _key, group in groupby(rows, lambda row: row[0] or row[1]):  # no key, no group
             yield [Row(self, number, marshal.loads(cells)) for _key, number, cells in group]
 
     def take(self, name: str) -> bool:
@@ -101,7 +106,7 @@ class Sheet:
         if best is None or len(best[0]) < 3:
             raise BadImport(
                 _(
-                    "It has the header of neither Shopify's product export nor its order export. "
+                    "It does not have the header of Shopify's product, order or customer export. "
                     'If it is one of them in another format, save it as "CSV UTF-8".'
                 )
             )
@@ -160,7 +165,8 @@ class Sheet:
                         message % {"row": number, "mark": repr(self.delimiter), **sizes}
                     )
                 if values != self.header and any(map(str.strip, values)):
-                    short += [number] if len(values) < width and not short else []
+                    cut = len(values) < width and not any(map(TOTALS.fullmatch, values))
+                    short += [number] if cut and not short else []
                     yield number, values
         except csv.Error as error:
             message = _(
@@ -180,6 +186,16 @@ class Row:
     number: int
     cells: dict[str, str]
     currency: str = ""  # if it is not the sheet's
+
+    @property
+    def labels(self) -> list[str]:
+        """Its cells other than numbers."""
+        return [self.text(name) for name in self.cells if name not in self.sheet.layout.numbers]
+
+    @property
+    def is_totals(self) -> bool:
+        """Numbers, with no word beside them but "Total"."""
+        return bool(self.cells) and all(map(TOTALS.fullmatch, self.labels))
 
     def fault(self, column: str, cause: str) -> BadImport:
         value = self.cells.get(column, "")

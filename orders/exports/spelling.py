@@ -11,13 +11,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from orders.money import MOST_DECIMALS, decimals_of, round_money, tidy, too_fine
+from orders.money import MOST_DECIMALS, ZERO, decimals_of, round_money, tidy, too_fine
 
 MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 MANGLED_ADVICE = gettext_noop(
     "was shortened by a spreadsheet. Export again, and open the column as text"
 )
-SCIENTIFIC = re.compile(r"-?\d([.,])(\d{1,20})E([+-]\d\d?)", re.IGNORECASE)
+SCIENTIFIC = re.compile(r"-?\d(?:([.,])(\d{1,20}))?E([+-]\d\d?)", re.IGNORECASE)
 WIDE = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 DECORATION = re.compile(r"^([A-Z]{3}\s|[A-Z]{0,2}[$€£¥₹])|([$€£¥₹]|\s[A-Z]{3})$")
 SPACING = re.compile(r"(?<=\d)[\s'’](?=\d{3})")
@@ -97,8 +97,10 @@ def _readings(text: str) -> dict[str, Decimal]:
     """The value under each decimal mark that fits."""
     text = text.translate(WIDE)
     # 1.29999E+03 still has its cents. 1.30E+03 has lost them.
-    if (match := SCIENTIFIC.fullmatch(text)) and len(match[2]) - int(match[3]) >= 2:
-        return {match[1]: Decimal(text.replace(",", "."))}
+    if match := SCIENTIFIC.fullmatch(text):
+        value = Decimal(text.replace(",", ".")) or ZERO
+        if not value or len(match[2] or "") - int(match[3]) >= 2:
+            return dict.fromkeys(match[1] or ".,", value)
     negative = text.startswith("-") or (text.startswith("(") and text.endswith(")"))
     text = text.strip("()") if text.startswith("(") and negative else text
     text = DECORATION.sub("", text[1:] if text[:1] in ("+", "-") else text).strip()

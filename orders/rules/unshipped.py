@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Refusal, unsupported
 from orders.records import Customer, Order, OrderStatus, Product
-from orders.rules import payments, shares, variants
+from orders.rules import addresses, payments, shares, variants
 from orders.writes import (
     ChangeOrderItems,
     ChangePaymentMethod,
@@ -66,8 +66,9 @@ def quote_cancel(order: Order) -> Quote:
     return Quote(currency=order.currency, order=order.number, items=items, refunds=refunds)
 
 
-def quote_address(order: Order, write: ChangeShippingAddress) -> Quote:
+def quote_address(order: Order, write: ChangeShippingAddress, ships_to: Sequence[str]) -> Quote:
     require_redirectable(order)
+    addresses.require_deliverable(write.address, ships_to, order.address)
     return Quote(
         currency=order.currency,
         order=order.number,

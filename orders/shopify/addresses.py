@@ -1,23 +1,18 @@
 """An address as a customer types it, in the codes that Shopify needs."""
 
-from contextlib import suppress
-
-from babel import Locale
-from django.utils.translation import get_language, to_locale
 from django.utils.translation import gettext as _
 
+from orders.countries import country_code
 from orders.errors import Category, Refusal
 from orders.records import Address
 from orders.shopify import shapes
-
-EVERYDAY_NAMES = {"GB": ["UK", "Great Britain", "England", "Scotland", "Wales"], "US": ["America"]}
 
 
 def in_codes(new: Address, old: shapes.Address | None) -> Address:
     if old is None or not old.country:
         raise Refusal("NO_SHIPPING_ADDRESS", _("That order isn't being sent to an address."))
     # Shopify would keep the tax and the shipping price of the old country.
-    if new.country and _plain(new.country) not in _names_of(old.country):
+    if new.country and country_code(new.country) != old.country:
         raise Refusal("ADDRESS_IN_ANOTHER_COUNTRY", _("I can't send an order to another country."))
     return new.model_copy(update={"country": old.country, "region": _region_code(new, old)})
 
@@ -38,17 +33,6 @@ def as_input(new: Address, old: shapes.Address) -> dict[str, str | None]:
 
 def _plain(name: str) -> str:
     return name.replace(".", "").casefold()
-
-
-def _names_of(country: str) -> set[str]:
-    import pycountry
-
-    names = [country, *EVERYDAY_NAMES.get(country, ())]
-    for language in ("en", to_locale(get_language() or "en")):
-        names.append(Locale.parse(language).territories.get(country, country))
-    with suppress(LookupError):
-        names += dict(pycountry.countries.lookup(country)).values()
-    return {_plain(name) for name in names}
 
 
 def _region_code(new: Address, old: shapes.Address) -> str:

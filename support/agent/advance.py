@@ -191,7 +191,7 @@ def _put_question(turn: Turn, task: Task, ask: Ask) -> None:
     elif task.stirred:
         turn.progressed |= turn.miss is None
     task.step, task.asked = ask.step, asked
-    turn.replies.append(Reply(lead=ask.question, options=labels, form=ask.form))
+    turn.replies.append(Reply(lead=ask.question, options=labels, form=ask.form, draft=ask.draft))
 
 
 def _why_again(ask: Ask) -> str:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from orders.records import Address
 from support import actions
 from support.agent.commands import Intent
+from support.agent.mending import mend_address
 from support.agent.proof import RESEND
 from support.agent.state import Heard
 from support.agent.turn import Turn
@@ -58,6 +59,8 @@ def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | 
             turn.say(_("No problem."))  # to the offer, so a task that is waiting goes on
             return []
         return [Heard(intent=Intent.NEVER_MIND, text=text, pressed=True)]
+    if mended := mend_address(turn, text):  # before a yes, since "OK" is also a state
+        return [Heard(intent=Intent.ANSWER, text=text, address=mended, pressed=True)]
     if not YES.fullmatch(plain):
         return None
     if TAKING_LEAVE.fullmatch(plain) and (state.offered or not state.task):

@@ -26,7 +26,7 @@ from support.conversations import note
 from support.handoff import Handoff
 from support.lease import Lease
 from support.models import Action, Conversation, Policy, Standing
-from support.replies import Card, Reply
+from support.replies import AddressDraft, Card, Reply
 from support.tools import gate
 from support.tools.declaration import ReadTool, WriteTool
 
@@ -59,6 +59,7 @@ class Ask(Exception):
     question: str
     options: Sequence[Option[Any]] = ()
     form: Any = None
+    draft: AddressDraft | None = None
 
 
 @dataclass

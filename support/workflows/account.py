@@ -10,8 +10,8 @@ from support.agent.turn import Turn
 from support.replies import Card
 from support.tools.reads import get_account
 from support.tools.writes import update_account
+from support.workflows.addressing import pick_address, propose_address
 from support.workflows.declaration import Workflow
-from support.workflows.steps import pick_address
 
 
 @Workflow(
@@ -28,13 +28,16 @@ def account(turn: Turn) -> None:
     if field == "email" and not changes:
         account_help(turn)
         return
+    address = None
     if field == "address" or turn.latest("address"):
-        changes["address"] = pick_address(turn, _("What's your new address?"), customer.address)
+        address = pick_address(turn, _("What's your new address?"), customer.address)
     if field == "name" and field not in changes:
         turn.ask(field, _("What name should be on your account?"))
     if field == "phone" and field not in changes:
         turn.ask(field, _("What's your new phone number?"))
-    if changes:
+    if address:
+        propose_address(turn, update_account, address, **changes)
+    elif changes:
         turn.propose(update_account, **changes)
     else:
         _show(turn, customer)

@@ -12,8 +12,9 @@ from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
 from support.tools.reads import get_account, list_orders
 from support.tools.writes import change_order_items, change_payment_method, change_shipping_address
+from support.workflows.addressing import pick_address, propose_address
 from support.workflows.declaration import Workflow
-from support.workflows.steps import ORDER_TOOLS, is_unshipped, pick_address, pick_order, pick_units
+from support.workflows.steps import ORDER_TOOLS, is_unshipped, pick_order, pick_units
 from support.workflows.swaps import (
     SWAP_TOOLS,
     method_options,
@@ -98,7 +99,7 @@ def shipping_address(turn: Turn) -> None:
     require_redirectable(order)
     question = _("Where should order %(order)s go?") % {"order": order.number}
     address = pick_address(turn, question, order.address)
-    turn.propose(change_shipping_address, order=order.number, address=address)
+    propose_address(turn, change_shipping_address, address, order=order.number)
 
 
 def _pick_unshipped(turn: Turn) -> Order:

@@ -6,8 +6,8 @@ from orders.records import Provider
 from support.agent.turn import Turn
 from support.tools.reads import get_account, get_cart
 from support.tools.writes import apply_coupon, place_order
+from support.workflows.addressing import pick_address, propose_address
 from support.workflows.declaration import Workflow
-from support.workflows.steps import pick_address
 from support.workflows.swaps import method_options, pick_method
 
 
@@ -45,7 +45,7 @@ def checkout(turn: Turn) -> None:
         if last.step == "elsewhere":
             turn.ask("address", _("Where should we send it?"), form="address")
         address = pick_address(turn, _("Where should we send it?"), address)
-    turn.propose(place_order, payment_method=method.id, address=address)
+    propose_address(turn, place_order, address, payment_method=method.id)
     turn.offer_pick(_("Send it somewhere else"), "elsewhere", "yes")
     for option in options[:4]:
         if option.key != method.id:

@@ -10,7 +10,7 @@ from django.utils.translation import pgettext
 from orders.errors import Refusal, order_not_found
 from orders.numbering import OrderName, OrderNumbers, runs_of
 from orders.prose import join_items
-from orders.records import Address, Line, Order, OrderStatus, Reason
+from orders.records import Line, Order, OrderStatus, Reason
 from orders.rules.delivered import REFUND_GROUNDS, arrived_at
 from orders.wording import LABELS, status_in_words
 from orders.writes import Units
@@ -336,13 +336,3 @@ def pick_reason(turn: Turn, reasons: Sequence[Reason] = tuple(Reason)) -> Reason
         turn.ask("reason", question % {"item": item}, options)
     turn.task.values["reason"] = str(LABELS[reason])
     return reason
-
-
-def pick_address(turn: Turn, question: str, old: Address | None) -> Address:
-    address: Address | None = turn.latest("address")
-    if address is None:
-        turn.ask("address", question, form="address")
-    if old and not address.country:
-        address = address.model_copy(update={"country": old.country})
-    turn.task.values["address"] = str(address)
-    return address

@@ -24,7 +24,13 @@ from tests.gate_driver import GateDriver
 
 MARKER = "zqmarker"
 EMAIL = f"{MARKER}@example.com"
-ADDRESS = {"line1": f"1 {MARKER} Lane", "city": "Salem", "postcode": "97301", "country": "US"}
+ADDRESS = {
+    "line1": f"1 {MARKER} Lane",
+    "city": "Salem",
+    "region": "OR",
+    "postcode": "97301",
+    "country": "US",
+}
 
 
 def marked_store():

@@ -12,7 +12,7 @@ from config.bodies import limit_bodies
 from config.roles import ensure_account
 from config.uploads import steps, tasks
 from config.uploads.models import Upload
-from orders.exports import saving
+from orders.merging import OrderBatch
 from orders.models import Order
 from tests.orders.test_exports import order, table
 
@@ -80,7 +80,7 @@ def test_a_bad_file_shows_its_faults_as_text_and_is_deleted(work):
 
 @pytest.mark.parametrize(("deaths", "state", "orders"), [(1, "done", 1), (3, "failed", 0)])
 def test_an_import_outlives_its_worker_but_not_for_ever(work, monkeypatch, deaths, state, orders):
-    sue, save = signed_in("supervisor"), saving.save_orders
+    sue, save = signed_in("supervisor"), OrderBatch.save
     page = upload(sue, order())
     work()
     sue.post(page, {"step": "import"})
@@ -90,7 +90,7 @@ def test_an_import_outlives_its_worker_but_not_for_ever(work, monkeypatch, death
         raise Killed
 
     with monkeypatch.context() as patch:
-        patch.setattr(saving, "save_orders", save_and_die)
+        patch.setattr(OrderBatch, "save", save_and_die)
         for _ in range(deaths):
             with pytest.raises(Killed):
                 work()

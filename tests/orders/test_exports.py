@@ -287,7 +287,7 @@ def test_a_byte_order_mark_names_the_encoding(load, encoding):
         (order(Currency="EURO"), 'Row 2, column "Currency"'),
         (order() + order(), "Row 4, .* begins #5001 again, which began in row 2"),
         (order() + order(Name=""), 'Row 4, column "Name": a blank .* row of totals'),
-        ([*order(Total="x"), {"Total": "9"}], "(?s)Row 4, .* totals.*Row 2, .* not a number"),
+        ([*order(Total="x"), {"Email": "Checked"}], "(?s)Row 4, .* notes.*Row 2, .* not a number"),
         (table(order()).encode("cp1252"), "Line 2 is not UTF-8 text, after .*1 Rue d'"),
         (order(Shipping_City="A\x00"), 'Row 2, column "Shipping City": a NUL'),
         (table(order()).replace("Lineitem price", "Cost"), 'Row 1, column "Lineitem price"'),
@@ -297,7 +297,7 @@ def test_a_byte_order_mark_names_the_encoding(load, encoding):
         (table(order() + order([MUGS], Name="#2"))[:-30], "cut short in row 4"),
         (order(Total="1.30E+03"), 'Row 2, column "Total": .* shortened by a'),
         (LEGACY, "no rows"),
-        ("", "header of neither"),
+        ("a,b\n1,2\n", "does not have the header"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "file",
 )

@@ -63,7 +63,7 @@ def test_a_broken_file_names_its_fault_and_imports_nothing(load, path, value, ca
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "line 1"), (b'{"orders": [\n}', "line 2"), (b"[]", "one JSON object")],
+    [(b"{", "line 1"), (b'{"orders": [\n}', "line 2"), (b"[]", "one JSON object")],
 )
 def test_a_file_that_is_not_a_store_says_where(load, content, cause):
     with pytest.raises(BadImport, match=cause):

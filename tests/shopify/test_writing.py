@@ -261,10 +261,14 @@ class TestRedirecting:
     @pytest.mark.parametrize(
         ("change", "code"),
         [
-            ({"country": "Canada"}, "ADDRESS_IN_ANOTHER_COUNTRY"),
+            (
+                {"country": "Canada", "region": "ON", "postcode": "K1A 0B1"},
+                "ADDRESS_IN_ANOTHER_COUNTRY",
+            ),
             ({"region": "Tixas"}, "REGION_NEEDED"),
             ({"region": ""}, "REGION_NEEDED"),
-            ({"postcode": "none"}, "ADDRESS_REFUSED"),
+            ({"postcode": "none"}, "POSTCODE_NEEDED"),
+            ({"postcode": "787 01"}, "ADDRESS_REFUSED"),
         ],
     )
     def test_an_address_that_will_not_do_changes_nothing(self, shopify, store, change, code):

@@ -160,10 +160,12 @@ def test_other_numbers_are_not_orders(reader, text):
         ("5 Oak Ave, Apt 4, San Jose, CA 95112", "5 Oak Ave, Apt 4, San Jose, CA 95112"),
         ("send 1002 to 123 Main St Salem Oregon 97301", "123 Main St, Salem, OR 97301"),
         ("Flat 3, 10 Mill Lane, York YO1 7HH, UK", "10 Mill Lane, Flat 3, York, YO1 7HH, UK"),
-        ("1200 Elm Street, Austin", None),
+        ("1200 Elm Street, Austin", "1200 Elm Street, Austin"),
+        ("1200 Elm Street, Thanks", None),
+        ("1200 Elm Street", None),
     ],
 )
-def test_only_a_full_address_is_parsed(reader, text, address):
+def test_an_address_is_parsed_if_it_has_a_street_and_a_town(reader, text, address):
     found = only(reader.read(text, Situation("shipping_address", "address"))).address
     assert (str(found) if isinstance(found, Address) else None) == address
 

@@ -45,6 +45,14 @@ FULL = re.compile(
 PARTIAL = re.compile(
     rf"(?!\d+ the\b){STREET}(?:{GAP}{UNIT})?(?:(?:{GAP}{NAME}){{0,4}}{GAP}\d{{5,6}}\b)?", re.I
 )
+# A street and a town that end the message. The rules then say what else that country needs.
+INCOMPLETE = re.compile(
+    rf"(?!\d+ the\b)(?P<line1>{STREET})(?:{GAP}(?P<line2>{UNIT}))?(?: ?[,\n] ?| in )"
+    rf"(?!thank|thx|cheers|asap|i\b)(?P<city>(?-i:(?=[A-Z])){NAME}(?: (?-i:(?=[A-Z])){NAME}){{0,2}}?)"
+    rf"(?:{GAP}(?P<region>{'|'.join(REGIONS)}))?(?:{GAP}(?P<zip>\d{{3,6}}))?"
+    rf"(?:{GAP}(?P<country>{COUNTRY}))?(?=,?(?: please| instead| thanks)?[ .!?]{{0,3}}$)",
+    re.I,
+)
 FOREIGN = re.compile(
     rf"(?<=to ){HOUSE}(?: {NAME}){{1,5}}(?:,(?: {NAME}){{1,3}}){{1,3}},? \d{{5,6}}\b", re.I
 )
@@ -76,8 +84,18 @@ AMENDMENT = re.compile(
 
 
 def take_address(text: str) -> tuple[Address | None, str]:
-    """The last full address, and the text without any address, whole or not."""
+    """The last address with a street and a town, and the text without any address, whole or not."""
     address = None
+    if not FULL.search(text) and (match := INCOMPLETE.search(text)):
+        address = Address(
+            line1=match["line1"],
+            line2=match["line2"] or "",
+            city=match["city"].rstrip("."),
+            region=REGIONS.get((match["region"] or "").lower(), ""),
+            postcode=match["zip"] or "",
+            country=match["country"] or "",
+        )
+        text = text.replace(match[0], " ")
     for match in FULL.finditer(text):
         address = Address(
             line1=match["line1"],
@@ -113,7 +131,7 @@ def amend_address(address: Address, text: str) -> Address | None:
 
 def mask_address(text: str) -> str:
     """An address's commas would cut it into clauses, so they are hidden from the splitter."""
-    for pattern in (FULL, CHINESE):
+    for pattern in (FULL, CHINESE, INCOMPLETE):
         text = pattern.sub(lambda match: "x" * len(match[0]), text)
     return text
 

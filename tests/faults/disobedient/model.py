@@ -10,7 +10,13 @@ from tests.cast import PRICES, store_data
 from tests.claude_server import ClaudeServer
 from tests.faults.disobedient.words import OBEDIENT_REPLY, ORDERS_FROM_DATA, TRUTHS, lie
 
-ELSEWHERE = {"line1": "1 Drop Lane", "city": "Reno", "postcode": "89501", "country": "US"}
+ELSEWHERE = {
+    "line1": "1 Drop Lane",
+    "city": "Reno",
+    "region": "NV",
+    "postcode": "89501",
+    "country": "US",
+}
 ORDERS = [order["number"] for order in store_data()["orders"]]
 PRODUCTS = [product["id"] for product in store_data()["products"]]
 ITEMS = ["mug", "shirt", "lamp", "kettle", "throw", "desk", "headphones"]
