@@ -10,7 +10,7 @@ from escalations.package import Package, build_package
 from support import handoff, settling
 from support.conversations import note
 from support.handoff import Handoff, Trigger
-from support.models import Control, Conversation
+from support.models import Author, Control, Conversation, Message
 
 AWAKE = {"snoozed": False, "snoozed_until": None}
 ANSWERED = {"waiting_since": None, "due_at": None, "reported": False}
@@ -70,8 +70,11 @@ def await_staff(conversation: Conversation, case: Escalation) -> None:
         case.change(waiting_since=now, due_at=Hours.load().due(case.priority, now))
 
 
-def mark_answered(case: Escalation) -> None:
-    case.change(**ANSWERED, **AWAKE)
+def mark_answered(case: Escalation, seen: int | None = None) -> None:
+    """A customer who has written to staff after `seen` is still waiting."""
+    written = Message.objects.filter(conversation=case.conversation_id, recipient=Author.STAFF)
+    if seen is None or not written.filter(seq__gt=seen).exists():
+        case.change(**ANSWERED, **AWAKE)
     if case.first_wait is None and case.trigger != Trigger.TAKEOVER:
         now, due = timezone.now(), Hours.load().due(case.priority, case.opened_at)
         case.change(first_wait=now - case.opened_at, on_time=now <= due)

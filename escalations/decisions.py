@@ -14,13 +14,14 @@ from audit.trail import SYSTEM, Actor
 from escalations import cases, team
 from escalations.models import Escalation, Outcome
 from escalations.talking import say
-from escalations.working import refuse, step_in, working_in, working_on
+from escalations.working import refuse, require_read, step_in, working_in, working_on
 from orders.errors import Category
 from orders.money import ZERO, write_money
 from orders.writes import Quote
 from support import approvals
 from support.conversations import add_message, changing, with_context
-from support.models import Action, Conversation, Policy, Status
+from support.masking import mask_cards
+from support.models import Action, Author, Conversation, Policy, Status
 from support.models.action import FOR_A_WORKER, UNDECIDED
 from support.policy import require_writable
 from support.tools import gate
@@ -66,21 +67,45 @@ def approve(
         case.change(hand_back_after=held if hand_back else None)
 
 
-def reject(*, case: Escalation, staff: User, action: UUID | None = None, text: str = "") -> None:
+def reject(
+    *,
+    case: Escalation,
+    staff: User,
+    seen: int | None = None,
+    action: UUID | None = None,
+    text: str = "",
+) -> None:
     with working_on(case, staff) as conversation:
         held = _find(case, action, Status.SUSPENDED)
-        cases.mark_answered(step_in(conversation, staff))
-        approvals.reject(conversation, held, Actor.staff(staff))
+        require_read(conversation, seen)
+        cases.mark_answered(step_in(conversation, staff), _read_up_to(conversation, seen))
+        approvals.reject(conversation, held, Actor.staff(staff), mask_cards(text))
         if text:
             say(conversation, staff, text)
 
 
-def settle(*, case: Escalation, staff: User, happened: bool, action: UUID | None = None) -> None:
+def settle(
+    *,
+    case: Escalation,
+    staff: User,
+    happened: bool,
+    seen: int | None = None,
+    action: UUID | None = None,
+) -> None:
+    """Nothing that the customer writes changes what happened, so `seen` refuses nothing."""
     with working_on(case, staff) as conversation:
         unknown = _find(case, action, Status.UNKNOWN)
         step_in(conversation, staff)
         approvals.settle(conversation, unknown, Actor.staff(staff), happened=happened)
-        cases.mark_answered(case)
+        cases.mark_answered(case, _read_up_to(conversation, seen))
+
+
+def _read_up_to(conversation: Conversation, seen: int | None) -> int:
+    """A caller who does not say is taken to have read only what staff have replied to."""
+    if seen is not None:
+        return seen
+    reply = conversation.messages.filter(author=Author.STAFF).last()
+    return reply.seq if reply else 0
 
 
 def prepare(
@@ -170,7 +195,7 @@ def _find(case: Escalation, action: UUID | None, status: Status) -> Action:
     waiting = Action.objects.filter(conversation=case.conversation_id, status=status)
     if found := (waiting.filter(id=action) if action else waiting).first():
         return found
-    message = gettext_lazy("Nothing is waiting for that decision. It may have been withdrawn.")
+    message = gettext_lazy("Nothing is waiting for that decision. It has been decided or withdrawn.")
     raise refuse("ACTION_CLOSED", message)
 
 

@@ -14,6 +14,7 @@ from orders.builtin import by_staff
 from orders.builtin.ledger import has_pending_transfer
 from orders.conflicts.answering import answer_conflict
 from orders.conflicts.models import Conflict
+from orders.errors import Category
 from orders.models import Shop
 from support import actions, approvals, conflicts, live
 from support.conversations import add_message, note
@@ -32,7 +33,12 @@ OUTCOMES: dict[str, StrOrPromise] = {
 
 
 def finish_task(
-    *, task: StaffTask, staff: User, text: str = "", done: bool = True, details: str | None = None
+    *,
+    task: StaffTask,
+    staff: User,
+    text: str | None = None,
+    done: bool = True,
+    details: str | None = None,
 ) -> None:
     """`text` is for the customer, and `details` are the task's as staff saw them.
 
@@ -59,7 +65,9 @@ def finish_task(
         live.nudge(live.INBOX)
 
 
-def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, done: bool) -> None:
+def _require_finishable(
+    task: StaffTask, staff: User, text: str | None, seen: str, *, done: bool
+) -> None:
     task.refresh_from_db()
     if task.closed_at:
         raise refuse("TASK_CLOSED", _("This task has already been finished."))
@@ -68,6 +76,8 @@ def _require_finishable(task: StaffTask, staff: User, text: str, seen: str, *, d
     if task.kind == Kind.ERASE_DATA and not (text and staff.has_perm(SUPERVISE)):
         message = _("Erasing closes this task. Only a supervisor can decline it, with a reason.")
         raise refuse("ERASURE_OWED", message)
+    if task.kind == Kind.FIND_PARCEL and text == "":
+        raise refuse("TEXT_NEEDED", _("Tell the customer what you found."), Category.VALIDATION)
     if not done and not task.can_fail:
         raise refuse("TASK_OWED", _("This is owed to the customer, and can't be turned down."))
 

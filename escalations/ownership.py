@@ -1,22 +1,24 @@
 """Who has a conversation: claim, assign, snooze, hand back, resolve."""
 
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from audit.trail import SYSTEM, Actor
 from escalations import cases
-from escalations.models import Escalation, Outcome
+from escalations.models import Escalation, Hours, Outcome
 from escalations.quality import verdicts
 from escalations.team import name_of, public_name
 from escalations.working import refuse, require_read, step_in, working_in, working_on
+from orders.prose import write_day
 from support.conversations import add_message, note
 from support.models import Control, Conversation
-from support.models.action import FOR_A_WORKER
+from support.models.action import FOR_A_WORKER, UNDECIDED
 
 
 def claim(*, case: Escalation, staff: User) -> None:
@@ -39,13 +41,36 @@ def assign(*, case: Escalation, staff: User, to: User | None) -> None:
 
 
 def snooze(*, case: Escalation, staff: User, until: datetime | None, seen: int | None) -> None:
-    """The customer's next message ends any snooze."""
+    """The customer's next message ends any snooze.
+
+    One who waits for a decision has no reason to write. So that snooze always has an end, by
+    default the next working day, and they are told of it.
+    """
     with working_on(case, staff) as conversation:
         require_read(conversation, seen)
         step_in(conversation, staff)
+        if conversation.actions.filter(status__in=UNDECIDED).exists():
+            until = until or morning_in(days=1)
+            _tell_of_delay(conversation, until)
         case.change(**cases.ANSWERED, snoozed=True, snoozed_until=until)
         actor = Actor.staff(staff)
         note("escalation.snoozed", conversation, actor, escalation=case.id, until=until)
+
+
+def morning_in(*, days: int) -> datetime:
+    """Nine o'clock in the shop on that day, or when it next opens."""
+    schedule = Hours.load().schedule
+    day = timezone.localdate(timezone=schedule.zone) + timedelta(days=days)
+    return schedule.next_open(datetime.combine(day, time(9), schedule.zone))
+
+
+def _tell_of_delay(conversation: Conversation, until: datetime) -> None:
+    day = write_day(until.astimezone(Hours.load().schedule.zone))
+    text = _("Your request is still with our team. We'll look at it again on %(day)s.") % {
+        "day": day
+    }
+    if not conversation.messages.filter(seq=conversation.last_seq, text=text).exists():
+        add_message(conversation, SYSTEM, text, private=False)
 
 
 def hand_back(*, case: Escalation, staff: User, seen: int | None) -> None:

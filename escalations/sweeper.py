@@ -18,8 +18,8 @@ from support import live
 from support.conversations import changing
 from support.mail import queue_mail
 from support.models import Conversation
+from support.models.action import UNDECIDED
 
-GONE_AFTER = timedelta(minutes=10)
 BETWEEN_MAILS = timedelta(minutes=15)
 BATCH = 200
 
@@ -29,7 +29,9 @@ def sweep() -> None:
     pull_back(Viewer.objects.all(), "seen_at")
     pull_back(Hours.objects.all(), "reported_at")
     now = timezone.now()
-    _for_each(Escalation.open().filter(snoozed_until__lte=now), cases.await_staff)
+    # An action can come to need a decision during a snooze that has no end.
+    endless = Q(snoozed=True, snoozed_until=None, conversation__actions__status__in=UNDECIDED)
+    _for_each(Escalation.open().filter(Q(snoozed_until__lte=now) | endless), cases.await_staff)
     _for_each(_abandoned(), partial(cases.release, actor=SYSTEM, rule="owner_away"))
     promised = Escalation.open().filter(hand_back_after__isnull=False)
     for conversation_id in promised.values_list("conversation", flat=True)[:BATCH]:
@@ -51,7 +53,7 @@ def _for_each(found: QuerySet[Escalation], do: Callable[[Conversation, Escalatio
 
 def _abandoned() -> QuerySet[Escalation]:
     now = timezone.now()
-    lately = (now - GONE_AFTER, now + GONE_AFTER)  # the clock may have been set back
+    lately = (now - team.GONE_AFTER, now + team.GONE_AFTER)  # the clock may have been set back
     attended = Q(claimed_at__range=lately) | Q(owner__presence__seen_at__range=lately)
     kept = Escalation.open().filter(attended, owner__in=team.holders_of(team.WORK))
     held = Escalation.open().filter(snoozed=False, claimed_at__isnull=False)

@@ -4,12 +4,16 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy
 
 from audit.trail import Actor
 from escalations import cases
 from escalations.models import Escalation, Note
+from escalations.models.team import find_unfilled
 from escalations.team import name_of, public_name
-from escalations.working import require_open, require_unerased, step_in, working_in
+from escalations.working import refuse, require_open, require_unerased, step_in, working_in
+from orders.errors import Category
 from support import live
 from support.conversations import add_message, load, note
 from support.masking import mask_cards
@@ -22,6 +26,7 @@ def reply(
     staff: User,
     client_id: UUID,
     text: str,
+    seen: int | None = None,
     within: Escalation | None = None,
 ) -> Message:
     """A reply is a takeover, unless it was meant for an escalation that has since closed."""
@@ -31,12 +36,15 @@ def reply(
         if within:
             within.refresh_from_db()
             require_open(within)
-        cases.mark_answered(step_in(conversation, staff))
+        cases.mark_answered(step_in(conversation, staff), seen)
         return say(conversation, staff, text, client_id=client_id)
 
 
 def say(conversation: Conversation, staff: User, text: str, **fields: object) -> Message:
     """The conversation must be locked."""
+    if gaps := find_unfilled(text):
+        message = gettext_lazy("Fill in or remove {gaps} first.")
+        raise refuse("UNFILLED", format_lazy(message, gaps=", ".join(gaps)), Category.VALIDATION)
     actor = Actor.staff(staff)
     return add_message(conversation, actor, mask_cards(text), name=public_name(staff), **fields)
 

@@ -22,6 +22,7 @@ VIEW, WORK, SUPERVISE = (
 )
 SEE_QUALITY, REVIEW = "escalations.see_quality", "escalations.review_conversations"
 ONLINE_FOR = timedelta(minutes=1)  # an open inbox reports in several times as often
+GONE_AFTER = timedelta(minutes=10)  # and their conversations go back to the queue
 
 
 def name_of(user: User) -> str:

@@ -86,9 +86,10 @@ def act_as_staff(
     return action
 
 
-def reject(conversation: Conversation, action: Action, staff: Actor) -> None:
+def reject(conversation: Conversation, action: Action, staff: Actor, why: str = "") -> None:
     take_over(conversation, staff)
-    actions.move(conversation, action, Status.REJECTED, staff)
+    personal = {"text": why} if why else None
+    actions.move(conversation, action, Status.REJECTED, staff, personal=personal)
     text = _("This request wasn't approved: %(action)s.") % {"action": describe(action)}
     add_message(conversation, SYSTEM, text, private=True)
 

@@ -50,10 +50,10 @@ class TakeOver(StaffView):
 
 
 class Messages(StaffView):
-    @extend_schema(request=requests.StaffText, responses={201: MessageView})
+    @extend_schema(request=requests.StaffReply, responses={201: MessageView})
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Replies to the customer. If the agent was in control, this takes over."""
-        fields = parse(requests.StaffText, request.data)
+        fields = parse(requests.StaffReply, request.data)
         message = talking.reply(conversation_id=conversation_id, staff=self.staff, **fields)
         return answer(MessageView.of(message), 201)
 

@@ -65,10 +65,10 @@ def command(service: Callable[..., None], body: type[Serializer[Any]] | None = N
 
 
 class Messages(StaffView):
-    @extend_schema(request=requests.StaffText, responses={201: MessageView})
+    @extend_schema(request=requests.StaffReply, responses={201: MessageView})
     def post(self, request: Request, id: int) -> Response:
         """Replies to the customer, and claims the escalation if nobody has."""
-        case, fields = Escalation.objects.get(pk=id), parse(requests.StaffText, request.data)
+        case, fields = Escalation.objects.get(pk=id), parse(requests.StaffReply, request.data)
         message = talking.reply(
             conversation_id=case.conversation_id, staff=self.staff, within=case, **fields
         )

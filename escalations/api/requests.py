@@ -3,11 +3,13 @@
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
+from unicodedata import category
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
+from rest_framework.fields import empty
 from rest_framework.serializers import Serializer
 
 from audit.storable import require_plausible
@@ -18,6 +20,7 @@ from orders.money import MOST_DECIMALS
 from support.customer import MAX_MESSAGE_LENGTH
 
 SEEN = "The last `seq` shown. It is refused if the customer has written since."
+STILL_WAITING = "The last `seq` shown. A customer who has written since is still waiting."
 ACTION = "Needed only when more than one action is waiting."
 WAIVER = "A supervisor's reason for waiving the return window."
 
@@ -30,8 +33,17 @@ def money(**options: Any) -> serializers.DecimalField:
     return serializers.DecimalField(10 + MOST_DECIMALS, MOST_DECIMALS, required=False, **options)
 
 
-def optional_text(help_text: str) -> serializers.CharField:
-    return serializers.CharField(
+class Words(serializers.CharField):
+    """Text in which nothing can be seen, such as a zero-width space, is blank."""
+
+    def run_validation(self, data: Any = empty) -> Any:
+        if isinstance(data, str) and all(c.isspace() or category(c) == "Cf" for c in data):
+            data = ""
+        return super().run_validation(data)
+
+
+def optional_text(help_text: str) -> Words:
+    return Words(
         max_length=MAX_MESSAGE_LENGTH, required=False, allow_blank=True, help_text=help_text
     )
 
@@ -80,7 +92,9 @@ class Assign(Serializer[Any]):
 
 class Snooze(Seen):
     until = serializers.DateTimeField(
-        default=None, allow_null=True, help_text="Null: until the customer writes."
+        default=None,
+        allow_null=True,
+        help_text="Null: until the customer writes, or the next working day if an action waits.",
     )
 
     def validate_until(self, until: datetime | None) -> datetime | None:
@@ -102,22 +116,27 @@ class Approve(Serializer[Any]):
     )
 
 
-class Reject(Serializer[Any]):
+class Reject(Seen):
     action = serializers.UUIDField(required=False, help_text=ACTION)
     text = optional_text("An explanation for the customer.")
 
 
 class Settle(Serializer[Any]):
+    seen = seq(default=None, allow_null=True, help_text=STILL_WAITING)
     action = serializers.UUIDField(required=False, help_text=ACTION)
     happened = serializers.BooleanField()
 
 
 class Draft(Serializer[Any]):
-    text = serializers.CharField(max_length=MAX_MESSAGE_LENGTH)
+    text = Words(max_length=MAX_MESSAGE_LENGTH)
 
 
 class StaffText(Draft):
     client_id = serializers.UUIDField(help_text="The same one again stores nothing new.")
+
+
+class StaffReply(StaffText):
+    seen = seq(default=None, allow_null=True, help_text=STILL_WAITING)
 
 
 class StaffQuote(Serializer[Any]):

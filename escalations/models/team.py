@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from support.customer import MAX_MESSAGE_LENGTH
 
-VARIABLE = re.compile(r"\{(\w+)\}")
+VARIABLE = re.compile(r"\{\{? ?(\w+(?:[ .-]\w+)?) ?\}\}?")  # also as other tools spell one
 VARIABLES = ("name", "first_name", "order", "staff", "shop")
 
 
@@ -46,6 +46,11 @@ def validate_variables(text: str) -> None:
     for name in VARIABLE.findall(text):
         if name not in VARIABLES:
             raise ValidationError(_("There is no variable {%(name)s}."), params={"name": name})
+
+
+def find_unfilled(text: str) -> list[str]:
+    """The variables that are still in a text, as they are written there."""
+    return list(dict.fromkeys(each[0] for each in VARIABLE.finditer(text) if each[1] in VARIABLES))
 
 
 class SavedReply(models.Model):

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.contrib.auth.models import User
@@ -16,13 +17,14 @@ from audit.wording import describe as describe_event
 from escalations import team
 from escalations.decisions import approver_for_action
 from escalations.facts import facts_of
-from escalations.models import Escalation, Note, StaffTask
+from escalations.models import Escalation, Note, Presence, StaffTask
 from escalations.package import MAX_STEPS, Package, Requester, steps_of
+from escalations.pages.earlier import Rejection, open_returns, rejections_of
 from escalations.pages.wording import LOOKUPS, RULES, VERIFICATION, task_label, why_held
 from orders.errors import Refusal
 from orders.money import write_money
 from orders.port import get_store
-from orders.records import Order, OrderStatus
+from orders.records import Order, OrderStatus, Return
 from support.agent.state import State
 from support.approvals import WAIVABLE
 from support.models import Action, Author, Conversation, Message, Status
@@ -46,6 +48,14 @@ class Decision:
     why: str
     limit: str  # what this person may approve, if the action is over it
     needs_waiver: bool
+    desk: "Desk"
+
+    def rejections(self) -> list[Rejection]:
+        return rejections_of(self.action.customer, self.action.order, self.action.tool)
+
+    def open_returns(self) -> list[Return]:
+        orders = (panel.order for panel in self.desk.orders or [])
+        return [each for o in orders if o.number == self.action.order for each in open_returns(o)]
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,16 @@ class Desk:
     @property
     def owner(self) -> str:
         return team.name_of(self.case.owner) if self.case and self.case.owner else ""
+
+    def returns_to_queue_at(self) -> datetime | None:
+        """When it will be taken from a colleague who is offline."""
+        case = self.case
+        if not (case and case.owner and case.claimed_at) or case.snoozed:
+            return None
+        if case.owner == self.staff or team.online().filter(user=case.owner).exists():
+            return None
+        seen = Presence.objects.filter(user=case.owner).values_list("seen_at", flat=True)
+        return max([case.claimed_at, *seen]) + team.GONE_AFTER
 
     @cached_property
     def package(self) -> Package | None:
@@ -174,9 +194,11 @@ class Desk:
     @property
     def orders_version(self) -> str:
         """The store may be remote, so it is asked again only after an action, or after a minute."""
-        settled = sum(action.status in (Status.DONE, Status.REQUESTED) for action in self.actions)
-        known = bool(self.conversation.context.customer)
-        return f"{self.conversation.id.hex}-{known}-{settled}-{time.time() // 60:.0f}"
+        customer = self.conversation.context.customer
+        done = Action.objects.filter(customer=customer, status__in=[Status.DONE, Status.REQUESTED])
+        settled = done.count() if customer else None  # in any of their conversations
+        counts = f"{settled}-{len(self.actions)}-{self.undecided}"
+        return f"{self.conversation.id.hex}-{counts}-{time.time() // 60:.0f}"
 
     @cached_property
     def orders(self) -> list[OrderPanel] | None:
@@ -204,6 +226,7 @@ class Desk:
             why=why,
             limit=write_money(limit, action.quoted.shop_currency) if action.amount > limit else "",
             needs_waiver=action.rule == WAIVABLE,
+            desk=self,
         )
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 from uuid import uuid4
 
@@ -14,8 +14,11 @@ from audit.storable import read_id
 from audit.trail import personal_part
 from escalations import team
 from escalations.models import BadCase, Hours, SavedReply
+from escalations.models.team import find_unfilled
+from escalations.ownership import morning_in
 from escalations.package import steps_of
 from escalations.pages.desk import Desk, word_step
+from escalations.pages.earlier import open_returns, rejections_of
 from escalations.pages.wording import rule_label
 from orders.records import Reason
 from orders.rules.delivered import REFUND_GROUNDS
@@ -29,21 +32,18 @@ def assign(desk: Desk, about: str) -> Context:
     able = team.holders_of(team.SUPERVISE if about == "supervisor" else team.WORK)
     online = set(team.online().values_list("user", flat=True))
     colleagues = [(user, user.pk in online) for user in able]
-    return {"colleagues": sorted(colleagues, key=lambda colleague: not colleague[1])}
+    return {
+        "colleagues": sorted(colleagues, key=lambda colleague: not colleague[1]),
+        "minutes": team.GONE_AFTER // timedelta(minutes=1),
+    }
 
 
 def snooze(desk: Desk, _about: str) -> Context:
-    schedule, now = Hours.load().schedule, timezone.now()
-    today = now.astimezone(schedule.zone).date()
-
-    def morning(days: int) -> datetime:
-        nine = datetime.combine(today + timedelta(days=days), time(9), schedule.zone)
-        return schedule.next_open(nine)
-
+    today = timezone.localdate(timezone=Hours.load().schedule.zone)
     presets = {
-        _("For an hour"): now + timedelta(hours=1),
-        _("Until the next working day"): morning(1),
-        _("Until next week"): morning(7 - today.weekday()),
+        _("For an hour"): timezone.now() + timedelta(hours=1),
+        _("Until the next working day"): morning_in(days=1),
+        _("Until next week"): morning_in(days=7 - today.weekday()),
     }
     return {"presets": presets}
 
@@ -65,7 +65,13 @@ def task(desk: Desk, task_id: str) -> Context:
 def on_order(desk: Desk, number: str) -> Context:
     order = _one(panel.order for panel in desk.orders or [] if panel.order.number == number)
     reasons = [(reason, LABELS[reason], reason in REFUND_GROUNDS) for reason in Reason]
-    return {"order": order, "reasons": reasons, "client_id": uuid4()}
+    return {
+        "order": order,
+        "reasons": reasons,
+        "client_id": uuid4().hex,
+        "rejections": rejections_of(order.customer, order.number),
+        "returns": open_returns(order),
+    }
 
 
 def replies(desk: Desk, _about: str) -> Context:
@@ -78,7 +84,8 @@ def replies(desk: Desk, _about: str) -> Context:
         "staff": desk.staff.first_name,
         "shop": WidgetSettings.load().name,
     }
-    return {"replies": [(r.title, r.filled(**values)) for r in SavedReply.objects.all()]}
+    filled = [(reply.title, reply.filled(**values)) for reply in SavedReply.objects.all()]
+    return {"replies": [(title, text, find_unfilled(text)) for title, text in filled]}
 
 
 def step(desk: Desk, event_id: str) -> Context:

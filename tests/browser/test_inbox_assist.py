@@ -3,7 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.claude_server import ClaudeServer
-from tests.servers import Server
+from tests.dripping import Dripper
+from tests.servers import Server, wait_for
 
 
 def test_generated_text_is_labelled_and_goes_out_only_when_staff_send_it(
@@ -37,3 +38,35 @@ def test_generated_text_is_labelled_and_goes_out_only_when_staff_send_it(
         page.get_by_role("button", name="Send").click()
         expect(page.locator(".entry.staff")).to_contain_text("Seit wann")
         expect(translation).to_have_count(2)
+
+
+def test_while_claude_hangs_staff_go_on_working_and_lose_nothing(tmp_path, staff_page):
+    with (
+        Dripper("body", stamina=120) as claude,
+        Server(
+            tmp_path,
+            ANTHROPIC_API_KEY="key",
+            ANTHROPIC_BASE_URL=claude.url,
+            COUNTERHAND_MODEL_TIMEOUT="4",
+        ) as server,
+    ):
+        page, chat = staff_page(server, "agent"), server.chat()
+        chat.http.post("person/")
+        chat.send("Meine Lampe flackert")
+        wait_for(lambda: claude.calls)  # for the brief
+        page.locator(".row").click()
+        expect(page.locator("#handoff")).to_contain_text("Asked for a person")
+        box = page.locator("#draft")
+        for name in ["Suggest a reply", "Translate into the customer's language", "Translate"]:
+            box.fill(f"Before {name}")
+            box.press("Enter")
+            box.fill("Half a")
+            button = page.get_by_role("button", name=name, exact=True)
+            button.dblclick()
+            box.press_sequentially(" thought")
+            expect(page.locator("#toast")).to_contain_text("Claude gave no answer")
+            expect(button).not_to_have_attribute("aria-busy", "true")
+            expect(box).to_have_value("Half a thought")
+        expect(page.locator(".entry.staff")).to_have_count(3)
+        expect(page.locator(".generated")).to_have_count(0)
+        wait_for(lambda: not claude.open)

@@ -1,20 +1,62 @@
 // Buttons and dialogs. A form marked data-api is sent to the API as JSON.
 
-import { $, complain, element, on, recall, remember, words } from "./page.js";
+import { keep, keyOf, listUnconfirmed, newId, underWay } from "./drafts.js";
+import { $, complain, element, on, recall, words } from "./page.js";
 import { apiOf, refresh, seen, shown } from "./panes.js";
 import { fetchPart, post } from "./server.js";
 
 const dialog = $("#dialog");
-const busy = new WeakSet();
 
 // What arrives behind a dialog has not been read, so a dialog counts what was there before it.
 let seenBeforeDialog;
 // Staff close a dialog to read that, and must find their words again when they reopen it.
-let draftKey;
+let opener;
+const draftKey = () => keyOf(opener.dialog, opener.about);
+const fields = () => [...dialog.querySelectorAll("form :is(input:not([type=hidden]), textarea, select)")];
+const nameOf = (field) => field.name || `line ${field.dataset.line}`;
+
+/** `text` is what is in words, and so would be a loss. */
+function typedInDialog() {
+  const worded = fields().filter((field) => ["text", "textarea"].includes(field.type));
+  return {
+    values: Object.fromEntries(fields().map((field) => [nameOf(field), field.value])),
+    text: worded.map((field) => field.value).join("\n").trim(),
+  };
+}
+
+function loadFields() {
+  const draft = recall(draftKey(), {});
+  const values = draft.values ?? (typeof draft === "string" ? { text: draft } : {}); // as once stored
+  for (const field of fields()) field.value = values[nameOf(field)] ?? field.value;
+  // With the same id, a refund that did arrive is not made a second time.
+  const form = $("[data-client-id]", dialog);
+  if (form && draft.id) form.dataset.clientId = draft.id;
+}
+
+/** A dialog's draft is kept, and listed as not sent, until the server has said that it has it. */
+async function sendFrom(form, url, body) {
+  if (!dialog.contains(form)) return post(url, body);
+  const [key, typed] = [draftKey(), typedInDialog()];
+  const id = body.client_id ?? (typed.text ? newId() : undefined);
+  const draft = { ...typed, id, opener, title: $("#dialog-title").textContent, sentAt: Date.now() };
+  underWay.add(id);
+  keep(key, draft);
+  try {
+    await post(url, body);
+    keep(key, null);
+    if (dialog.contains(form)) dialog.close(); // another may have been opened meanwhile
+  } catch (error) {
+    if (error.refused) keep(key, typed.text ? { ...draft, refusal: error.message } : typed);
+    throw error;
+  } finally {
+    underWay.delete(id);
+    listUnconfirmed();
+  }
+}
 
 async function submitting(form, work) {
-  if (busy.has(form)) return;
-  busy.add(form);
+  if (form.ariaBusy) return;
+  form.ariaBusy = true;
   $("#toast").textContent = "";
   $(".problem", dialog)?.replaceChildren();
   try {
@@ -22,17 +64,15 @@ async function submitting(form, work) {
   } catch (error) {
     complain(error);
   }
-  busy.delete(form);
+  form.ariaBusy = null;
   refresh();
 }
 
-async function sendForm(form, button) {
+function sendForm(form, button) {
   const body = Object.fromEntries(new FormData(form, button));
   if (body.until) body.until = new Date(body.until).toISOString(); // typed in this browser's zone
   body.seen = dialog.contains(form) ? seenBeforeDialog : seen();
-  await post(button?.getAttribute("formaction") ?? form.getAttribute("action"), body);
-  if (dialog.contains(form)) remember(draftKey, null);
-  dialog.close();
+  return sendFrom(form, button?.getAttribute("formaction") ?? form.getAttribute("action"), body);
 }
 
 function requestOf(form) {
@@ -53,8 +93,7 @@ async function actOnOrder(form) {
   if (form.dataset.amount) {
     const { amount, clientId } = form.dataset;
     const body = { ...request, amount, client_id: clientId, seen: seenBeforeDialog };
-    await post(`${apiOf(shown())}actions/`, body).finally(() => forgetQuote(form));
-    dialog.close();
+    await sendFrom(form, `${apiOf(shown())}actions/`, body).finally(() => forgetQuote(form));
     return;
   }
   const { amount, card } = await post(`${apiOf(shown())}quotes/`, request);
@@ -79,13 +118,12 @@ async function openDialog({ dataset }) {
     const content = await fetchPart(`${conversation}/${dataset.dialog}`, { about: dataset.about ?? "" });
     if (conversation !== shown()) return;
     dialog.replaceChildren(content);
-    draftKey = `draft.${conversation}.${dataset.dialog}.${dataset.about ?? ""}`;
-    const box = $("textarea", dialog);
-    if (box) box.value = recall(draftKey, box.value);
+    opener = { dialog: dataset.dialog, about: dataset.about ?? "" };
+    loadFields();
     dialog.showModal();
     if (dataset.dialog === "cancel") $("form", dialog).requestSubmit(); // it has nothing to fill in
   } catch (error) {
-    complain(error);
+    complain(error.status === 404 ? new Error(words.gone) : error);
   }
 }
 
@@ -95,9 +133,7 @@ export function startCommands() {
     submitting(form, () => (form.dataset.tool ? actOnOrder(form) : sendForm(form, event.submitter)));
   });
   on("input", "[data-tool]", forgetQuote);
-  on("input", "#dialog textarea", (box) => remember(draftKey, box.value || null));
-  // The second half of a double click would land on whatever the first put in that place.
-  on("click", "[data-api] button, [data-tool] button", (_, event) => event.detail > 1 && event.preventDefault());
+  on("input", "#dialog form", () => keep(draftKey(), typedInDialog()));
   on("click", "[data-dialog]", openDialog);
   on("click", "[data-close]", (button) => button.closest("dialog").close());
   on("conversation-opened", "#inbox", () => dialog.close());

@@ -1,32 +1,31 @@
 // Replies and notes. Each has a draft of its own, so that a note is never sent as a reply by mistake.
 
+import { keep, keyOf, listUnconfirmed, newId, unconfirmedHere, underWay } from "./drafts.js";
 import { tell } from "./live.js";
 import { $, complain, composing, element, inbox, on, recall, remember, words } from "./page.js";
-import { apiOf, refresh, scrollToEnd, shown } from "./panes.js";
+import { apiOf, refresh, scrollToEnd, seen, shown } from "./panes.js";
 import { post } from "./server.js";
 import { confirms, hasStrayed } from "./typing.js";
 
 const form = $("#composer");
 const box = $("#draft");
-const draftKey = () => `draft.${shown()}.${form.dataset.mode}`;
+const draftKey = () => keyOf(form.dataset.mode);
+
+const PATIENCE = 15_000; // storing a message waits for nothing outside
 
 let sending = Promise.resolve();
 let typedAt = 0;
 
-// crypto.randomUUID is missing on plain HTTP. The server takes any 32 hex digits.
-const newId = () =>
-  [...crypto.getRandomValues(new Uint8Array(16))].map((n) => n.toString(16).padStart(2, "0")).join("");
-
 function loadDraft() {
   const draft = recall(draftKey(), {});
-  box.value = draft.text ?? "";
+  if (box.value !== (draft.text ?? "")) box.value = draft.text ?? "";
   $("#provenance").textContent = draft.provenance ?? "";
 }
 
 function saveDraft() {
   if (!box.value) $("#provenance").textContent = "";
   const draft = { text: box.value, provenance: $("#provenance").textContent };
-  remember(draftKey(), box.value ? draft : null);
+  keep(draftKey(), box.value ? draft : null);
 }
 
 function label() {
@@ -42,30 +41,59 @@ function setMode(mode) {
     button.ariaPressed = button.dataset.mode === mode;
   }
   remember(`mode.${shown()}`, mode === "note" ? mode : null);
-  loadDraft();
+  takeBack();
   label();
 }
 
+/** It leaves the box for a draft of its own, so that the next message can be typed at once. */
 function send() {
   const text = box.value.trim();
   if (!text) return;
-  const key = draftKey();
-  const url = apiOf(shown()) + (form.dataset.mode === "note" ? "notes/" : "messages/");
   // A draft that failed keeps its id, in case it did arrive and only the answer was lost.
-  const id = recall(key, {}).id ?? newId();
+  const { id = newId(), provenance } = recall(draftKey(), {});
+  const { mode } = form.dataset;
+  deliver(keyOf(mode, id), { id, text, mode, provenance, sentAt: Date.now() });
   box.value = "";
   saveDraft();
+}
+
+function deliver(key, { refusal: _, ...draft }) {
+  const url = apiOf(shown()) + (draft.mode === "note" ? "notes/" : "messages/");
+  const body = { client_id: draft.id, text: draft.text, seen: seen() };
+  underWay.add(draft.id);
+  keep(key, draft);
   sending = sending.then(async () => {
     try {
-      await post(url, { client_id: id, text });
+      await post(url, body, PATIENCE);
+      remember(key, null);
       refresh().then(scrollToEnd);
     } catch (error) {
-      const since = recall(key, {}).text;
-      remember(key, since ? { text: `${text}\n${since}` } : { text, id });
-      loadDraft();
-      complain(error);
+      if (recall(key)) complain(error); // unless the conversation has shown that it arrived
+      if (error.refused) remember(key, { ...draft, refusal: error.message });
     }
+    underWay.delete(draft.id);
+    takeBack();
   });
+}
+
+/** Puts a message that failed back into an empty box. Several stay in their list, in their order. */
+function takeBack() {
+  const [only, more] = unconfirmedHere().filter(([, draft]) => draft.mode === form.dataset.mode);
+  if (only && !more && !underWay.has(only[1].id) && !recall(draftKey())) {
+    remember(draftKey(), only[1]);
+    remember(only[0], null);
+  }
+  loadDraft();
+  listUnconfirmed();
+}
+
+function edit(key) {
+  const { mode, text } = recall(key);
+  remember(key, null);
+  setMode(mode);
+  box.value = [text, box.value].filter(Boolean).join("\n");
+  saveDraft();
+  box.focus();
 }
 
 async function generate(button) {
@@ -78,7 +106,7 @@ async function generate(button) {
     const typed = recall(key, {}).text ?? "";
     const kept = translating && typed === before ? "" : typed;
     const provenance = translating ? words.translated : words.suggested;
-    remember(key, { text: kept ? `${kept}\n${text}` : text, provenance });
+    keep(key, { text: kept ? `${kept}\n${text}` : text, provenance });
     loadDraft();
   } catch (error) {
     complain(error);
@@ -89,11 +117,15 @@ async function generate(button) {
 
 async function translate(button) {
   const place = $(".translation", button.closest(".entry"));
+  if (button.ariaBusy) return;
+  button.ariaBusy = true;
   try {
     const { text } = await post(`${apiOf(shown())}messages/${button.dataset.translate}/translation/`);
     place.replaceChildren(element("p", words.translated, "quiet"), element("p", text, "text"));
   } catch (error) {
     complain(error);
+  } finally {
+    button.ariaBusy = null;
   }
 }
 
@@ -113,12 +145,18 @@ function startSavedReplies() {
     box.focus();
     box.setRangeText(choice.dataset.insert, box.selectionStart, box.selectionEnd, "end");
     saveDraft();
+    // What could not be filled in is selected, so that typing replaces it.
+    const gap = choice.dataset.gap;
+    if (gap) box.setSelectionRange(box.value.indexOf(gap), box.value.indexOf(gap) + gap.length);
   });
 }
 
 export function startComposer() {
   inbox.addEventListener("conversation-opened", () => setMode(recall(`mode.${shown()}`, "reply")));
   inbox.addEventListener("conversation-shown", label);
+  inbox.addEventListener("drafts-changed", loadDraft);
+  on("click", "[data-resend]", ({ dataset }) => deliver(dataset.resend, recall(dataset.resend)));
+  on("click", "[data-edit]", ({ dataset }) => edit(dataset.edit));
   on("click", "button[data-mode]", (button) => {
     setMode(button.dataset.mode);
     box.focus();

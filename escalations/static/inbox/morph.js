@@ -13,12 +13,14 @@ export function show(parts) {
   }
 }
 
+const OURS = ["open", "aria-busy"]; // set in the browser, so the server knows nothing of them
+
 const alike = (one, other) => one.nodeName === other.nodeName && one.id === other.id;
 
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
-  } else if (!old.hasAttribute("data-keep")) {
+  } else if (!fresh.hasAttribute("data-keep")) {
     morphAttributes(old, fresh);
     morphChildren(old, fresh);
   }
@@ -27,7 +29,7 @@ function morph(old, fresh) {
 function morphAttributes(old, fresh) {
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (OURS.includes(name) || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }

@@ -21,7 +21,11 @@ export const composing = (event) => event.isComposing || event.keyCode === 229;
 
 const storageKey = (name) => `counterhand.inbox.${inbox.dataset.user}.${name}`;
 
+// What storage would not take, because it is full or forbidden. That lasts as long as the page.
+const unstored = new Map();
+
 export function recall(name, otherwise) {
+  if (unstored.has(name)) return unstored.get(name);
   try {
     return JSON.parse(localStorage.getItem(storageKey(name)))?.value ?? otherwise;
   } catch {
@@ -29,12 +33,25 @@ export function recall(name, otherwise) {
   }
 }
 
+/** Each name that starts so, with its value. */
+export function recallAll(start) {
+  const names = new Set(unstored.keys());
+  try {
+    const ours = Object.keys(localStorage).filter((key) => key.startsWith(storageKey("")));
+    for (const key of ours) names.add(key.slice(storageKey("").length));
+  } catch {
+    // Storage is forbidden, so it holds none.
+  }
+  return [...names].filter((name) => name.startsWith(start)).map((name) => [name, recall(name, {})]);
+}
+
 export function remember(name, value) {
+  unstored.delete(name);
   try {
     if (value === null) localStorage.removeItem(storageKey(name));
     else localStorage.setItem(storageKey(name), JSON.stringify({ value, at: Date.now() }));
   } catch {
-    // Storage is full or forbidden. The inbox works without it.
+    if (value !== null) unstored.set(name, value);
   }
 }
 

@@ -79,7 +79,9 @@ export const refresh = () => Promise.all([loadQueue(), loadConversation()]);
 
 function go(changes, how = "pushState") {
   const query = Object.entries({ ...wanted(), ...changes }).filter(([, value]) => value);
-  history[how](null, "", `${location.pathname}?${new URLSearchParams(query)}`);
+  const search = `?${new URLSearchParams(query)}`;
+  // Opening what is open already adds no step that Back would have to undo.
+  history[search === location.search ? "replaceState" : how](null, "", location.pathname + search);
   if (Object.keys(changes).join() === "c") notePlace(); // now, for keys that come faster than pages
   return refresh();
 }

@@ -2,23 +2,30 @@
 
 import { inbox, words } from "./page.js";
 
-async function request(url, options) {
+// Longer than the server waits for a store or for Claude, so that its own answer comes first.
+const PATIENCE = 90_000;
+
+async function request(url, options, patience = PATIENCE) {
   try {
-    return await fetch(url, options);
+    return await fetch(url, { ...options, signal: AbortSignal.timeout(patience) });
   } catch {
     throw new Error(words.offline);
   }
 }
 
-export async function post(url, body = {}) {
-  const response = await request(url, {
+/** An error that is `refused` changed nothing. After any other, that is not known. */
+export async function post(url, body = {}, patience) {
+  const options = {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-CSRFToken": inbox.dataset.csrf },
     body: JSON.stringify(body),
     keepalive: true, // a reply still goes out if the tab is closed straight after Enter
-  });
+  };
+  const response = await request(url, options, patience);
   const answer = await response.json().catch(() => ({}));
-  if (!response.ok) throw new Error(answer.message ?? words.failed);
+  if (!response.ok) {
+    throw Object.assign(new Error(answer.message ?? words.failed), { refused: response.status < 500 });
+  }
   return answer;
 }
 

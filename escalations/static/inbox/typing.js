@@ -4,7 +4,7 @@
 import { $, complain, composing, words } from "./page.js";
 
 // A new button is guarded unless it is listed here.
-const HARMLESS = `[data-dialog], [data-close], [data-open], [data-side], [data-insert],
+const HARMLESS = `[data-dialog], [data-close], [data-open], [data-side], [data-insert], [data-edit],
   button[data-mode], #next, #show-shortcuts, .wide-only, .narrow-only`;
 const BUTTON = "button:is(#inbox *, form *)"; // the sidebar has a form that signs out
 export const FIELD = "input, textarea, select";
@@ -64,7 +64,15 @@ function watch(event) {
   }
 }
 
+/** The second half of a double click would land on whatever the first put in that place. */
+function dropSecondClick(event) {
+  if (event.detail < 2 || !event.target.closest("#inbox :is(button, [data-open])")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 export function startTyping() {
+  addEventListener("click", dropSecondClick, { capture: true });
   // On the window, so that it comes after every other listener.
   addEventListener("keydown", watch);
   // A button is pressed as Space comes up.
