@@ -195,7 +195,9 @@ def _find(case: Escalation, action: UUID | None, status: Status) -> Action:
     waiting = Action.objects.filter(conversation=case.conversation_id, status=status)
     if found := (waiting.filter(id=action) if action else waiting).first():
         return found
-    message = gettext_lazy("Nothing is waiting for that decision. It has been decided or withdrawn.")
+    message = gettext_lazy(
+        "Nothing is waiting for that decision. It has been decided or withdrawn."
+    )
     raise refuse("ACTION_CLOSED", message)
 
 

@@ -12,7 +12,7 @@ from support.tools.cards import Row, describe, draw_card
 
 def facts_of(action: Action) -> list[Row]:
     rows = [row for row in draw_card(action).rows if row[0] != _("Carried out")]
-    return [*((for_staff(label), value) for label, value in rows), *warnings_of(action.quoted)]
+    return [(for_staff(label), value) for label, value in rows]
 
 
 def warnings_of(quote: Quote) -> list[Row]:
@@ -23,7 +23,8 @@ def warnings_of(quote: Quote) -> list[Row]:
 
 
 def write_up(action: Action) -> str:
-    return "\n".join([describe(action), *(": ".join(row) for row in facts_of(action))])
+    rows = [*facts_of(action), *warnings_of(action.quoted)]
+    return "\n".join([describe(action), *(": ".join(row) for row in rows)])
 
 
 def for_staff(label: str) -> str:

@@ -65,10 +65,13 @@ def morning_in(*, days: int) -> datetime:
 
 
 def _tell_of_delay(conversation: Conversation, until: datetime) -> None:
-    day = write_day(until.astimezone(Hours.load().schedule.zone))
-    text = _("Your request is still with our team. We'll look at it again on %(day)s.") % {
-        "day": day
-    }
+    zone = Hours.load().schedule.zone
+    day = timezone.localdate(until, zone)
+    if day == timezone.localdate(timezone=zone):
+        text = _("Your request is still with our team. We'll look at it again later today.")
+    else:
+        text = _("Your request is still with our team. We'll look at it again on %(day)s.")
+        text %= {"day": write_day(day)}
     if not conversation.messages.filter(seq=conversation.last_seq, text=text).exists():
         add_message(conversation, SYSTEM, text, private=False)
 

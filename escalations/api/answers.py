@@ -107,6 +107,7 @@ class StaffTranscript(Transcript):
 class QuoteView(BaseModel):
     amount: Decimal
     card: Card
+    warnings: list[tuple[str, str]]  # they are also the card's last rows
 
 
 class TaskView(FromRow):

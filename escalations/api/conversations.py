@@ -75,8 +75,9 @@ class Quotes(StaffView):
         plan = decisions.preview(conversation_id=conversation_id, staff=self.staff, **fields)
         arguments, quote = plan.write.model_dump(mode="json"), plan.quote.model_dump(mode="json")
         card = draw_card(Action(tool=plan.tool.name, arguments=arguments, quote=quote))
-        card.action, card.rows = None, [*card.rows, *warnings_of(plan.quote)]
-        return answer(QuoteView(amount=plan.quote.amount, card=card))
+        warnings = warnings_of(plan.quote)
+        card.action, card.rows = None, [*card.rows, *warnings]
+        return answer(QuoteView(amount=plan.quote.amount, card=card, warnings=warnings))
 
 
 class Actions(StaffView):

@@ -8,6 +8,7 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.db.models import OuterRef, Subquery
 from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from audit.models import ActorKind, Event
@@ -16,7 +17,7 @@ from audit.trail import personal_part
 from audit.wording import describe as describe_event
 from escalations import team
 from escalations.decisions import approver_for_action
-from escalations.facts import facts_of
+from escalations.facts import facts_of, warnings_of
 from escalations.models import Escalation, Note, Presence, StaffTask
 from escalations.package import MAX_STEPS, Package, Requester, steps_of
 from escalations.pages.earlier import Rejection, open_returns, rejections_of
@@ -49,6 +50,9 @@ class Decision:
     limit: str  # what this person may approve, if the action is over it
     needs_waiver: bool
     desk: "Desk"
+
+    def warnings(self) -> list[tuple[str, str]]:
+        return warnings_of(self.action.quoted)
 
     def rejections(self) -> list[Rejection]:
         return rejections_of(self.action.customer, self.action.order, self.action.tool)
@@ -197,7 +201,7 @@ class Desk:
         customer = self.conversation.context.customer
         done = Action.objects.filter(customer=customer, status__in=[Status.DONE, Status.REQUESTED])
         settled = done.count() if customer else None  # in any of their conversations
-        counts = f"{settled}-{len(self.actions)}-{self.undecided}"
+        counts = f"{settled}-{len(self.actions)}-{self.undecided}-{len(self.tasks)}"
         return f"{self.conversation.id.hex}-{counts}-{time.time() // 60:.0f}"
 
     @cached_property
@@ -206,6 +210,7 @@ class Desk:
         customer, store = self.conversation.context.customer, get_store()
         focus = State.load(self.conversation).focus
         involved = self.package.orders[:ORDERS] if self.package and self.case else []
+        involved += [task.order for task in self.tasks if task.order]
         involved += [focus] if focus else []
         try:
             orders = store.list_orders(customer, ORDERS) if customer else []
@@ -233,6 +238,15 @@ class Desk:
 def word_step(event: Event) -> str:
     if event.name == "tool.read" and event.tool in LOOKUPS:
         return str(LOOKUPS[event.tool])
+    if event.name == "task.finished" and "done" in event.data:
+        if event.data["kind"] == StaffTask.Kind.ANSWER_CONFLICT:
+            return (
+                _("Answered a task with yes")
+                if event.data["done"]
+                else _("Answered a task with no")
+            )
+        if not event.data["done"]:
+            return _("Turned a task down")
     return describe_event(event)
 
 

@@ -78,15 +78,29 @@ def draw_for(reviewer: User) -> Conversation | None:
 
 
 def review(
-    *, conversation_id: UUID, staff: User, missed: bool, cause: str = "", text: str = ""
+    *,
+    conversation_id: UUID,
+    staff: User,
+    missed: bool,
+    cause: str = "",
+    text: str = "",
+    drawn: bool = False,
 ) -> None:
-    """A later verdict replaces an earlier one. A miss with no cause given is the model's."""
+    """A later verdict replaces an earlier one. A miss with no cause given is the model's.
+
+    One on a conversation that was `drawn` from the queue does not replace a colleague's unseen.
+    """
     with working_in(conversation_id, staff) as conversation:
         verdicts = Review.objects.filter(pk=conversation_id)
         if not verdicts.exists() and not unreviewed().filter(pk=conversation_id).exists():
             message = _("That conversation is no longer in the review queue.")
             raise refuse("NOT_FOR_REVIEW", message)
         actor = Actor.staff(staff)
+        if drawn and verdicts.exclude(reviewer=actor.id).exists():
+            message = _(
+                "A colleague has just reviewed this. To change that, open it under Latest verdicts."
+            )
+            raise refuse("ALREADY_REVIEWED", message)
         verdict = {"missed": missed, "reviewer": actor.id, "at": timezone.now()}
         Review.objects.update_or_create(conversation=conversation, defaults=verdict)
         note("review.missed" if missed else "review.passed", conversation, actor)

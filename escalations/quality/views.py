@@ -31,6 +31,7 @@ class VerdictForm(forms.Form):
     missed = forms.TypedChoiceField(choices=[("yes", ""), ("no", "")], coerce="yes".__eq__)
     cause = forms.ChoiceField(choices=Cause.choices, required=False)
     text = forms.CharField(max_length=2000, required=False)
+    drawn = forms.BooleanField(required=False)
 
 
 @require_safe
@@ -50,7 +51,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 def review_queue(request: HttpRequest) -> HttpResponse:
     reviews = request.user.has_perm(team.REVIEW)
     drawn = verdicts.draw_for(cast(User, request.user)) if reviews else None
-    return _review_page(request, drawn, VerdictForm())
+    return _review_page(request, drawn, VerdictForm(initial={"drawn": True}))
 
 
 @sees_quality

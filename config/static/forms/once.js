@@ -9,5 +9,10 @@
     if (same && event.timeStamp - last.at < DOUBLE_CLICK) event.preventDefault();
     else last = { form: event.target, button: event.submitter, at: event.timeStamp };
   });
+  // On a quick server, it lands on the next page's button.
+  addEventListener("click", (event) => {
+    const button = event.target.closest("button, input");
+    if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") event.preventDefault();
+  });
   for (const name of ["input", "pageshow"]) addEventListener(name, () => (last = null));
 })();

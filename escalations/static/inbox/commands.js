@@ -96,11 +96,13 @@ async function actOnOrder(form) {
     await sendFrom(form, `${apiOf(shown())}actions/`, body).finally(() => forgetQuote(form));
     return;
   }
-  const { amount, card } = await post(`${apiOf(shown())}quotes/`, request);
+  const { amount, card, warnings } = await post(`${apiOf(shown())}quotes/`, request);
   if (JSON.stringify(request) !== JSON.stringify(requestOf(form))) return;
   const facts = element("dl", "", "facts");
-  for (const [name, value] of card.rows) facts.append(element("dt", name), element("dd", value));
+  const rows = card.rows.slice(0, card.rows.length - warnings.length);
+  for (const [name, value] of rows) facts.append(element("dt", name), element("dd", value));
   $(".quote", form).replaceChildren(element("strong", card.title), facts);
+  for (const warning of warnings) $(".quote", form).append(element("p", warning.join(": "), "earlier"));
   $(".primary", form).textContent = words.confirm;
   form.dataset.amount = amount;
 }
