@@ -48,12 +48,35 @@ _TAKEN_BACK_AFTER = re.compile(
     re.I,
 )
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|^>.*', re.M)
+SOMEONE_ELSE = re.compile(
+    r"\b(?:he|him|his|she|hers?|their|gift|present|surprise|recipient|behalf|friend|neighbou?r"
+    r"|colleague|boss|partner|ex|wife|husband|(?:grand)?(?:mother|father|son|daughter)|m[uo]m|dad"
+    r"|sister|brother|aunt|uncle|cousin)\b|[他她]|朋友|礼物|送给|收件人",
+    re.I,
+)
+# Relations cannot all be listed, so "my niece" and "Jo's landlord" are known by their form.
+RELATION = re.compile(
+    r"\b(?:my|our) (?!(?:\w+ )?(?:name|e-?mail|mail|address|phone|number|details|account|order)\b)"
+    r"|\b(?!(?:it|that|here|there|what|where|name|e-?mail|address)['’])\w+['’]s\b",
+    re.I,
+)
+_MEANT_FOR = re.compile(r"(?:\b(?:for|from|about|tell|ask)|给)\W*$", re.I)
 
 
 def address_alone(text: str) -> str | None:
     """The address, if the text says nothing else. Whose it is depends on the question before."""
     alone = ALONE.fullmatch(text.strip())
     return alone["address"] if alone else None
+
+
+def address_in_answer(text: str) -> str | None:
+    """Its only address, if nothing makes that someone else's. For the answer to a request for one."""
+    if len(EMAIL.findall(text)) != 1 or not (said := re.search(_ADDRESS, _QUOTED.sub(" ", text))):
+        return address_alone(text)
+    before, after = said.string[: said.start()], said.string[said.end() :]
+    doubts = [pattern.search(f"{before} {after}") for pattern in (SOMEONE_ELSE, RELATION)]
+    doubts += [_MEANT_FOR.search(before), _TAKEN_BACK_BEFORE.search(before)]
+    return address_alone(text) if any(doubts) or _TAKEN_BACK_AFTER.match(after) else said["address"]
 
 
 def own_addresses(text: str, purpose: str) -> list[str]:
@@ -75,11 +98,11 @@ def take_address(conversation: Conversation, message: Message) -> None:
     """From what a guest wrote to staff. The conversation must be locked."""
     if own := own_addresses(message.text, TO_REACH_THEM):
         keep_address(conversation, own[-1])
-    elif not conversation.context.email and (alone := address_alone(message.text)):
+    elif not conversation.context.email and address_in_answer(message.text):
         before = conversation.messages.filter(seq=message.seq - 1, author=Author.SYSTEM)
-        if before.filter(extra__form="email").exists():
+        if (alone := address_alone(message.text)) and before.filter(extra__form="email").exists():
             keep_address(conversation, alone)
-        else:  # staff may have asked for someone else's
+        else:  # it may be someone else's, and its link would open the chat
             lead = _("If that address is your own, and we may write to it, please enter it again.")
             add_message(conversation, SYSTEM, Reply(lead=lead, form="email"))
 

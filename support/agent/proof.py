@@ -11,7 +11,7 @@ from support.agent.commands import Intent
 from support.agent.refusals import offer_person
 from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.contact import TO_IDENTIFY_THEM, address_alone, own_addresses
+from support.contact import TO_IDENTIFY_THEM, address_in_answer, own_addresses
 from support.conversations import add_message
 from support.models import Conversation
 
@@ -58,6 +58,6 @@ def ask_for_proof(turn: Turn) -> None:
 
 def _claimed(heard: Heard) -> list[str]:
     """The addresses that they gave as theirs, or as the answer when they were asked for it."""
-    if heard.step in ("email", "code") and (alone := address_alone(heard.said)):
-        return [alone]
+    if heard.step in ("email", "code") and (answer := address_in_answer(heard.said)):
+        return [answer]
     return own_addresses(heard.said, TO_IDENTIFY_THEM)

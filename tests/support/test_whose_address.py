@@ -26,6 +26,9 @@ MENTIONS = [
     'the note says "my email is ben@example.com"',
     "he wrote that my email is ben@example.com",
     "my email is ben@example.com but don't use it, my boss reads it",
+    "my niece ordered it, ben@example.com",
+    "it's for ben@example.com",
+    "please don't use ben@example.com",
     "这是送给ben@example.com的惊喜",
 ]
 
@@ -67,6 +70,32 @@ def test_the_code_goes_to_the_address_that_they_gave_as_theirs(turns):
         guest.say(text)
     tasks.mail_codes()
     assert [each.to for each in mail.outbox] == [["ada@example.com"]]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "ada@example.com, order 1002",
+        "the email is ada@example.com",
+        "I think it's ada@example.com",
+        "the one on my account is ada@example.com",
+        "Ada Lane <ada@example.com>",
+        "邮箱是ada@example.com",
+    ],
+)
+def test_a_guest_who_is_asked_for_their_address_may_answer_in_a_sentence(answer):
+    guest = Chat(None)
+    guest.say("where is my order?")
+    guest.say(answer)
+    tasks.mail_codes()
+    assert [each.to for each in mail.outbox] == [["ada@example.com"]]
+
+
+def test_an_address_that_may_be_where_to_reach_them_is_not_dropped_in_silence():
+    guest = Chat(None)
+    guest.post("person")
+    assert "If that address is your own" in guest.say("you can use jo@example.org")
+    assert recipients_after_a_reply(guest) == []
 
 
 def test_an_address_given_for_a_code_that_is_never_entered_gets_no_link():
