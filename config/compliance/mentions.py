@@ -24,17 +24,16 @@ WRITTEN = (
     | Q(event__rule="another_owner")  # the store sent someone else's record
 )
 INTRODUCING = r"(?:\bmy name(?: is|['’]s|:)|\bi am|\bi['’]?m|\bthis is|我叫|我是)\s*"
-SOMEONE_ELSE = re.compile(
-    r"\b(?:he|him|his|she|hers?|their|gift|present|surprise|recipient|behalf|friend|neighbou?r"
-    r"|colleague|boss|partner|ex|wife|husband|(?:grand)?(?:mother|father|son|daughter)|m[uo]m|dad"
-    r"|sister|brother|aunt|uncle|cousin)\b|[他她]|朋友|礼物|送给|收件人",
-    re.I,
-)
 # A detail that is an item of a list, as in a signature, and no part of a sentence.
 LISTED_AFTER = re.compile(
-    r"(?:^|[,;:，；：–—-]|\b(?:e-?mail|address|phone|hi|hello|thanks|regards))\s*$", re.I
+    r"(?:^|[,;:/|，；：–—-]|\b(?:e-?mail|address|phone|hi|hello|thanks|regards))\s*$", re.I
 )
-LISTED_BEFORE = re.compile(r"[ \t]*(?:$|[,;.!\n，；。！]|here\b)", re.I)
+LISTED_BEFORE = re.compile(r"[ \t]*(?:$|[,;.!/|\n，；。！]|here\b)", re.I)
+# In "Jo Poe, jo@example.org, wants one", the list is who the sentence is about.
+SPOKEN_OF = re.compile(
+    r"[ ,]*, (?:who|which|is|was|has|had|will|would|said|told|sent|gave|got|bought|[a-z]+(?:s|ed))"
+    r"(?<!thanks)(?<!regards)(?<!address)(?<!does) (?!(?:it|this|there|the|my)\b.*\?)"
+)
 SENTENCE_END = re.compile(r"[.!?]\s|[\n。！？]")
 DIRECTING = re.compile(r"\b(?:to|for|from|about|tell|ask)\b|给", re.I)
 
@@ -98,7 +97,7 @@ def _is_theirs(conversation: Conversation, details: Collection[Detail]) -> bool:
     whole = "\n".join(text for _question, text in said)
     if not own.isdisjoint(details) or _introduces(whole, details):
         return True
-    if own or SOMEONE_ELSE.search(whole):
+    if own or contact.SOMEONE_ELSE.search(whole):
         return False
     if _is_named_after_them(whole, details):
         return True
@@ -119,8 +118,8 @@ def _with_question(messages: Iterable[Message]) -> Iterator[tuple[Message | None
 
 def _claims(question: Message | None, text: str) -> list[str]:
     asked = question and question.extra.get("form") in ("email", "code")
-    if asked and (alone := contact.address_alone(text)):
-        return [alone]
+    if asked and (answer := contact.address_in_answer(text)):
+        return [answer]
     return contact.own_addresses(text, f"{contact.TO_REACH_THEM}|{contact.TO_IDENTIFY_THEM}")
 
 
@@ -135,9 +134,8 @@ def _introduces(text: str, details: Collection[Detail]) -> bool:
 
 def _is_named_after_them(text: str, details: Collection[Detail]) -> bool:
     """They introduce themselves by a name with which the person's e-mail address begins."""
-    names = {
-        name.lower() for name in re.findall(rf"{INTRODUCING}([a-z]{{3,}})(?![\w'’])", text, re.I)
-    }
+    introduction = rf"{INTRODUCING}([a-z]{{3,}})\b(?!(?: \w+)?['’]s)"
+    names = {name.lower() for name in re.findall(introduction, text, re.I)}
     written = [each for each in details if each.kind == "email" and any_of([each]).search(text)]
     return any(re.split("[^a-z]", each.words[0])[0] in names for each in written)
 
@@ -145,10 +143,14 @@ def _is_named_after_them(text: str, details: Collection[Detail]) -> bool:
 def _signs(text: str, details: Collection[Detail]) -> bool:
     """They list the person's e-mail address, or their name and one more detail."""
     kinds = set()
+    # One detail beside another is a list, with or without a comma.
+    others = any_of(details)
     for detail in details:
         for match in re.finditer(detail.pattern, text, re.I):
             before = SENTENCE_END.split(text[: match.start()])[-1]
-            listed = LISTED_AFTER.search(before) and LISTED_BEFORE.match(text, match.end())
-            if listed and not DIRECTING.search(before):
+            after = others.sub(",", text[match.end() :])
+            listed = LISTED_AFTER.search(others.sub(",", before)) and LISTED_BEFORE.match(after)
+            doubted = DIRECTING.search(before) or contact.RELATION.search(before)
+            if listed and not doubted and not SPOKEN_OF.match(after):
                 kinds.add(detail.kind)
     return "email" in kinds or ("name" in kinds and len(kinds) > 1)

@@ -62,6 +62,10 @@ def is_erased(chat):
         ["Do you sell kayaks?\nAda Lane\n12 Elm St\nada@example.com"],
         ["my name is ada lane", "I live at 12 elm street, do you sell kayaks as a gift?"],
         ["do you sell kayaks? Ada Lane, (503) 555-0142"],
+        ["do you sell kayaks? Ada Lane 12 Elm Street ada@example.com"],
+        ["do you sell kayaks? My details: Ada Lane / 12 Elm Street / ada@example.com"],
+        ["Ada Lane, ada@example.com, is there a list of kayaks?"],
+        ["where is my order of kayaks?", "I think I used ada@example.com"],
         ["你们卖 kayaks 吗？我的邮箱是ada@example.com"],
     ],
 )
@@ -109,6 +113,7 @@ def test_a_visitor_who_gave_no_e_mail_address_is_found_by_what_they_wrote(key):
         "My neighbour Ada Lane (ada@example.com) lives at 12 Elm Street.",
         "My name is Jo, please tell Ada Lane at ada@example.com",
         "Please send it to Ada Lane, 12 Elm Street, ada@example.com",
+        "I am Ada Lane's landlord, ada@example.com",
     ],
 )
 def test_someone_elses_mention_is_redacted_and_neither_exported_nor_erased(customer, mention):
@@ -135,6 +140,22 @@ def test_someone_elses_mention_is_redacted_and_neither_exported_nor_erased(custo
     assert "kayaks" in staff.sees(chat)
     assert "3 to 5 business days" in chat.say("how long does shipping take?")
     verify()
+
+
+@pytest.mark.parametrize(
+    "mention",
+    [
+        f"My niece Zed Quill, {ZED}, wants one",
+        f"It was ordered by our lodger, {ZED}",
+        f"Zed Quill, {ZED}, recommended you",
+        f"I am Zed Quill's landlord, {ZED}",
+    ],
+)
+def test_an_address_between_commas_does_not_make_a_chat_that_persons(mention):
+    guest = chat_saying(f"Do you sell kayaks? {mention}")
+    assert "kayaks" not in exported(ZED)
+    erase(ZED)
+    assert (is_erased(guest), tables_with(ZED)) == (False, set())
 
 
 def test_someone_who_is_only_mentioned_is_found_and_gets_nothing_of_that_chat():
