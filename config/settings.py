@@ -129,6 +129,7 @@ PERIODIC_JOBS = {
     "audit.seal": 2,
     "support.sweep": 2,
     "support.follow_up": 10,
+    "support.recheck_refunds": 1800,
     "orders.reconcile": 10,
     "config.send_webhooks": 2,
     "orders.store_vectors": 5,

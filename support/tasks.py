@@ -2,9 +2,10 @@ from functools import partial
 from uuid import UUID
 
 from celery import shared_task
+from django.conf import settings
 
 from orders.jobs import one_at_a_time
-from support import code_mail, mail, overdue, sweeper, unread
+from support import bounces, code_mail, mail, overdue, sweeper, unread
 from support.agent.seats import seats
 from support.agent.worker import work_on
 
@@ -26,6 +27,13 @@ def sweep() -> None:
 @one_at_a_time
 def follow_up() -> None:
     sweeper.follow_up()
+
+
+@shared_task(name="support.recheck_refunds")
+@one_at_a_time
+def recheck_refunds() -> None:
+    if settings.MCP_SERVERS and not settings.SHOPIFY_SHOP:  # the other stores follow their own
+        bounces.recheck_refunds()
 
 
 @shared_task(name="support.send_mail")
