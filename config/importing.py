@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from audit.storable import require_storable
 from audit.trail import SYSTEM, Actor, record
 from config.markdown import read_article
+from config.replacements import note_replacements
 from orders.decoding import read_text
 from orders.errors import BadImport, list_problems
 from orders.exports.export import CUSTOMERS, ORDERS, Export
@@ -124,6 +125,7 @@ def _blaming(path: Path) -> Iterator[None]:
 
 def _whole(path: Path, report: Report, file: StoreFile) -> CheckedFile:
     report.counts.update({part: len(found) for part in PARTS if (found := getattr(file, part))})
+    note_replacements(file, report)
     policy = Policy.current()
     for entry in file.articles:
         for text in Article(body=entry.body).paragraphs:

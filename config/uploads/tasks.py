@@ -55,16 +55,20 @@ def _advance(upload: Upload) -> None:
     progress = partial(write_progress, upload)
     with check_files([upload.path], progress) as [file], transaction.atomic():
         report = file.report
-        if upload.state == State.CHECKING:
+        replaces, checking = report.replacements(), upload.state == State.CHECKING
+        # What was written here since the preview is not replaced unseen: it gets a new preview.
+        if checking or not set(replaces) <= set(upload.preview.get("replaces", [])):
             preview = {
+                "replaces": replaces,
+                "again": not checking,
                 "headers": list(report.first[0]) if report.first else [],
                 "rows": [list(entry.values()) for entry in report.first],
             }
             found = {"kind": _(report.kind), "findings": report.lines(), "preview": preview}
-            move(upload, State.CHECKING, State.READY, **found)
+            move(upload, upload.state, State.READY, **found)
         else:
             save_files([file], actor=Actor(ActorKind.STAFF, upload.staff), progress=progress)
-            found = {"kind": _(report.kind), "findings": report.lines()}
+            found = {"kind": _(report.kind), "findings": report.lines() + replaces}
             transaction.set_rollback(not close(upload, State.IMPORTING, State.DONE, **found))
 
 

@@ -59,6 +59,8 @@ class Export:
                 sheet.layout.title, sheet.rows, lacks_currency=self.kind is PRODUCTS
             )
             for batch in self._check(sheet, progress):
+                if self.kind is PRODUCTS:
+                    saving.note_replaced(batch, self.report)
                 pickle.dump(batch, spool)
                 self.batches += 1
 

@@ -8,11 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from orders.exports.currency import currency_is_settled
 from orders.models import Shop
 
 SHOWN = 5
+NAMED = 100  # of each kind of thing that a file replaces
+PRODUCTS_REPLACED = gettext_noop("products")
 # Hears the stage ("reading", "checking" or "saving"), and how much of it is done, from 0 to 1.
 Progress = Callable[[str, float], None]
 Example = str | int  # a name, or a row's number
@@ -27,6 +30,7 @@ class Report:
     left_out: Counter[str] = field(default_factory=Counter)  # rows, by reason
     examples: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     first: list[dict[str, str]] = field(default_factory=list)  # entries, by column heading
+    replaced: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def note(self, what: str, example: Example) -> None:
         self.counts[what] += 1
@@ -48,6 +52,16 @@ class Report:
             settled = _("prices are taken to be in %s")
             for_now = _("prices are taken to be in %s, until an order export names the currency")
             lines.append((settled if currency_is_settled() else for_now) % Shop.load().currency)
+        return lines
+
+    def replacements(self) -> list[str]:
+        """Name what is here already, and will be overwritten by something else."""
+        lines = []
+        for what, names in self.replaced.items():
+            named = [f"“{name}”" for name in sorted(names)[:NAMED]]
+            more = [_("and %s more") % (len(names) - NAMED)] if names[NAMED:] else []
+            words = {"what": _(what), "names": ", ".join([*named, *more])}
+            lines.append(_("replaces %(what)s: %(names)s") % words)
         return lines
 
     def _remember(self, what: str, example: Example) -> None:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_noop
 
 from orders import models
 from orders.exports.products import ExportedProduct, make_up_sku
-from orders.exports.report import Report
+from orders.exports.report import PRODUCTS_REPLACED, Report
 from orders.importing import save_products
 from orders.merging import OrderBatch
 from orders.records import OrderStatus
@@ -21,13 +21,26 @@ OTHER_ADDRESS = gettext_noop(
 )
 
 
+def note_replaced(entries: Sequence[ExportedProduct], report: Report) -> None:
+    """Name the products that `save_listings` will overwrite, and change nothing."""
+    known = models.Product.objects.only("title", "as_of", "digest").in_bulk([e.id for e in entries])
+    for entry in entries:
+        row = known.get(entry.id)
+        if row and not _is_newer(row, entry) and row.digest != entry.digest:
+            report.replaced[PRODUCTS_REPLACED].append(row.title)
+
+
+def _is_newer(row: models.Product, entry: ExportedProduct) -> bool:
+    return row.as_of is not None and row.as_of > entry.as_of
+
+
 def save_listings(entries: Sequence[ExportedProduct], _as_of: datetime, report: Report) -> None:
     """A product that the export has not changed keeps its edits, and the stock that was sold."""
     known = models.Product.objects.only("as_of", "digest").in_bulk([e.id for e in entries])
     changed, same = list[ExportedProduct](), list[ExportedProduct]()
     for entry in entries:
         row = known.get(entry.id)
-        if row and row.as_of and row.as_of > entry.as_of:
+        if row and _is_newer(row, entry):
             report.leave_out(
                 gettext_noop("known from a newer export"), entry.id, len(entry.variants)
             )

@@ -37,7 +37,7 @@ class Command(MigratingCommand):
 
     def describe(self, file: CheckedFile) -> str:
         heading = f"{file.path.name or file.path}: {gettext(file.report.kind)}"
-        return "\n  ".join([heading, *file.report.lines()])
+        return "\n  ".join([heading, *file.report.lines(), *file.report.replacements()])
 
     def show_progress(self, stage: str, done: float) -> None:
         if time.monotonic() > self.shown_at + 2:
