@@ -1,13 +1,15 @@
-"""A conversation step by step, from the trail alone."""
+"""A conversation step by step, from the trail and the versions of the policy."""
 
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
 from django.contrib import admin
+from django.contrib.admin.utils import label_for_field
 from django.contrib.auth.decorators import permission_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -18,7 +20,10 @@ from audit.trail import CONVERSATION_ERASED, SAME_AS, personal_part, record_look
 from config.compliance.tracing import name_actor, trace_writes
 from escalations.pages.desk import word_step
 from escalations.pages.wording import task_label
-from support.models import Consent, Proof
+from orders.errors import Category
+from orders.models import Shop
+from orders.money import write_money
+from support.models import Consent, Policy, Proof
 
 READERS = {"claude": _("Claude"), "embedded": _("The embedded reader")}
 # The parts of an event's personal content, in the order that they are shown.
@@ -32,6 +37,11 @@ PARTS = {
 OUTCOMES = {"action.done": "good", "action.confirmed": "good", "action.approved": "good"}
 OUTCOMES |= dict.fromkeys(["tool.refused", "action.failed", "action.unknown"], "bad")
 OUTCOMES |= dict.fromkeys(["conversation.handed_off", "action.suspended"], "held")
+
+LIMITS = [
+    *("refund_per_order", "refund_per_customer", "refund_per_day", "approval_above"),
+    *("agent_approves", "supervisor_approves"),
+]
 
 
 @dataclass
@@ -104,6 +114,35 @@ def _explain(event: Event) -> Step:
     step.facts = [(name, value) for name, value in step.facts if value]
     content.pop("text", None)
     parts = {label: content.pop(name, None) for name, label in PARTS.items()}
-    parts |= {_("What the rules went by"): data.get("inputs"), _("Details"): content}
+    parts |= {_("What the rules went by"): _went_by(event), _("Details"): content}
     step.parts = [(label, outline(part)) for label, part in parts.items() if part]
     return step
+
+
+def _went_by(event: Event) -> dict[str, Any]:
+    facts = dict(event.data.get("inputs") or {})
+    if (policy := _judged_by(event)) is None:
+        return facts
+    currency = Shop.load().currency
+    limits = {_label(name): write_money(getattr(policy, name), currency) for name in LIMITS}
+    return facts | {
+        gettext("Already refunded on the order"): event.data.get("compensated"),
+        _label("mode"): policy.get_mode_display(),
+        _label("return_window_days"): policy.return_window_days,
+        gettext("Return window waived"): event.data.get("waived"),
+        _label("require_photo"): policy.require_photo,
+        gettext("Limits"): limits,
+    }
+
+
+def _judged_by(event: Event) -> Policy | None:
+    """A version never changes, so it still holds that moment's limits. A refusal names none."""
+    if event.name in ("action.running", "action.suspended"):
+        return Policy.objects.filter(pk=event.data.get("policy", 0)).first()
+    if event.name == "tool.refused" and event.data.get("category") == Category.BUSINESS:
+        return Policy.objects.filter(saved_at__lte=event.at).first()
+    return None
+
+
+def _label(name: str) -> str:
+    return str(label_for_field(name, Policy))
