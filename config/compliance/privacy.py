@@ -58,9 +58,11 @@ def overview(request: HttpRequest) -> HttpResponse:
 @may_export
 @require_POST
 def export(request: HttpRequest) -> HttpResponseBase:
+    if (person := _posted(request)) is None:
+        return redirect("privacy")
     file = TemporaryFile()  # noqa: SIM115  (the response closes it)
     actor, with_visits = Actor.staff(request.user), "with_visits" in request.POST
-    export_person(person=_posted(request), to=file, actor=actor, with_visits=with_visits)
+    export_person(person=person, to=file, actor=actor, with_visits=with_visits)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename="personal-data.zip")
 
@@ -68,8 +70,7 @@ def export(request: HttpRequest) -> HttpResponseBase:
 @may_erase
 @require_POST
 def erase(request: HttpRequest) -> HttpResponse:
-    if _is_sure(request):
-        person = _posted(request)
+    if _is_sure(request) and (person := _posted(request)):
         mentions = person.mentions()
         unsettled = erase_person(person=person, actor=Actor.staff(request.user))
         _tell(request, unsettled, _("Their data has been erased."))
@@ -117,11 +118,13 @@ def _tell(request: HttpRequest, unsettled: list[str], done: str) -> None:
         messages.success(request, done)
 
 
-def _posted(request: HttpRequest) -> Person:
+def _posted(request: HttpRequest) -> Person | None:
+    """A first click, or a colleague, may have erased them since the page was opened."""
     try:
         return find_person(request.POST.get("q", ""))
     except Refusal as refusal:
-        raise Http404(refusal.message) from refusal
+        messages.warning(request, refusal.message)
+        return None
 
 
 def _key_of(conversation: Conversation) -> str:
