@@ -38,6 +38,7 @@ SECTIONS = [
         _("Shop"),
         [
             entry(_("Orders"), "receipt_long", "orders.order"),
+            entry(_("To ship"), "local_shipping", "orders.order", "/admin/orders/order/to-ship/"),
             entry(_("Returns"), "assignment_return", "orders.return"),
             entry(_("Refunds"), "payments", "orders.refund"),
             entry(_("Customers"), "group", "orders.customer"),

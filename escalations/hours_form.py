@@ -46,7 +46,8 @@ class Rows(forms.Widget):
             rows = value if isinstance(value, list) else self.rows_in(value or "")
         except ValueError:
             rows = []
-        context = {"name": name, "rows": rows + [{}] * self.spare, "label": self.attrs["label"]}
+        rows = rows + [{}] * max(self.spare, 2 - len(rows))
+        context = {"name": name, "rows": rows, "label": self.attrs["label"]}
         classes = " ".join(each for each in BASE_INPUT_CLASSES if each != "w-full")
         return render_to_string(self.template_name, context | {"classes": classes})
 

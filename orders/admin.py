@@ -3,21 +3,26 @@
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
-from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.utils import quote, unquote
+from django.core.exceptions import PermissionDenied
 from django.core.validators import MinValueValidator
 from django.db.models import QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.urls import path, reverse
 from django.utils.formats import number_format
+from django.utils.html import format_html_join
+from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
+from django.views.generic import RedirectView
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.decorators import display
-from unfold.widgets import UnfoldAdminTextInputWidget
 
 from audit.admin import ReadOnly
 from audit.concurrent_edits import MergesEdits, MergingForm
@@ -25,14 +30,24 @@ from audit.edits import Audited
 from audit.lists import LongList
 from audit.trail import Actor
 from orders import models
-from orders.builtin import fulfilment, returns
+from orders.builtin import fulfilment, returns, shipping
 from orders.errors import Refusal
 from orders.fields import MoneyField
 from orders.money import is_payable, too_fine, write_money
-from orders.records import Address
+from orders.records import Address, OrderStatus, ReturnStatus
+from orders.row_actions import RowActions
+from orders.ship_page import ship_page
 from orders.writes import Quote
 
 OF_ITS_ORDER = ["order__number", "order__customer__name", "order__customer__email"]
+
+# Django would add an English "s" to the singular, in any language.
+PLURALS = {
+    models.Line: _("lines"),
+    models.Parcel: _("parcels"),
+    models.Payment: _("payments"),
+    models.PaymentMethod: _("payment methods"),
+}
 
 
 class SingleRow:
@@ -43,6 +58,12 @@ class SingleRow:
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         return redirect(f"{self.model.load().pk}/change/")
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        context["show_save_and_continue"] = False  # saving stays on the page anyway
+        return super().render_change_form(request, context, *args, **kwargs)  # type: ignore[misc]
 
     def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
         messages.success(request, self.saved_message)
@@ -85,6 +106,7 @@ def columns_of(model: type[Any], *names: str) -> list[Any]:
 def inline_of(model: type[Any], *names: str) -> type[TabularInline]:
     fields = columns_of(model, *names)
     options = {"model": model, "fields": fields, "readonly_fields": fields, "hide_title": True}
+    options["verbose_name_plural"] = PLURALS.get(model, model._meta.verbose_name_plural)
     return type(f"{model.__name__}Rows", (ReadOnly, TabularInline), options)
 
 
@@ -108,29 +130,34 @@ def address_line(row: models.Order | models.Customer) -> str:
     return str(Address(**row.address)) if row.address else "-"
 
 
-class ShipForm(forms.Form):
-    carrier = forms.CharField(label=_("Carrier"), max_length=200, widget=UnfoldAdminTextInputWidget)
-    tracking = forms.CharField(
-        label=_("Tracking"), max_length=200, widget=UnfoldAdminTextInputWidget
-    )
+class ToShip(admin.SimpleListFilter):
+    title, parameter_name = _("shipping"), "to_ship"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [("yes", _("To ship"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(shipping.waits_to_ship()) if self.value() else queryset
 
 
 @admin.register(models.Order)
-class OrderAdmin(ReadOnly, LongList):
-    list_display = ["number", "customer", "state", "placed_at", "flagged"]
-    list_filter = ["status", "flagged"]
+class OrderAdmin(ReadOnly, RowActions, LongList):
+    list_display = ["number", "customer", "state", "placed_at", "fraud"]
+    list_filter = [ToShip, "status", "flagged"]
     list_select_related = ["customer"]
     ordering = ["-placed_at"]
     search_keys = ["number", Lower("customer__email")]
     search_fields = ["number", "customer__name", "customer__email"]
     actions = ["ship", "deliver", "clear_flag"]
     sums = columns_of(models.Order, "shipping", "tax", "discount")
-    readonly_fields = ["ships_to", *sums]
+    readonly_fields = ["ships_to", "fraud", *sums]
     fields = [
-        ("number", "customer", "status"),
-        ("placed_at", "shipped_at", "delivered_at"),
+        ("number", "customer"),
+        ("status", "fraud"),
+        "ships_to",
+        ("placed_at", "shipped_at"),
+        ("delivered_at", "coupon"),
         tuple(sums),
-        ("ships_to", "coupon", "flagged"),
     ]
     inlines = [
         inline_of(models.Line, "variant", "quantity", "unit_price", "discount", "tax", "claimed"),
@@ -146,8 +173,43 @@ class OrderAdmin(ReadOnly, LongList):
         description=_("status"),
         label={"paid": "warning", "shipped": "info", "delivered": "success", "cancelled": ""},
     )
-    def state(self, order: models.Order) -> tuple[str, str]:
+    def state(self, order: Any) -> tuple[str, Any]:
+        if order.replacement_waits:
+            return "paid", _("Replacement to ship")
         return order.status, order.get_status_display()
+
+    @admin.display(description=_("flagged for fraud"), ordering="flagged")
+    def fraud(self, order: models.Order) -> str:
+        """Django's tick would be green for a flagged order, and its cross red for a safe one."""
+        label = {"text": _("Flagged"), "variant": "danger", "icon": "flag"}
+        return render_to_string("unfold/helpers/label.html", label) if order.flagged else "-"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[models.Order]:
+        orders: QuerySet[models.Order] = super().get_queryset(request)
+        return orders.annotate(replacement_waits=shipping.has_replacement_to_ship())
+
+    def get_urls(self) -> list[Any]:
+        for_staff = self.admin_site.admin_view
+        return [
+            path("to-ship/", for_staff(RedirectView.as_view(url="../?to_ship=yes"))),
+            path("<path:object_id>/ship/", for_staff(self.ship_view), name="ship-order"),
+            *super().get_urls(),
+        ]
+
+    def actions_for(self, order: models.Order) -> dict[str, bool]:
+        travelling = order.parcels.filter(shipped_at__isnull=False, delivered_at=None).exists()
+        return {
+            "ship": models.Order.objects.filter(shipping.waits_to_ship(), pk=order.pk).exists(),
+            "deliver": travelling or order.status == OrderStatus.SHIPPED,
+            "clear_flag": order.flagged,
+        }
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if self.actions_for(order := context["original"])["ship"]:
+            context["cautions"] = shipping.list_cautions(order)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def has_ship_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("orders.ship_order")
@@ -159,19 +221,22 @@ class OrderAdmin(ReadOnly, LongList):
                 request, _("Ship one order at a time: each has its own tracking number.")
             )
             return None
-        form = ShipForm(request.POST if "tracking" in request.POST else None)
-        if form.is_valid():
-            for_each(request, orders, partial(fulfilment.ship_order, **form.cleaned_data), "order")
-            return None
-        context = {
-            "form": form,
-            "order": orders[0],
-            "title": _("Mark as shipped"),
-            "opts": self.opts,
-        }
-        return render(
-            request, "admin/ship_order.html", self.admin_site.each_context(request) | context
-        )
+        if "tracking" in request.POST:
+            return ship_page(request, orders[0], then=request.get_full_path())
+        page = reverse("admin:ship-order", args=[quote(orders[0].pk)])
+        if request.path.endswith("/act/"):
+            return redirect(page)
+        return redirect(f"{page}?{urlencode({'list': request.GET.urlencode()})}")
+
+    def ship_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        """It leads back to the order, or to the list as that was filtered."""
+        if not self.has_ship_permission(request):
+            raise PermissionDenied
+        order = get_object_or_404(models.Order, pk=unquote(object_id))
+        then = reverse("admin:orders_order_change", args=[quote(order.pk)])
+        if "list" in request.GET:
+            then = f"{reverse('admin:orders_order_changelist')}?{request.GET['list']}"
+        return ship_page(request, order, then=then)
 
     @admin.action(description=_("Mark as delivered"), permissions=["ship"])
     def deliver(self, request: HttpRequest, orders: QuerySet[models.Order]) -> None:
@@ -186,7 +251,7 @@ class OrderAdmin(ReadOnly, LongList):
 
 
 @admin.register(models.Return)
-class ReturnAdmin(ReadOnly, LongList):
+class ReturnAdmin(ReadOnly, RowActions, LongList):
     list_display = ["code", "order", "items", "money", "reason", "status", "pickup", "created_at"]
     list_filter = ["status", "exchange"]
     ordering = ["-created_at"]
@@ -205,12 +270,18 @@ class ReturnAdmin(ReadOnly, LongList):
         quote = Quote(**goods.quote)
         return write_money(quote.refunded - quote.charged, quote.currency)
 
+    def actions_for(self, goods: models.Return) -> dict[str, bool]:
+        return dict.fromkeys(["receive", "cancel"], goods.status == ReturnStatus.REQUESTED)
+
     def has_receive_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("orders.receive_return")
 
     @admin.action(description=_("Mark as received: refund or replace"), permissions=["receive"])
     def receive(self, request: HttpRequest, rows: QuerySet[models.Return]) -> None:
+        orders = models.Order.objects.filter(pk__in=[goods.order_id for goods in rows])
         for_each(request, rows, returns.receive_return, "goods")
+        for order in orders.filter(shipping.has_replacement_to_ship()):
+            messages.info(request, _("The replacement for order %s is under “To ship”.") % order)
 
     @admin.action(description=_("Cancel: the goods are not coming"), permissions=["receive"])
     def cancel(self, request: HttpRequest, rows: QuerySet[models.Return]) -> None:
@@ -234,7 +305,7 @@ class CustomerAdmin(ReadOnly, LongList):
     search_keys = ["id", Lower("email")]
     search_fields = ["email", "name"]
     readonly_fields = ["lives_at"]
-    fields = [("id", "name", "tier"), ("email", "phone", "lives_at")]
+    fields = [("id", "tier"), ("name", "phone"), "email", "lives_at"]
     inlines = [
         inline_of(models.PaymentMethod, "label", "provider", "balance"),
         inline_of(models.Order, "number", "status", "placed_at"),
@@ -266,11 +337,16 @@ class VariantForm(MergingForm):
 class VariantRows(InShopCurrency, TabularInline):
     model = models.Variant
     form = VariantForm
-    fields = ["sku", "options", "price", "stock"]
-    readonly_fields = ["options"]
+    fields = ["sku", "version", "price", "stock"]
+    readonly_fields = ["version"]
     hide_title = True
     extra = max_num = 0
     can_delete = False
+    verbose_name_plural = _("variants")
+
+    @admin.display(description=_("options"))
+    def version(self, variant: models.Variant) -> str:
+        return ", ".join(f"{name}: {value}" for name, value in variant.options.items()) or "-"
 
 
 @admin.register(models.Product)
@@ -280,9 +356,13 @@ class ProductAdmin(Audited, MergesEdits, LongList):
     ordering = ["title"]
     search_keys = ["variants__sku"]
     search_fields = ["title"]
-    fields = ["title", "category", "description", "returnable", "specs"]
-    readonly_fields = ["specs"]
+    fields = ["title", "category", "description", "returnable", "specifications"]
+    readonly_fields = ["specifications"]
     inlines = [VariantRows]
+
+    @admin.display(description=_("specifications"))
+    def specifications(self, product: models.Product) -> str:
+        return format_html_join("", "<p>{}: {}</p>", product.specs.items()) or "-"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # products come from an import

@@ -258,6 +258,12 @@ class Order(Record):
         named = [parcel for parcel in self.parcels if line.id in parcel.lines]
         return next(iter(named or [parcel for parcel in self.parcels if not parcel.lines]), None)
 
+    def promise_for(self, journey: "Order | Parcel") -> Moment | None:
+        """The order's own date covers what was ordered, and no replacement that was sent later."""
+        lines = self.lines_in(journey) if isinstance(journey, Parcel) else []
+        replaces = any(line.inherited is not None for line in lines)
+        return journey.promised_at or (None if replaces else self.promised_at)
+
     def lines_in(self, parcel: Parcel | None) -> list[Line]:
         """With None, the lines that still need a parcel. One that needs no shipping is in neither."""
         return [ln for ln in self.lines if ln.requires_shipping and self.parcel_of(ln) is parcel]

@@ -7,4 +7,4 @@ class SupportConfig(AppConfig):
     verbose_name = _("Support")
 
     def ready(self) -> None:
-        from support import conflicts, notices, policy  # noqa: F401  (connects their receivers)
+        from support import conflicts, notices, policy, shipping  # noqa: F401  (their receivers)

@@ -1,10 +1,15 @@
 """What the warehouse does with an order: clear it, ship it and deliver it."""
 
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit.trail import Actor, record
+from orders import records
 from orders.builtin.store import BuiltinStore, lock_order
 from orders.errors import Refusal
 from orders.models import Order, Parcel
@@ -14,23 +19,42 @@ from orders.rules.unshipped import require_live
 from orders.storefile import ParcelEntry, Tracked
 
 
-@transaction.atomic
-def ship_order(*, order: Order, carrier: str, tracking: str, actor: Actor) -> None:
-    """Sends all that is still in the warehouse, which may be a replacement."""
-    lock_order(order)
-    current = BuiltinStore().get_order(order.customer_id, order.number)
+def require_something_to_ship(order: Order, current: records.Order) -> None:
     require_live(current)
-    waiting = order.parcels.filter(shipped_at=None, delivered_at=None).first()
-    if waiting is None and order.status != OrderStatus.PAID:
+    if _waiting_parcel(order) is None and order.status != OrderStatus.PAID:
         raise Refusal("NOTHING_TO_SHIP", _("Everything in this order has already shipped."))
-    parcel = waiting or Parcel(order=order)
+
+
+def _waiting_parcel(order: Order) -> Parcel | None:
+    return order.parcels.filter(shipped_at=None, delivered_at=None).first()
+
+
+@transaction.atomic
+def ship_order(
+    *,
+    order: Order,
+    carrier: str,
+    tracking: str,
+    actor: Actor,
+    promised_at: datetime | None = None,
+    despite: Sequence[str] = (),
+) -> None:
+    """Sends all that is still in the warehouse, which may be a replacement.
+
+    `despite` names the cautions that staff have seen.
+    """
+    lock_order(order)
+    require_something_to_ship(order, BuiltinStore().get_order(order.customer_id, order.number))
+    parcel = _waiting_parcel(order) or Parcel(order=order)
+    parcel.promised_at = promised_at or parcel.promised_at
     parcel.carrier, parcel.tracking, parcel.shipped_at = carrier, tracking, timezone.now()
     parcel.recorded_here = True
     parcel.save()
     if order.status == OrderStatus.PAID:
         order.status, order.shipped_at = OrderStatus.SHIPPED, parcel.shipped_at
         order.save()
-    record("order.shipped", actor=actor, customer=order.customer_id, order=order.number)
+    facts: dict[str, Any] = {"despite": list(despite)} if despite else {}
+    record("order.shipped", actor=actor, customer=order.customer_id, order=order.number, **facts)
 
 
 @transaction.atomic

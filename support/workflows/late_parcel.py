@@ -47,9 +47,7 @@ def _promises(order: Order) -> list[datetime]:
     if order.lines_in(None):
         journeys.append(order)  # for what is in no parcel yet
     return [
-        journey.promised_at
-        or order.promised_at
-        or (journey.shipped_at or order.placed_at) + ASSUMED_TRANSIT
+        order.promise_for(journey) or (journey.shipped_at or order.placed_at) + ASSUMED_TRANSIT
         for journey in journeys
         if not journey.delivered_at
     ]

@@ -73,7 +73,8 @@ def _progress(order: Order, journey: Order | Parcel) -> Iterator[Row]:
         yield _("Placed"), day(order.placed_at)
     elif isinstance(journey, Parcel) and not journey.tracking:
         yield _("Status"), _("Being prepared")
-    if promised := journey.promised_at or order.promised_at:
+    promised, left = order.promise_for(journey), journey.shipped_at
+    if promised and not (left and timezone.localdate(promised) < timezone.localdate(left)):
         yield _("Expected by"), day(promised)
 
 

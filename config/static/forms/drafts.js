@@ -29,7 +29,8 @@ function keep(form, key) {
     if (!notice.hidden && seen) seen.value = draft.seen;
   }
 
-  notice.querySelector("button").addEventListener("click", () => {
+  notice.querySelector("a").addEventListener("click", (event) => {
+    event.preventDefault();
     discarded = true;
     location.reload();
   });
