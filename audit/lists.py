@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, ClassVar
 
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet, Value
@@ -21,7 +21,7 @@ COUNTED = 2000
 class WordSearch:
     """Searches `search_fields` as every staff search does: see `audit.matching`."""
 
-    search_fields: Any
+    search_fields: ClassVar[Any]
 
     def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], typed: str) -> Any:
         return with_words(rows, self.search_fields, typed), False

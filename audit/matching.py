@@ -82,7 +82,7 @@ def text_matches(text: str | None, word: str, whole: bool) -> bool:
 
 @CharField.register_lookup
 @TextField.register_lookup
-class HasWord(Lookup):  # type: ignore[type-arg]
+class HasWord(Lookup):
     """`name__has_word="muller"` finds "Élodie Müller"."""
 
     lookup_name, whole = "has_word", False

@@ -4,6 +4,8 @@ import re
 from functools import cache
 
 from babel import Locale
+from babel.languages import get_official_languages
+from babel.localedata import exists
 from django.conf import settings
 from django.utils.translation import get_language, to_locale
 from django.utils.translation import gettext as _
@@ -22,11 +24,12 @@ EVERYDAY_NAMES = {
 
 def country_code(name: str) -> str:
     """The ISO 3166 code for a name or a code. Empty if it is none."""
-    return _codes().get(plain_name(name), "")
+    plain = plain_name(name)
+    return plain and (_codes().get(plain) or _native_codes().get(plain, ""))
 
 
 def country_name(code: str) -> str:
-    return str(Locale.parse(to_locale(get_language() or "en")).territories.get(code, code))
+    return _name_in(to_locale(get_language() or "en"), code)
 
 
 def require_country(name: str) -> str:
@@ -48,21 +51,28 @@ def plain_name(name: str) -> str:
 
 @cache
 def _codes() -> dict[str, str]:
-    """Names in the shop's languages and in each country's own. A later one wins."""
+    """By ISO's names, and those in the shop's languages."""
     import pycountry
-    from babel.languages import get_official_languages
-    from babel.localedata import exists
 
     names = {code: list(each) for code, each in EVERYDAY_NAMES.items()}
-    native = {}
     for country in pycountry.countries:
-        code = country.alpha_2
-        names.setdefault(code, []).extend(v for k, v in country if k not in ("flag", "numeric"))
-        for language in filter(exists, get_official_languages(code, de_facto=True)):
-            native[Locale.parse(language).territories.get(code, code)] = code
+        iso = [name for kind, name in country if kind not in ("flag", "numeric")]
+        names.setdefault(country.alpha_2, []).extend(iso)
     for language, _label in settings.LANGUAGES:
-        territories = Locale.parse(to_locale(language)).territories
         for code, known in names.items():
-            known.append(territories.get(code, code))
-    listed = {name: code for code, known in names.items() for name in known}
-    return {plain_name(name): code for name, code in (native | listed).items()}
+            known.append(_name_in(to_locale(language), code))
+    return {plain_name(name): code for code, known in names.items() for name in known}
+
+
+@cache
+def _native_codes() -> dict[str, str]:
+    """By each country's name for itself. It loads many locales, so it is asked last."""
+    return {
+        plain_name(_name_in(language, code)): code
+        for code in sorted(set(_codes().values()))
+        for language in filter(exists, get_official_languages(code, de_facto=True))
+    }
+
+
+def _name_in(locale: str, code: str) -> str:
+    return str(Locale.parse(locale).territories.get(code, code))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, repeat
 from operator import attrgetter
+from typing import Any
 
 from django.db import connection
 from django.db.models import Q, Value
@@ -155,7 +156,7 @@ class OrderBatch:
 
     def _replace_lines(self, entries: Sequence[OrderEntry]) -> None:
         models.Line.objects.filter(order__in=[entry.number for entry in entries]).delete()
-        rows = []
+        rows: list[tuple[Any, ...]] = []
         for entry in entries:
             titles = entry.titles if isinstance(entry, ExportedOrder) else repeat("")
             rows += [
