@@ -1,6 +1,6 @@
 """The `Store` port: all that the rest of the product may ask of a shop's systems."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import Protocol
@@ -8,6 +8,7 @@ from typing import Protocol
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from orders.listing import WithheldOrder
 from orders.numbering import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.writes import Quote, Receipt, Terms, Write
@@ -29,8 +30,8 @@ class Store(Protocol):
 
     def find_customer(self, email: str) -> Customer | None: ...
 
-    def list_orders(self, customer: str, limit: int) -> list[Order]:
-        """Newest first."""
+    def list_orders(self, customer: str, limit: int) -> Sequence[Order | WithheldOrder]:
+        """Newest first. One that cannot be read is withheld."""
 
     def list_order_numbers(self, customer: str) -> list[OrderName]:
         """Of all their orders, newest first."""

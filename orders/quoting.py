@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from orders import writes
 from orders.errors import Category, Refusal, unsupported
 from orders.models import Shop
+from orders.money import ZERO
 from orders.port import Store
 from orders.records import Customer, Order, Product
 from orders.rules import addresses, delivered, shopping, unshipped, variants
@@ -55,6 +56,10 @@ def quote_order_write(store: Store, order: Order, write: writes.OrderWrite, term
         claimed=sum(line.claimed for line in order.lines if line.id in named or not named),
         returns={goods.code: goods.status for goods in order.returns},
     )
+    if isinstance(write, writes.CancelOrder):
+        given = {line.id for line in order.lines if line.provided_at}
+        provided = sum((item.value for item in quote.items if item.line in given), ZERO)
+        earlier = earlier.model_copy(update={"held": order.held, "provided": provided})
     return quote.model_copy(update={"compensated": order.compensated, "earlier": earlier})
 
 

@@ -28,6 +28,36 @@ class OrderStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+class ParcelState(StrEnum):
+    """The last news of a parcel."""
+
+    SUBMITTED = "submitted"
+    CONFIRMED = "confirmed"
+    LABEL_PURCHASED = "label_purchased"
+    LABEL_PRINTED = "label_printed"
+    LABEL_VOIDED = "label_voided"
+    CALLED_OFF = "called_off"
+    WITH_CARRIER = "with_carrier"
+    IN_TRANSIT = "in_transit"
+    DELAYED = "delayed"
+    OUT_FOR_DELIVERY = "out_for_delivery"
+    ATTEMPTED = "attempted"
+    READY_FOR_PICKUP = "ready_for_pickup"
+    PICKED_UP = "picked_up"
+    NOT_DELIVERED = "not_delivered"
+    FAILED = "failed"
+
+
+class PaymentState(StrEnum):
+    """Why an order is not paid in full."""
+
+    PENDING = "pending"
+    AUTHORISED = "authorised"
+    PART_PAID = "part_paid"
+    VOIDED = "voided"
+    EXPIRED = "expired"
+
+
 class Provider(StrEnum):
     STRIPE = "stripe"
     GIFT_CARD = "gift_card"
@@ -149,6 +179,7 @@ class Line(Goods):
     discount: Money = ZERO
     tax: Money | None = None  # None: it shares the tax that is no other line's
     requires_shipping: bool = True  # False: a booking, a download, a gift card by e-mail
+    provided_at: Moment | None = None  # when one that needs no shipping was handed over
 
     @property
     def price(self) -> Decimal:
@@ -167,6 +198,8 @@ class Parcel(Record):
     promised_at: Moment | None
     delivered_at: Moment | None
     followed: bool = True  # False: no carrier reports on it, so its delivery will never be known
+    state: ParcelState | None = None
+    reported_at: Moment | None = None  # when its state last changed
 
 
 class Payment(Record):
@@ -217,6 +250,8 @@ class Order(Record):
     payments: list[Payment]
     refunds: list[Refund]
     returns: list[Return]
+    payment_state: PaymentState | None = None
+    held: Money = ZERO  # authorised, and not charged yet
 
     @model_validator(mode="after")
     def amounts_fit_the_currency(self) -> Self:
@@ -250,6 +285,20 @@ class Order(Record):
     @property
     def requires_shipping(self) -> bool:
         return any(line.requires_shipping for line in self.lines)
+
+    @property
+    def is_refunded_in_full(self) -> bool:
+        return sum(r.amount for r in self.refunds if not r.pending) >= self.paid > 0
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether all its goods were taken off before shipping, though nobody cancelled it."""
+        goods = [line for line in self.lines if line.requires_shipping] or self.lines
+        if self.status is not OrderStatus.PAID or any(line.unclaimed for line in goods):
+            return False
+        # A request that waits for staff claims its units too.
+        requested = any(r.pending and r.kind is RefundKind.CANCELLATION for r in self.refunds)
+        return self.is_refunded_in_full or not (requested or self.as_of)
 
     def left_on(self, payment: Payment) -> Decimal:
         return payment.amount - sum(r.amount for r in self.refunds if r.payment == payment.id)

@@ -161,6 +161,9 @@ class Earlier(Record):
     for_no_item: Money = ZERO  # of that, what may have been for any of its items
     claimed: int | None = None  # units of the quote's lines that were refunded or sent back
     returns: dict[str, ReturnStatus] = {}
+    # These two are set on a cancellation.
+    held: Money = ZERO  # authorised and not charged, which it releases
+    provided: Money = ZERO  # the worth of what needed no shipping and was handed over
 
 
 class Quote(Record):

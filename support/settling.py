@@ -19,7 +19,13 @@ from support.workflows import WORKFLOWS
 
 SETTLED = "ALREADY_SETTLED"
 # What the rules say of a request whose money or goods have gone back already.
-GIVEN_ALREADY = ("ALREADY_COMPENSATED", "NOTHING_TO_REFUND", "ORDER_CANCELLED", "ALREADY_REQUESTED")
+GIVEN_ALREADY = (
+    "ALREADY_COMPENSATED",
+    "NOTHING_TO_REFUND",
+    "ORDER_CANCELLED",
+    "ORDER_EMPTIED",
+    "ALREADY_REQUESTED",
+)
 WITH_STAFF = [Status.SUSPENDED, Status.APPROVED]
 WITH_THE_CUSTOMER = [Status.PROPOSED, Status.CONFIRMED]
 

@@ -8,6 +8,7 @@ from django_stubs_ext import StrOrPromise
 
 from audit.trail import Actor, record
 from config.demo.catalogue import Picture, picture_of
+from orders.listing import sound_orders
 from orders.money import ZERO, write_money
 from orders.port import get_store
 from orders.records import Cart, CartLine, Line, Order
@@ -60,7 +61,9 @@ def bill_cart(cart: Cart) -> Bill:
 
 
 def list_purchases(customer: str) -> list[Purchase]:
-    return [_purchase(order) for order in get_store().list_orders(customer, limit=100)]
+    return [
+        _purchase(order) for order in sound_orders(get_store().list_orders(customer, limit=100))
+    ]
 
 
 def _purchase(order: Order) -> Purchase:

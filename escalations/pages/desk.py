@@ -23,6 +23,7 @@ from escalations.package import MAX_STEPS, Package, Requester, steps_of
 from escalations.pages.earlier import Rejection, open_returns, rejections_of
 from escalations.pages.wording import LOOKUPS, RULES, VERIFICATION, task_label, why_held
 from orders.errors import Refusal
+from orders.listing import sound_orders
 from orders.money import write_money
 from orders.port import get_store
 from orders.records import Order, OrderStatus, Return
@@ -213,7 +214,7 @@ class Desk:
         involved += [task.order for task in self.tasks if task.order]
         involved += [focus] if focus else []
         try:
-            orders = store.list_orders(customer, ORDERS) if customer else []
+            orders = sound_orders(store.list_orders(customer, ORDERS)) if customer else []
             for number in set(involved) - {order.number for order in orders} if customer else ():
                 orders += _older_order(customer, number)
         except (Refusal, ValidationError):

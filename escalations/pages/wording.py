@@ -20,6 +20,7 @@ RULES = {
     "too_many_wrong_codes": _("They typed a wrong code too many times."),
     "refund_without_item": _("The refund is not for any particular item."),
     "photo_required": _("The policy asks for a photo, and none came."),
+    "already_provided": _("Some items needed no shipping, and the customer already has them."),
     "refunded_before": _("An earlier refund named no item, and may have been for this one."),
     "degraded": _("The conversation is in degraded mode."),
     "handoff": _("The customer confirmed it just before the handoff."),

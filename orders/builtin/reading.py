@@ -15,7 +15,9 @@ from orders.stripe.elsewhere import REFERENCES
 from orders.writes import Quote
 
 PARTS = {"lines", "parcels", "payments", "refunds", "returns"}
-ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in {*PARTS, "aliases"}]
+# Fields of orders and parcels that only other stores fill in.
+NOT_KEPT = {"aliases", "payment_state", "held", "followed", "state", "reported_at"}
+ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in {*PARTS, *NOT_KEPT}]
 
 
 class Parts:
@@ -64,7 +66,7 @@ _LINES = Parts(
     returnable="variant__product__returnable",
 )
 _PARCELS = Parts(
-    models.Parcel, *(name for name in records.Parcel.model_fields if name != "followed")
+    models.Parcel, *(name for name in records.Parcel.model_fields if name not in NOT_KEPT)
 )
 _RETURNS = Parts(models.Return, "code", "status", "exchange", items="quote")
 

@@ -6,11 +6,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.utils.translation import gettext as _
+from pydantic import ValidationError
 
 from audit.storable import clean
 from orders.errors import Category, Refusal
 from orders.faults import anomaly, capped, false_empty, unavailable
+from orders.listing import Listing, withhold_malformed
 from orders.mcp.contract import Answer, Failure, Operation, Outcome
+from orders.records import Order
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -45,6 +48,18 @@ def read_answer(operation: Operation[R], content: Any, key: str | None) -> Answe
     elif isinstance(answer, Outcome) and answer.key != key:
         raise anomaly("another_key", f"{operation.name} sent a receipt that is not for this key.")
     return answer
+
+
+def read_orders_singly(content: Any, owner: str) -> Answer[Listing]:
+    """For a list of orders that does not fit the contract as a whole."""
+    answer = Answer[list[Any]].model_validate_json(json.dumps(content), strict=True)
+    listing: Listing = []
+    for sent in answer.result:
+        try:
+            listing.append(Order.model_validate_json(json.dumps(sent), strict=True))
+        except ValidationError as error:
+            listing.append(withhold_malformed(sent, owner, error))
+    return Answer[Listing](result=listing, complete=answer.complete, partial=answer.partial)
 
 
 def _is_bare_null(content: Any) -> bool:

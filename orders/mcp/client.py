@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from pydantic import ValidationError
@@ -13,10 +13,11 @@ from orders.deadlines import DEFAULT_SECONDS, seconds_left, within
 from orders.diagnosis import Finding, Verdict
 from orders.errors import Refusal, unsupported
 from orders.faults import anomaly, partial_data
+from orders.listing import Listing, name_of, sound_orders
 from orders.mcp import contract
-from orders.mcp.answers import content_of, read_answer
+from orders.mcp.answers import content_of, read_answer, read_orders_singly
 from orders.mcp.connection import Connection, connection_to
-from orders.mcp.contract import FIND_RECEIPT, OPERATIONS, Operation
+from orders.mcp.contract import FIND_RECEIPT, OPERATIONS, Answer, Operation
 from orders.numbering import OrderName
 from orders.quoting import quote_write
 from orders.records import Cart, Coupon, Customer, Order, Product
@@ -63,16 +64,16 @@ class McpStore:
             raise anomaly("another_owner", "find_customer found someone with another address.")
         return found
 
-    def list_orders(self, customer: str, limit: int) -> list[Order]:
-        return self._ask(contract.LIST_ORDERS, customer=customer, limit=limit)[:limit]
+    def list_orders(self, customer: str, limit: int) -> Listing:
+        return [*self._ask(contract.LIST_ORDERS, customer=customer, limit=limit)[:limit]]
 
     def list_order_numbers(self, customer: str) -> list[OrderName]:
         """The contract has no lighter way to ask."""
         sources = _PartialSources()
         orders = sources.list_orders(customer, MOST_ORDERS)
-        if any(order.customer != customer for order in orders):
+        if any(order.customer != customer for order in sound_orders(orders)):
             raise anomaly("another_owner", "list_orders gave another customer's order.")
-        names = [OrderName.of(order) for order in orders]
+        names = [name_of(order) for order in orders]
         if sources.partial:
             raise partial_data("list_orders", names)
         return names
@@ -147,7 +148,13 @@ class McpStore:
 
     def _call(self, server: Connection, operation: Operation[R], arguments: dict[str, Any]) -> R:
         reply = server.call(operation.name, to_jsonable_python(arguments), seconds_left())
-        answer = read_answer(operation, content_of(reply, arguments), arguments.get("key"))
+        content = content_of(reply, arguments)
+        try:
+            answer = read_answer(operation, content, arguments.get("key"))
+        except ValidationError:
+            if operation.name != contract.LIST_ORDERS.name:
+                raise
+            answer = cast(Answer[R], read_orders_singly(content, arguments["customer"]))
         if answer.partial:
             self._on_partial(operation.name, answer.result)
         return answer.result

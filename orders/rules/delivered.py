@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from orders.errors import Category, Refusal
 from orders.money import ZERO, is_payable, round_money, too_fine, write_money
+from orders.prose import join_sentences
 from orders.records import (
     Customer,
     Line,
@@ -20,7 +21,9 @@ from orders.records import (
     Reason,
 )
 from orders.rules import payments, shares, variants
+from orders.rules.parcels import ASSUMED_TRANSIT, assumed_arrival, may_be_lost
 from orders.rules.unshipped import require_live
+from orders.wording import payment_in_words
 from orders.writes import (
     ExchangeItems,
     InitiateReturn,
@@ -33,10 +36,11 @@ from orders.writes import (
 )
 
 REFUND_GROUNDS = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.WRONG_ITEM, Reason.MISSING}
-ASSUMED_TRANSIT = timedelta(days=7)
 
 
 def arrived_at(order: Order, line: Line) -> datetime | None:
+    if line.provided_at:
+        return line.provided_at
     if order.as_of and not line.requires_shipping and order.status is not OrderStatus.CANCELLED:
         return order.placed_at
     if order.status is OrderStatus.SHIPPED and not line.requires_shipping:
@@ -44,9 +48,8 @@ def arrived_at(order: Order, line: Line) -> datetime | None:
     parcel = order.parcel_of(line)
     if parcel and parcel.delivered_at:
         return parcel.delivered_at
-    if parcel and parcel.shipped_at and not parcel.followed:
-        assumed = parcel.shipped_at + ASSUMED_TRANSIT
-        return assumed if assumed <= timezone.now() else None
+    if parcel and parcel.shipped_at and (parcel.state or not parcel.followed):
+        return assumed_arrival(parcel)
     # A replacement travels after the order was delivered, so only its own parcel counts.
     # An export never learns of a delivery, so there the customer's word is taken for it.
     delivered = order.status is OrderStatus.DELIVERED or (
@@ -114,7 +117,14 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
     valued = payments.value_units(order, write.items)
     given_up_for_lost = terms.waive_window and write.reason is Reason.MISSING
     if not (given_up_for_lost and order.status is not OrderStatus.PAID):
-        require_in_window(order, [line for line, _item in valued] or order.lines, terms)
+        lines = [line for line, _item in valued] or order.lines
+        require_in_window(order, lines, terms)
+        if write.reason is Reason.MISSING and is_unaccounted_for(order, lines):
+            message = _(
+                "I can't refund a parcel that hasn't arrived, but our team can look into it."
+            )
+            raise Refusal("ORDER_NOT_DELIVERED", message, status=order.status)
+    require_charged(order)
     if write.reason not in REFUND_GROUNDS:
         message = _("An item with nothing wrong with it is refunded once it has been returned.")
         raise Refusal("RETURN_REQUIRED", message)
@@ -131,6 +141,17 @@ def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
         refunds=payments.refund(order, amount),
         address=order.address,
     )
+
+
+def is_unaccounted_for(order: Order, lines: Sequence[Line]) -> bool:
+    """Their word is taken that a silent parcel came. One that did not is for staff to trace."""
+    return any(may_be_lost(order.parcel_of(line)) for line in lines if line.requires_shipping)
+
+
+def require_charged(order: Order) -> None:
+    if order.payment_state and not order.paid:
+        message = _("There is no payment on order %(order)s to refund.") % {"order": order.number}
+        raise Refusal("NOTHING_TO_REFUND", join_sentences(message, payment_in_words(order)))
 
 
 def is_whole_order(order: Order, items: Sequence[Item]) -> bool:
@@ -158,6 +179,8 @@ def quote_return(order: Order, customer: Customer, write: InitiateReturn, terms:
         message = _("A refund can go only to the original payment method or to your gift card.")
         raise Refusal("REFUND_METHOD_NOT_ALLOWED", message)
     amount = min(sum((item.value for item in items), ZERO), order.paid - order.refunded)
+    if order.held:
+        require_charged(order)  # or they would send it back for nothing, and be charged later
     if order.refunded and order.refunded == order.paid:
         raise already_refunded(order)
     return Quote(

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal, unsupported
-from orders.records import Customer, Order, OrderStatus, Product
+from orders.prose import join_sentences
+from orders.records import Customer, Order, OrderStatus, ParcelState, Product
 from orders.rules import addresses, payments, shares, variants
+from orders.rules.parcels import NOT_COMING
+from orders.wording import PARCEL_NEWS, common_state, emptied_in_words
 from orders.writes import (
     ChangeOrderItems,
     ChangePaymentMethod,
@@ -24,7 +27,15 @@ def require_live(order: Order) -> None:
 
 def require_unshipped(order: Order) -> None:
     require_live(order)
-    if order.status is OrderStatus.PAID and any(line.claimed for line in order.lines):
+    if order.is_emptied:
+        raise Refusal("ORDER_EMPTIED", emptied_in_words(order))
+    if (state := common_state(order)) and state is not ParcelState.IN_TRANSIT:
+        news = PARCEL_NEWS[state] % {"order": order.number}
+        message = join_sentences(news, _("I can't cancel or change it at this stage."))
+        status = None if state in NOT_COMING else order.status  # which suggests what to do instead
+        raise Refusal("ORDER_ALREADY_SHIPPED", message, status=status)
+    to_come = (line for line in order.lines if not line.provided_at)
+    if order.status is OrderStatus.PAID and any(line.claimed for line in to_come):
         message = _("Our team is already working on a request for order %(order)s.")
         raise Refusal("ALREADY_REQUESTED", message % {"order": order.number})
     if order.status is not OrderStatus.PAID and not order.requires_shipping:
@@ -61,6 +72,7 @@ def quote_cancel(order: Order) -> Quote:
             value=costs[line.id].paid,
         )
         for line in order.lines
+        if line.unclaimed
     ]
     refunds = payments.refund(order, order.paid - order.refunded)
     return Quote(currency=order.currency, order=order.number, items=items, refunds=refunds)

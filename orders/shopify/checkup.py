@@ -45,6 +45,9 @@ def diagnose() -> Iterator[Finding]:
     if not app.has(APP_PROXY):
         detail = f"Without the scope {APP_PROXY}, logged-in customers need an e-mailed code too."
         yield Finding(NOTE, detail, ADD_SCOPES)
+    if missing := [scope for scope in installation.WAREHOUSE_SCOPES if not app.has(scope)]:
+        detail = f"Without {' and '.join(missing)}, an order that is partly packed can be changed."
+        yield Finding(NOTE, detail, ADD_SCOPES)
     yield from _webhooks()
     if copied := catalogue.last_pass():
         yield Finding(OK, f"The catalogue was last copied in full {timesince(copied)} ago.")

@@ -12,6 +12,10 @@ SCOPES = ["read_customers", "read_products", "write_orders", "write_returns"]
 ALL_ORDERS = "read_all_orders"
 VISIBLE_DAYS = 60  # without it
 APP_PROXY = "write_app_proxy"
+WAREHOUSE_SCOPES = [
+    "read_merchant_managed_fulfillment_orders",
+    "read_third_party_fulfillment_orders",
+]
 PRODUCT_TOPICS = ["PRODUCTS_CREATE", "PRODUCTS_UPDATE", "PRODUCTS_DELETE"]
 
 

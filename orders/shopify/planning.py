@@ -18,13 +18,14 @@ from orders.rules.consistency import require_sound
 from orders.rules.delivered import is_whole_order, require_refundable
 from orders.shopify import addresses, shapes
 from orders.shopify.api import ask
+from orders.shopify.collecting import is_being_collected
 from orders.shopify.pricing import Price, ask_price, line_inputs
 from orders.shopify.purchases import Purchase, get_purchase
 from orders.shopify.traces import mark_for, metafield_for
+from orders.shopify.warehouse import require_not_packing
 from orders.wording import LABELS
 from orders.writes import Conversion, Movement, Quote, Terms, Write
 
-WITH_THE_WAREHOUSE = ("IN_PROGRESS", "PENDING_FULFILLMENT")
 OTHER_REASON = "other-reason"
 RETURN_REASONS = {
     Reason.DAMAGED: "damaged-or-defective",
@@ -77,16 +78,28 @@ def _require_payable(plan: Plan) -> None:
 
 
 def _plan_cancel(purchase: Purchase, write: writes.CancelOrder, quote: Quote) -> Plan:
-    _require_not_packing(purchase)
-    if purchase.order.payments:  # Shopify lets go of a card that is only authorised
-        price = ask_price(purchase, quote.items, everything=True)
-        quote = _priced(quote, price, price.total)
+    """Shopify refunds all that is left of the payments, as our own rule quotes, and voids a hold."""
+    require_not_packing(purchase)
+    names = {"order": purchase.order.number}
+    portions = [purchase.portions[item.line or 0] for item in quote.items]
+    if any(portion.item.is_gift_card and portion.provided_at for portion in portions):
+        # It may have been spent, or stay spendable.
+        message = _(
+            "The gift card in order %(order)s has been issued, so only our team can cancel the order."
+        )
+        raise Refusal("REFUND_BY_HAND", message % names)
+    if is_being_collected(purchase.theirs):  # it could arrive afterwards, and never be refunded
+        message = _("The payment for order %(order)s is still pending, so I can't cancel it yet.")
+        raise Refusal("PAYMENT_PENDING", message % names)
+    if quote.refunds:
+        items = ask_price(purchase, quote.items, everything=True).items
+        quote = quote.model_copy(update={"items": items})
     order = purchase.theirs.id
     return Plan(purchase, quote, "Cancel", lambda key: {"order": order, "note": mark_for(key)})
 
 
 def _plan_redirect(purchase: Purchase, write: writes.ChangeShippingAddress, quote: Quote) -> Plan:
-    _require_not_packing(purchase)
+    require_not_packing(purchase)
     old = purchase.theirs.shipping_address
     new = addresses.in_codes(write.address, old)
 
@@ -178,13 +191,6 @@ PLANNERS: dict[type[Write], Callable[[Purchase, Any, Quote], Plan]] = {
 def _priced(quote: Quote, price: Price, amount: Decimal) -> Quote:
     refunds: list[Movement] = [movement for movement, _parent in price.draw(amount)]
     return quote.model_copy(update={"items": price.items, "refunds": refunds})
-
-
-def _require_not_packing(purchase: Purchase) -> None:
-    """A warehouse that has taken the order on would not hear of the change."""
-    if purchase.theirs.display_fulfillment_status in WITH_THE_WAREHOUSE:
-        message = _("Order %(order)s is already being packed, so I can't cancel or change it.")
-        raise Refusal("ORDER_BEING_PACKED", message % {"order": purchase.order.number})
 
 
 def _conversion(purchase: Purchase) -> Conversion | None:

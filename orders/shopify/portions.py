@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 
 from orders.money import ZERO, round_money
@@ -23,6 +24,7 @@ class Portion:
     claimed: int = 0
     discount: Decimal = ZERO
     tax: Decimal = ZERO
+    provided_at: datetime | None = None  # in place of a parcel, if it needs no shipping
 
     @property
     def line(self) -> Line:
@@ -40,6 +42,8 @@ class Portion:
             claimed=self.claimed,
             discount=self.discount,
             tax=self.tax,
+            requires_shipping=item.requires_shipping,
+            provided_at=self.provided_at,
         )
 
 
@@ -49,15 +53,16 @@ def shipments(order: shapes.Order) -> list[shapes.Fulfillment]:
 
 
 def split_lines(order: shapes.Order) -> list[Portion]:
-    """Units that were taken off before shipping are left out, unless nothing else is left."""
+    """Units that were taken off before shipping are left out, unless no other goods are left."""
     kept = [] if order.cancelled_at else _split(order, keep_removed=False)
-    return kept or _split(order, keep_removed=True)
+    has_goods = any(each.item.requires_shipping or each.claimed < each.quantity for each in kept)
+    return kept if has_goods else _split(order, keep_removed=True)
 
 
 def _split(order: shapes.Order, *, keep_removed: bool) -> list[Portion]:
     coming_back = _coming_back(order)
     packed = [
-        (parcel, each)
+        (parcel, shipment.created_at, each)
         for parcel, shipment in enumerate(shipments(order))
         for each in shipment.fulfillment_line_items.nodes
     ]
@@ -65,7 +70,9 @@ def _split(order: shapes.Order, *, keep_removed: bool) -> list[Portion]:
     for number, item in enumerate(sorted(order.line_items.nodes, key=lambda item: item.age), 1):
         own = [
             Portion(0, item, each.quantity, parcel, each.id, coming_back[each.id])
-            for parcel, each in packed
+            if item.requires_shipping
+            else Portion(0, item, each.quantity, provided_at=at, claimed=coming_back[each.id])
+            for parcel, at, each in packed
             if each.line_item.id == item.id and each.quantity
         ]
         refunded = max(item.quantity - item.refundable_quantity, 0)

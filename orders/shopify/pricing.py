@@ -70,7 +70,7 @@ def ask_price(
         shapes.OfOrder[Suggested],
         order=purchase.theirs.id,
         lines=None if everything else line_inputs(purchase, items),
-        shipping=shipping,
+        shipping=shipping or everything,  # a "full" suggestion is only of all the line items
         everything=everything,
     )
     if not answer.order or not (suggestion := answer.order.suggested_refund):

@@ -1,18 +1,20 @@
 """Fetches a customer and their orders. Orders are reached only through their owner."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from django.utils.translation import gettext as _
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from orders import records
 from orders.deadlines import DEFAULT_SECONDS, within
 from orders.errors import Refusal, order_not_found
 from orders.faults import anomaly, false_empty
+from orders.listing import Listing, WithheldOrder
 from orders.numbering import OrderName
 from orders.rules.consistency import same_number
 from orders.shopify import shapes
@@ -32,6 +34,10 @@ DESCRIPTIVE = ("shippingAddress", "product", "variant", "paymentDetails")
 class History(shapes.Shape, Generic[N]):
     number_of_orders: str = Field(pattern=r"^\d{1,18}$")
     orders: shapes.Page[N]
+
+
+class Owned(shapes.OrderName):
+    customer: shapes.Node
 
 
 @dataclass(frozen=True)
@@ -65,17 +71,34 @@ def find_customer(email: str) -> records.Customer | None:
 
 
 @within(DEFAULT_SECONDS)
-def list_purchases(customer: str, limit: int) -> list[Purchase]:
-    found: list[Purchase] = []
-    pages = _pages("RecentOrders", History[shapes.Order], customer, first=min(limit, PAGE))
+def list_orders(customer: str, limit: int) -> tuple[Listing, bool]:
+    """The flag says that some of the data is partial."""
+    found: Listing = []
+    any_partial = False
+    pages = _pages("RecentOrders", History[dict[str, Any]], customer, first=min(limit, PAGE))
     for history, partial in pages:
-        for order in history.orders.nodes[: limit - len(found)]:
-            found.append(_fetch_whole(order.id) if order.is_cut_short else Purchase(order, partial))
+        for sent in map(json.dumps, history.orders.nodes[: limit - len(found)]):
+            try:
+                order = shapes.Order.model_validate_json(sent, strict=True)
+                purchase = (
+                    _fetch_whole(order.id) if order.is_cut_short else Purchase(order, partial)
+                )
+                found.append(purchase.order)
+                any_partial |= purchase.partial
+            except ValidationError as error:
+                found.append(_withhold(sent, customer, error))
         if len(found) == limit:
             break
     if not found and _has_hidden_orders(history, seen=0):
         raise _too_old(_("I can only see orders from the last %(days)s days, and yours are older."))
-    return found
+    return found, any_partial
+
+
+def _withhold(sent: str, customer: str, error: ValidationError) -> WithheldOrder:
+    name = Owned.model_validate_json(sent, strict=True)
+    if name.customer.short_id != customer:
+        raise error
+    return WithheldOrder(number=name.name.lstrip("#"), aliases=tuple(name.aliases), error=error)
 
 
 @within(DEFAULT_SECONDS)

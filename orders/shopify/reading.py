@@ -8,11 +8,30 @@ from django.utils.translation import gettext as _
 
 from orders import records
 from orders.money import ZERO
-from orders.records import OrderStatus, Provider, RefundKind, ReturnStatus
+from orders.records import OrderStatus, ParcelState, Provider, RefundKind, ReturnStatus
+from orders.rules.parcels import NOT_COMING
 from orders.shopify import shapes
+from orders.shopify.collecting import amount_held, payment_state, payments_of
 from orders.shopify.portions import CALLED_OFF, Portion, shipments
 
-NO_CARRIER_NEWS = (None, "FULFILLED", "MARKED_AS_FULFILLED")
+# By `displayStatus`. DELIVERED is a date here, and FULFILLED and MARKED_AS_FULFILLED are no news.
+PARCEL_STATES = {
+    "SUBMITTED": ParcelState.SUBMITTED,
+    "CONFIRMED": ParcelState.CONFIRMED,
+    "LABEL_PURCHASED": ParcelState.LABEL_PURCHASED,
+    "LABEL_PRINTED": ParcelState.LABEL_PRINTED,
+    "LABEL_VOIDED": ParcelState.LABEL_VOIDED,
+    "CANCELED": ParcelState.CALLED_OFF,
+    "CARRIER_PICKED_UP": ParcelState.WITH_CARRIER,
+    "IN_TRANSIT": ParcelState.IN_TRANSIT,
+    "DELAYED": ParcelState.DELAYED,
+    "OUT_FOR_DELIVERY": ParcelState.OUT_FOR_DELIVERY,
+    "ATTEMPTED_DELIVERY": ParcelState.ATTEMPTED,
+    "READY_FOR_PICKUP": ParcelState.READY_FOR_PICKUP,
+    "PICKED_UP": ParcelState.PICKED_UP,
+    "NOT_DELIVERED": ParcelState.NOT_DELIVERED,
+    "FAILURE": ParcelState.FAILED,
+}
 TIER_TAG = "tier:"
 
 
@@ -44,11 +63,6 @@ def read_address(address: shapes.Address | None) -> records.Address | None:
     return records.Address(**{name: (text or "").strip()[:200] for name, text in parts.items()})
 
 
-def payments_of(order: shapes.Order) -> list[shapes.Transaction]:
-    """A payment's id in the record is its place here, from 1."""
-    return sorted((each for each in order.transactions if each.is_payment), key=lambda t: t.age)
-
-
 def payment_behind(order: shapes.Order, parent: shapes.Node | None) -> int | None:
     """Some gateways refund against the authorisation, and others against its capture."""
     for number, payment in enumerate(payments_of(order), 1):
@@ -63,12 +77,17 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
         for index, shipment in enumerate(shipments(order))
         if (lines := [portion.id for portion in portions if portion.parcel == index])
     ]
-    arrivals = [parcel.delivered_at for parcel in parcels]
-    waiting = any(p.parcel is None and p.item.requires_shipping for p in portions)
-    status = OrderStatus.SHIPPED if shipments(order) else OrderStatus.PAID
+    if any(portion.item.requires_shipping for portion in portions):
+        departures = [parcel.shipped_at for parcel in parcels]
+        arrivals = [parcel.delivered_at for parcel in parcels]
+        waiting = any(p.parcel is None and p.item.requires_shipping for p in portions)
+    else:
+        departures = arrivals = [portion.provided_at for portion in portions]
+        waiting = False
+    status = OrderStatus.SHIPPED if any(departures) else OrderStatus.PAID
     if order.cancelled_at:
         status = OrderStatus.CANCELLED
-    elif parcels and all(arrivals) and not waiting:
+    elif arrivals and all(arrivals) and not waiting:
         status = OrderStatus.DELIVERED
     payments = [_read_payment(number, each) for number, each in enumerate(payments_of(order), 1)]
     return records.Order(
@@ -80,7 +99,7 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
         flagged=order.advice in ("CANCEL", "INVESTIGATE")
         or any(dispute.status != "WON" for dispute in order.disputes),
         placed_at=order.processed_at,
-        shipped_at=min(filter(None, (parcel.shipped_at for parcel in parcels)), default=None),
+        shipped_at=min(filter(None, departures), default=None),
         delivered_at=max(filter(None, arrivals)) if status is OrderStatus.DELIVERED else None,
         promised_at=None,
         address=read_address(order.shipping_address),
@@ -89,7 +108,9 @@ def read_order(order: shapes.Order, portions: list[Portion]) -> records.Order:
         **_sums(order, portions),
         coupon=", ".join(order.discount_codes),
         payments=payments,
-        refunds=_read_refunds(order, payments),
+        payment_state=payment_state(order),
+        held=amount_held(order),
+        refunds=_read_refunds(order, payments, has_left=any(departures)),
         returns=[_read_return(each, portions) for each in order.returns.nodes],
     )
 
@@ -119,7 +140,11 @@ def _read_parcel(shipment: shapes.Fulfillment, lines: list[int]) -> records.Parc
     delivered_at: datetime | None = shipment.delivered_at
     if shipment.display_status in ("DELIVERED", "PICKED_UP"):
         delivered_at = delivered_at or shipment.updated_at
-    tracking = shipment.tracking_info
+    tracking, state = shipment.tracking_info, PARCEL_STATES.get(shipment.display_status or "")
+    if state in NOT_COMING:
+        delivered_at = None  # a carrier can take a delivery back
+    elif delivered_at and state is not ParcelState.PICKED_UP:
+        state = None
     return records.Parcel(
         carrier=", ".join(dict.fromkeys(each.company for each in tracking if each.company)),
         tracking=", ".join(each.number for each in tracking if each.number),
@@ -128,7 +153,9 @@ def _read_parcel(shipment: shapes.Fulfillment, lines: list[int]) -> records.Parc
         shipped_at=min(shipment.created_at, delivered_at or shipment.created_at),
         promised_at=shipment.estimated_delivery_at,
         delivered_at=delivered_at,
-        followed=bool(delivered_at) or shipment.display_status not in NO_CARRIER_NEWS,
+        followed=bool(delivered_at or state),
+        state=state,
+        reported_at=shipment.updated_at,
     )
 
 
@@ -150,13 +177,15 @@ def _read_payment(number: int, payment: shapes.Transaction) -> records.Payment:
     )
 
 
-def _read_refunds(order: shapes.Order, payments: list[records.Payment]) -> list[records.Refund]:
+def _read_refunds(
+    order: shapes.Order, payments: list[records.Payment], *, has_left: bool
+) -> list[records.Refund]:
     for_returns = {
         n.id for each in order.refunds if each.for_return for n in each.transactions.nodes
     }
     unnamed = (each for each in order.refunds if not each.items)
     for_no_item = {n.id for each in unnamed for n in each.transactions.nodes} - for_returns
-    kind = RefundKind.COMPENSATION if shipments(order) else RefundKind.ADJUSTMENT
+    kind = RefundKind.COMPENSATION if has_left else RefundKind.ADJUSTMENT
     kind = RefundKind.CANCELLATION if order.cancelled_at else kind
     left, refunds = {payment.id: payment.amount for payment in payments}, []
     moved = [each for each in order.transactions if each.is_refund and each.amount_set.amount]

@@ -220,6 +220,7 @@ class Order(OrderName):
     processed_at: Moment
     cancelled_at: Moment | None
     display_fulfillment_status: str
+    display_financial_status: str | None
     currency_code: str
     presentment_currency_code: str
     taxes_included: bool

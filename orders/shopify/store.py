@@ -11,6 +11,7 @@ from orders.deadlines import within
 from orders.diagnosis import Finding
 from orders.errors import unsupported
 from orders.faults import partial_data
+from orders.listing import Listing
 from orders.numbering import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.shopify import catalogue, checkup, outcomes, products, purchases
@@ -53,10 +54,9 @@ class ShopifyStore:
     def find_customer(self, email: str) -> Customer | None:
         return purchases.find_customer(email)
 
-    def list_orders(self, customer: str, limit: int) -> list[Order]:
-        found = purchases.list_purchases(customer, limit)
-        orders = [purchase.order for purchase in found]
-        if any(purchase.partial for purchase in found):
+    def list_orders(self, customer: str, limit: int) -> Listing:
+        orders, partial = purchases.list_orders(customer, limit)
+        if partial:
             raise partial_data("list_orders", orders)
         return orders
 

@@ -21,6 +21,7 @@ from support.tools.gate import PARTIAL
 from support.tools.reads import list_orders
 from support.workflows import workflow_for
 from support.workflows.matching import hits, named_goods
+from support.workflows.order_numbers import read_recent
 from support.workflows.products import is_product_named, kind_of, named_options, products_in_hand
 from support.workflows.question import CHAT_WORDS, sources_for
 
@@ -74,7 +75,7 @@ def _yes_or_no(turn: Turn, heard: Heard) -> Heard | None:
 
 
 def _bought(turn: Turn) -> list[Line]:
-    orders = turn.read(list_orders) if turn.conversation.context.verified else []
+    orders = read_recent(turn) if turn.conversation.context.verified else []
     return [line for order in orders for line in order.lines]
 
 
@@ -127,7 +128,7 @@ def _another_variant(turn: Turn, heard: Heard) -> list[Heard]:
         return []
     if heard.intent not in (Intent.ANSWER, "stock") or heard.reason or heard.wanted:
         return []
-    orders = [order for order in turn.read(list_orders) if order.number == turn.state.focus]
+    orders = [order for order in read_recent(turn) if order.number == turn.state.focus]
     if not orders or named_goods(orders[0].lines, heard.text, by_option=True):
         return []  # it corrects which item is meant
     if not any(named_options(product, heard.text) for product in products_in_hand(turn)):

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from audit.trail import one_commit
 from orders.errors import Category, Refusal
+from orders.listing import Listing, sound_orders
 from orders.numbering import OrderNumbers
 from orders.records import Address, Order
 from support.agent.claude import outages
@@ -114,7 +115,7 @@ def _read_with_claude(turn: Turn, messages: Sequence[Message], said: str) -> lis
         return _read_without_a_seat(turn, messages)
     with one_commit():
         passages = _fetch(lambda: question.sources_for(turn, said[:4000]))
-        orders = _recent_orders(turn)
+        orders = sound_orders(_recent_orders(turn))
     commands = claude.read(turn, messages, orders, passages)
     outages.note_success(Outage.ANSWERS)
     turn.reading["reader"], turn.read_by_claude = "claude", True
@@ -128,8 +129,8 @@ def _read_with_claude(turn: Turn, messages: Sequence[Message], said: str) -> lis
 def _read_embedded(turn: Turn, messages: Sequence[Message], said: str) -> list[Heard]:
     task, turn.reading["reader"] = turn.state.task, "embedded"
     named = embedded_reader().may_name_order(said, expected=bool(task and task.step == "order"))
-    orders = _recent_orders(turn) if named else []
-    names = _fetch(lambda: read_numbers(turn, orders).names)
+    listing = _recent_orders(turn) if named else []
+    orders, names = sound_orders(listing), _fetch(lambda: read_numbers(turn, listing).names)
     situation = Situation(
         workflow=task.workflow if task else None,
         step=task.step.partition(":")[0] if task and task.step else None,
@@ -180,7 +181,7 @@ def _as_heard(turn: Turn, command: Command, said: str) -> Heard:
     return heard
 
 
-def _recent_orders(turn: Turn) -> list[Order]:
+def _recent_orders(turn: Turn) -> Listing:
     return _fetch(lambda: turn.read(list_orders)) if turn.conversation.context.verified else []
 
 

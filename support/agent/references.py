@@ -6,6 +6,7 @@ A guest's message was read before their orders were known, and a model can drop 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from orders.listing import sound_orders
 from orders.numbering import OrderNumbers, runs_of
 from support.agent.commands import Command, Situation
 from support.agent.embedded.values import NUMERIC_STEPS
@@ -39,7 +40,11 @@ def check_references(turn: Turn) -> None:
         if heard.order or embedded_reader().may_name_order(heard.said, expected=True):
             recent = turn.read(list_orders)
             situation = Situation(workflow=turn.task.workflow, step=step or None)
-            _correct(turn, requests, situation.with_orders(recent, read_numbers(turn, recent)))
+            _correct(
+                turn,
+                requests,
+                situation.with_orders(sound_orders(recent), read_numbers(turn, recent)),
+            )
         for _task, each in requests:
             each.checked = True
 

@@ -53,7 +53,10 @@ def describe(action: Action) -> str:
 
 def draw_card(action: Action) -> Card:
     rows = list(_rows(action.quoted, action.arguments))
-    if write_tool_named(action.tool).title_without_money and not action.quoted.amount:
+    if held := action.quoted.earlier.held:
+        amount = write_money(held, action.quoted.currency)
+        rows.append((_("Hold to be released (not charged)"), amount))
+    elif write_tool_named(action.tool).title_without_money and not action.quoted.amount:
         rows.append((_("Refund"), _("There is no payment to refund")))
     return Card(
         kind="confirm",
@@ -74,6 +77,12 @@ def write_receipt(action: Action) -> Reply:
     if tool.name == "update_cart_quantity" and not quote.items[0].quantity:
         tool = write_tool_named("remove_from_cart")  # whose words fit better than "0 of them"
     sentences = [tool.done % names_for(action), *money_sentences(quote, receipt, str(action.id))]
+    if held := quote.earlier.held:
+        released = _(
+            "The hold of %(amount)s on your payment method is released. "
+            "A bank can take several days to show that."
+        )
+        sentences.append(released % {"amount": write_money(held, quote.currency)})
     reply = Reply(choices=[_("Undo")] if tool.undo else [])
     if code := receipt.return_code:
         link = Link(label=_("Print the return slip"), url=slip_url(code))

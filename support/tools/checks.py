@@ -1,10 +1,11 @@
 """Checks a tool's result before any model or customer sees it."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
 from orders.errors import Category, Refusal, list_problems
+from orders.listing import Listing, check_listing
 from orders.rules.consistency import require_sound, same_number
 from orders.writes import Quote, Receipt
 from support.tools.declaration import Tool
@@ -28,6 +29,8 @@ def check_result(tool: Tool[Any, R], call: Call, result: Any) -> R:
     if result is None:
         raise Refusal("false_empty", f"{tool.name} returned nothing.", Category.ANOMALY)
     try:
+        if tool.result == Listing and isinstance(result, list):
+            return cast(R, check_listing(result, call.customer))
         checked = tool.result_type.validate_python(result)
     except ValidationError as error:
         raise malformed(error) from error

@@ -21,6 +21,7 @@ from support.models import Action, Conversation, Mode, Policy
 from support.tools.declaration import Level, WriteTool
 from support.tools.totals import COUNTED, actions_on, total_at_stake
 
+INCIDENTAL = Decimal("0.25")  # of an order: parcel insurance is less, a download seldom is
 LONGEST_DAYS = 30  # that a limit looks back
 
 
@@ -94,7 +95,7 @@ def hold_given(
             return Hold(
                 "photo_required", _("The policy needs a photo, and none came."), at_once=True
             )
-    elif hold := _size_hold(given, quote, policy):
+    elif hold := _size_hold(given, quote, policy) or _provided_hold(quote, policy):
         return hold
     # A cancellation pays only what is left, and in another system staff see its refunds.
     if quote.earlier.for_no_item and not (isinstance(write, CancelOrder) or quote.by_staff):
@@ -108,11 +109,24 @@ def hold_given(
     return None
 
 
+def _provided_hold(quote: Quote, policy: Policy) -> Hold | None:
+    """A cancellation also pays back what the customer already has, and cannot send back."""
+    provided, whole = quote.earlier.provided, sum((item.value for item in quote.items), ZERO)
+    if (
+        provided <= whole * INCIDENTAL
+        and quote.in_shop_currency(provided) <= policy.refund_per_order
+    ):
+        return None
+    detail = _("Items worth %(amount)s needed no shipping, and have already been provided.")
+    return Hold("already_provided", detail % {"amount": write_money(provided, quote.currency)})
+
+
 def _size_hold(given: Circumstances, quote: Quote, policy: Policy) -> Hold | None:
-    total = total_at_stake(quote, given.actions_on(quote.order))
+    released = quote.in_shop_currency(quote.earlier.held)
+    total = total_at_stake(quote, given.actions_on(quote.order)) + released
     if total <= policy.approval_above:
         return None
-    if total == quote.in_shop_currency(quote.amount):
+    if total == quote.in_shop_currency(quote.amount) + released:
         detail = _("It is over the limit of %(limit)s.")
     else:
         detail = _("With this one, the order would come to %(total)s. The limit is %(limit)s.")

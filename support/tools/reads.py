@@ -1,7 +1,10 @@
 """Level 0: tools that look things up, and run at once."""
 
+from typing import cast
+
 from pydantic import Field
 
+from orders.listing import Listing
 from orders.money import Money
 from orders.numbering import OrderName
 from orders.records import Cart, Customer, Name, Order, Product, Record
@@ -85,8 +88,8 @@ def get_return_policy(scope: Scope, _: Nothing) -> ReturnPolicy:
     use="List the customer's most recent orders, newest first.",
     avoid="Not when they have given an order number.",
 )
-def list_orders(scope: Scope, recent: Recent) -> list[Order]:
-    return scope.store.list_orders(scope.customer, recent.limit)
+def list_orders(scope: Scope, recent: Recent) -> Listing:
+    return cast(Listing, scope.store.list_orders(scope.customer, recent.limit))
 
 
 @read_tool(

@@ -18,12 +18,12 @@ from support.workflows.steps import ORDER_TOOLS, is_unshipped, known_reason, nam
     family="unshipped",
 )
 def cancel(turn: Turn) -> None:
-    order = pick_order(turn, is_unshipped)
+    order = pick_order(turn, lambda order: is_unshipped(order) and not order.is_emptied)
     in_so_many_words = any(
         hits("cancel cancellation 取消", heard.text) for heard in turn.task.heard
     )
     if order.status is OrderStatus.DELIVERED and known_reason(turn) and not in_so_many_words:
         raise Switch("return")  # "I don't want the mug any more", and it has arrived
     turn.propose(cancel_order, order=order.number)
-    if 0 < len(named_lines(turn, order)) < len(order.lines):
+    if 0 < len(named_lines(turn, order)) < len(order.lines_in(None) or order.lines):
         turn.say(_("I can only cancel a whole order, and this one has other items too."))

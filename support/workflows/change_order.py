@@ -10,10 +10,11 @@ from orders.rules.payments import methods_in_use
 from orders.rules.unshipped import require_redirectable, require_unshipped
 from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
-from support.tools.reads import get_account, list_orders
+from support.tools.reads import get_account
 from support.tools.writes import change_order_items, change_payment_method, change_shipping_address
 from support.workflows.addressing import pick_address, propose_address
 from support.workflows.declaration import Workflow
+from support.workflows.order_numbers import read_recent
 from support.workflows.steps import ORDER_TOOLS, is_unshipped, pick_order, pick_units
 from support.workflows.swaps import (
     SWAP_TOOLS,
@@ -88,7 +89,7 @@ def change_payment(turn: Turn) -> None:
 def shipping_address(turn: Turn) -> None:
     about_an_order = turn.latest("order") or turn.latest("which_order")
     default = not turn.latest("order") and DEFAULT_ADDRESS.search(turn.task.heard[0].text)
-    if default or not (about_an_order or any(map(is_unshipped, turn.read(list_orders)))):
+    if default or not (about_an_order or any(map(is_unshipped, read_recent(turn)))):
         if not default:
             turn.say(
                 _("None of your orders is waiting to ship, so this is for your default address.")

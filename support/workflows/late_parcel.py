@@ -5,14 +5,17 @@ from django.utils.functional import lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from orders.records import Order, OrderStatus, Parcel, Reason
-from orders.rules.delivered import ASSUMED_TRANSIT
+from orders.prose import join_sentences
+from orders.records import Order, OrderStatus, Parcel, ParcelState, Reason
+from orders.rules.parcels import ASSUMED_TRANSIT, needs_tracing, under_way
 from orders.rules.unshipped import require_live
+from orders.wording import common_state, emptied_in_words
 from support import signals
 from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
 from support.models import Conversation
 from support.workflows.declaration import Workflow
+from support.workflows.parcel_news import parcel_news
 from support.workflows.showing import day, order_card
 from support.workflows.steps import ORDER_TOOLS, as_described, known_reason, named_lines, pick_order
 
@@ -35,7 +38,7 @@ def overdue_since(order: Order) -> datetime | None:
 
 
 def _promises(order: Order) -> list[datetime]:
-    if not order.requires_shipping:
+    if not order.requires_shipping or order.is_emptied:
         return []
     if order.status not in (OrderStatus.PAID, OrderStatus.SHIPPED):
         return [
@@ -43,7 +46,9 @@ def _promises(order: Order) -> list[datetime]:
             for parcel in awaited_replacements(order)
             if parcel.shipped_at
         ]
-    journeys: list[Order | Parcel] = [*order.parcels]
+    journeys: list[Order | Parcel] = [
+        parcel for parcel in order.parcels if parcel.state is not ParcelState.READY_FOR_PICKUP
+    ]
     if order.lines_in(None):
         journeys.append(order)  # for what is in no parcel yet
     return [
@@ -64,8 +69,7 @@ def _promises(order: Order) -> list[datetime]:
 def late_parcel(turn: Turn) -> None:
     order = pick_order(turn, as_described(turn, lambda o: o.status is not OrderStatus.CANCELLED))
     require_live(order)
-    if not order.requires_shipping:
-        lead = _("Nothing in order %(order)s needs shipping.") % {"order": order.number}
+    if lead := _why_none_is_coming(order):
         turn.say(lead, [order_card(order)])
         turn.offer(_("Talk to a person"), Intent.HUMAN)
         return
@@ -78,14 +82,20 @@ def late_parcel(turn: Turn) -> None:
         raise Switch("refund")  # the parcel came, without one of its items
     names = {"order": order.number, "address": order.address or _("the address you gave")}
     due = overdue_since(order)
+    news, stuck = parcel_news(order), any(map(needs_tracing, under_way(order)))
     if due:
         finding = _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
+    elif stuck or common_state(order) is ParcelState.PICKED_UP:
+        finding = ""
     elif order.status is OrderStatus.DELIVERED and not awaited_replacements(order):
         finding = _("The carrier says that order %(order)s was delivered.")
     else:
-        turn.say(_("Order %(order)s isn't overdue yet.") % names, [order_card(order)])
+        lead = join_sentences(news, _("Order %(order)s isn't overdue yet.") % names)
+        turn.say(lead, [order_card(order)])
+        if news:
+            turn.offer(_("Talk to a person"), Intent.HUMAN)
         return
-    finding %= {**names, "date": day(due) if due else ""}
+    finding = join_sentences(finding % {**names, "date": day(due) if due else ""}, news)
     step = f"destination:{order.number}"
     answer = turn.picked(step)
     if answer is None:
@@ -110,9 +120,19 @@ def late_parcel(turn: Turn) -> None:
     turn.say(_("I've asked our team to trace order %(order)s. They'll write to you here.") % names)
 
 
+def _why_none_is_coming(order: Order) -> str:
+    if order.is_emptied:
+        return emptied_in_words(order)
+    if not order.requires_shipping:
+        return _("Nothing in order %(order)s needs shipping.") % {"order": order.number}
+    return parcel_news(order) if common_state(order) is ParcelState.READY_FOR_PICKUP else ""
+
+
 def _tell_staff(order: Order, due: datetime | None, *, address_is_right: bool) -> str:
     if due:
         finding = _("Order %(order)s was due by %(date)s, and has not arrived.")
+    elif under_way(order):
+        finding = _("Order %(order)s has not arrived.")
     else:
         finding = _("Order %(order)s is marked as delivered, but they have not received it.")
     if address_is_right:
@@ -124,4 +144,4 @@ def _tell_staff(order: Order, due: datetime | None, *, address_is_right: bool) -
         "date": day(due) if due else "",
         "address": order.address or "?",
     }
-    return f"{finding}\n{address}" % names
+    return f"{join_sentences(finding % names, parcel_news(order))}\n{address % names}"

@@ -3,17 +3,23 @@
 from collections.abc import Sequence
 
 from orders.errors import Refusal
-from orders.numbering import OrderName, OrderNumbers
+from orders.listing import Listing, name_of, sound_orders
+from orders.numbering import OrderNumbers
 from orders.records import Order
 from support.agent.turn import Turn
-from support.tools.reads import PAGE, get_order, list_order_numbers
+from support.tools.reads import PAGE, get_order, list_order_numbers, list_orders
 
 MAX_OLDER = 8
 
 
-def read_numbers(turn: Turn, recent: Sequence[Order]) -> OrderNumbers:
+def read_recent(turn: Turn) -> list[Order]:
+    """Without any that failed a check."""
+    return sound_orders(turn.read(list_orders))
+
+
+def read_numbers(turn: Turn, recent: Listing) -> OrderNumbers:
     """Most customers' orders fit on one page, and then the store is asked nothing more."""
-    names = {order.number: OrderName.of(order) for order in recent}
+    names = {order.number: name_of(order) for order in recent}
     if len(recent) >= PAGE and list_order_numbers.name not in turn.policy.disabled_tools:
         for name in turn.read(list_order_numbers):
             names.setdefault(name.number, name)

@@ -1,17 +1,23 @@
+from datetime import datetime
+
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.prose import join_sentences
 from orders.records import Order, OrderStatus, RefundKind
+from orders.rules.parcels import needs_tracing, under_way
+from orders.wording import emptied_in_words, payment_in_words
 from support.agent.commands import ABOUT_MONEY
 from support.agent.turn import Switch, Turn
 from support.workflows.declaration import Workflow
 from support.workflows.late_parcel import awaited_replacements, overdue_since
+from support.workflows.parcel_news import parcel_news
 from support.workflows.showing import day, order_card
 from support.workflows.steps import ORDER_TOOLS, as_described, named_lines, pick_order
 
 
 def is_open(order: Order) -> bool:
-    return order.status in (OrderStatus.PAID, OrderStatus.SHIPPED)
+    return order.status in (OrderStatus.PAID, OrderStatus.SHIPPED) and not order.is_emptied
 
 
 @Workflow(
@@ -38,17 +44,25 @@ def order_status(turn: Turn) -> None:
     promised = order.promised_at or any(parcel.promised_at for parcel in order.parcels)
     followed = not order.as_of and all(parcel.followed for parcel in order.parcels)
     due = overdue_since(order) if promised and followed else None
-    lead = (
-        _("Order %(order)s should have reached you by %(date)s. I'm sorry.")
-        if due
-        else _lead(order)
-    )
-    turn.say(lead % {"order": order.number, "date": day(due) if due else ""}, [order_card(order)])
+    turn.say(_describe(order, due), [order_card(order)])
     if order.number in turn.state.traced:
         traced = _("I've asked our team to trace order %(order)s. They'll write to you here.")
         turn.say(traced % {"order": order.number})
     elif due:
         turn.offer(_("It's late: look into it"), "late_parcel", order=order.number, on_yes=True)
+    elif any(map(needs_tracing, under_way(order))):
+        turn.offer(_("Look into it"), "late_parcel", order=order.number, on_yes=True)
+
+
+def _describe(order: Order, due: datetime | None) -> str:
+    if order.is_emptied:
+        return emptied_in_words(order)
+    names, news = {"order": order.number, "date": day(due) if due else ""}, parcel_news(order)
+    if due:
+        lead = _("Order %(order)s should have reached you by %(date)s. I'm sorry.") % names
+    else:
+        lead = "" if news else _lead(order) % names
+    return join_sentences(lead, news, payment_in_words(order))
 
 
 def _lead(order: Order) -> str:
@@ -61,7 +75,7 @@ def _lead(order: Order) -> str:
         # An export knows neither of a delivery nor of anything since it was made.
         return _("This is what I know about order %(order)s. It may have moved on since.")
     match order.status:
-        case OrderStatus.PAID if not order.paid:  # such as cash on delivery
+        case OrderStatus.PAID if order.payment_state or order.paid <= order.refunded:
             return _("Order %(order)s hasn't shipped yet.")
         case OrderStatus.PAID:
             return _("Order %(order)s is paid for and hasn't shipped yet.")

@@ -7,7 +7,8 @@ from django.utils.translation import gettext_lazy
 
 from orders.money import ZERO
 from orders.records import Order, OrderStatus, Reason
-from orders.rules.delivered import REFUND_GROUNDS
+from orders.rules.delivered import REFUND_GROUNDS, is_unaccounted_for
+from orders.rules.parcels import may_be_lost, needs_tracing, under_way
 from orders.rules.shares import paid_for
 from orders.writes import Units
 from support.agent.state import Heard
@@ -40,7 +41,7 @@ from support.workflows.steps import (
 def refund(turn: Turn) -> None:
     order = pick_order(turn, has_arrived)
     cancel_if_unshipped(turn, order)
-    if order.status is OrderStatus.SHIPPED and overdue_since(order) and not has_arrived(order):
+    if _is_for_tracing(turn, order):
         turn.say(_("I can't refund a parcel that hasn't arrived, but our team can look into it."))
         raise Switch("late_parcel")
     amount: Decimal | None = turn.latest("amount") or None
@@ -69,6 +70,18 @@ def refund(turn: Turn) -> None:
     turn.plan = plan
     if reason is not Reason.MISSING:
         turn.offer(_("Replace it instead"), "exchange", wanted="same")
+
+
+def _is_for_tracing(turn: Turn, order: Order) -> bool:
+    stuck = any(map(needs_tracing, under_way(order)))
+    if order.status is not OrderStatus.SHIPPED or not (stuck or overdue_since(order)):
+        return False
+    lines = [line for group in named_lines(turn, order) for line in group] or order.lines
+    if known_reason(turn) is Reason.MISSING and is_unaccounted_for(order, lines):
+        return True
+    # Only what they say about the goods shows that a silent parcel did come.
+    none_delivered = all(map(may_be_lost, order.parcels)) and is_unaccounted_for(order, lines)
+    return (none_delivered and known_reason(turn) is None) or not has_arrived(order)
 
 
 def _wants_money(heard: Heard) -> bool:

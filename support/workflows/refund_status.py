@@ -8,7 +8,7 @@ from orders.money import write_money
 from orders.prose import join_items, join_sentences
 from orders.records import Order, Provider, Refund, Return, ReturnStatus
 from orders.slips import slip_url
-from orders.wording import LABELS
+from orders.wording import LABELS, payment_in_words
 from support.agent.turn import Turn
 from support.models import Action
 from support.replies import Card, Link
@@ -30,8 +30,10 @@ def refund_status(turn: Turn) -> None:
     order = pick_order(turn, lambda order: bool(order.refunds or order.returns))
     names = {"order": order.number}
     if not order.refunds and not order.returns:
-        turn.say(_("There's no refund or return on order %(order)s.") % names)
-        turn.offer(_("Ask for a refund"), "refund", order=order.number)
+        nothing = _("There's no refund or return on order %(order)s.") % names
+        turn.say(join_sentences(nothing, payment_in_words(order)))
+        if order.paid or not order.payment_state:
+            turn.offer(_("Ask for a refund"), "refund", order=order.number)
         return
     cards = [
         Card(

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from orders.errors import Refusal, order_not_found
+from orders.listing import Listing, WithheldOrder, sound_orders
 from orders.numbering import OrderName, OrderNumbers, runs_of
 from orders.prose import join_items
 from orders.records import Line, Order, OrderStatus, Reason
@@ -20,7 +21,7 @@ from support.agent.turn import Option, Switch, Turn
 from support.tools.declaration import Tools
 from support.tools.reads import get_order, list_order_numbers, list_orders
 from support.workflows.matching import is_plural, named_goods
-from support.workflows.order_numbers import read_numbers, read_older
+from support.workflows.order_numbers import read_numbers, read_older, read_recent
 
 ORDER_TOOLS: Tools = [list_orders, list_order_numbers, get_order]
 EVERYTHING = "all"
@@ -46,14 +47,19 @@ def is_unshipped(order: Order) -> bool:
 
 
 def has_arrived(order: Order) -> bool:
-    return any(line.unclaimed and arrived_at(order, line) for line in order.lines)
+    return any(line.unclaimed and arrived_at(order, line) for line in _goods(order))
+
+
+def _goods(order: Order) -> list[Line]:
+    """Parcel insurance is not what anyone means by "my order", or by "all of it"."""
+    return [line for line in order.lines if line.requires_shipping] or order.lines
 
 
 def as_described(turn: Turn, otherwise: Callable[[Order], bool]) -> Callable[[Order], bool]:
     """Saying "it hasn't shipped" or "it says delivered" tells which orders can be meant."""
     for status, words in STATED_STATUS.items():
         if re.search(words, turn.task.heard[0].text, re.I) and any(
-            order.status is status for order in turn.read(list_orders)
+            order.status is status for order in read_recent(turn)
         ):
             return lambda order: order.status is status
     return otherwise
@@ -98,21 +104,41 @@ def _which_order() -> str:
 
 def _read_options(turn: Turn) -> tuple[list[Option[Order]], OrderNumbers]:
     """The recent orders, and any older one that this task has to do with."""
-    recent, first = turn.read(list_orders), turn.task.heard[0]
+    listing, first = turn.read(list_orders), turn.task.heard[0]
+    recent = sound_orders(listing)
     typed = turn.latest("order") or first.earlier
-    numbers = read_numbers(turn, recent) if typed else OrderNumbers()
+    numbers = read_numbers(turn, listing) if typed else OrderNumbers()
     picked = [key for heard in turn.task.heard if heard.step == "order" for key in heard.picks]
     if typed:
         turn.state.mentioned = typed  # until it has led to an order, even if the store refuses
     # The store has the last word on one that matches nothing: it may know more than it lists.
     is_new = turn.task.heard[-1].order or turn.task.step in (None, "email", "code")
-    wanted = numbers.match(typed) if typed else list(filter(None, [first.focus]))
+    wanted = numbers.match(typed) if typed else _implied_orders(turn, listing)
     if typed and not wanted and is_new:
         wanted = [typed]
     orders = [*recent, *read_older(turn, recent, [*picked, *wanted])]
     names = {name.number: name for name in [*map(OrderName.of, orders), *numbers.names]}
     numbers = OrderNumbers(names.values())
     return [Option(order.number, _order_label(order), order) for order in orders], numbers
+
+
+def _implied_orders(turn: Turn, listing: Listing) -> list[str]:
+    """The orders to read when no number was typed. Reading a withheld one hands it to staff."""
+    focus, sound = turn.task.heard[0].focus, sound_orders(listing)
+    withheld = {each.number: each for each in listing if isinstance(each, WithheldOrder)}
+    in_focus = [focus] if focus and focus not in withheld else []
+    if not withheld or turn.picked("order"):
+        return in_focus
+    said = " ".join(item_words(heard) for heard in turn.task.heard)
+    lines = [line for order in sound for line in order.lines]
+    goods = [*lines, *(each for order in withheld.values() for each in order.goods)]
+    groups = named_goods(goods, said)
+    if groups:
+        only_there = [g[0] for g in groups if not any(each is ln for each in g for ln in lines)]
+        return [n for n, o in withheld.items() if any(g in o.goods for g in only_there)] or in_focus
+    ends = {"latest": listing[0].number, "oldest": listing[-1].number}
+    meant = ends.get(turn.latest("which_order"), focus or ends["latest"])
+    return [meant] if meant in withheld else in_focus
 
 
 def _require_clear_reference(
@@ -285,7 +311,7 @@ def _in_focus(turn: Turn, order: Order) -> list[Line]:
 
 def _open_lines(order: Order) -> list[Line]:
     """If every line is taken, any will do: the rule then says so."""
-    return [line for line in order.lines if line.unclaimed] or order.lines[:1]
+    return [line for line in _goods(order) if line.unclaimed] or _goods(order)[:1]
 
 
 def _quantity(turn: Turn, line: Line, lines: Sequence[Line]) -> int:
@@ -320,7 +346,7 @@ def known_reason(turn: Turn) -> Reason | None:
 
 def cancel_if_unshipped(turn: Turn, order: Order) -> None:
     if is_unshipped(order) and known_reason(turn) not in REFUND_GROUNDS:
-        if order.requires_shipping and order.paid:
+        if order.requires_shipping and order.paid > order.refunded and not order.is_emptied:
             turn.say(
                 _("That order hasn't shipped, so the way to get your money back is to cancel it.")
             )

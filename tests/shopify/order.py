@@ -56,6 +56,7 @@ class Order:
         self.lineItems, self.fulfillments, self.transactions = [], [], []
         self.refunds, self.returns, self.disputes, self.discountCodes = [], [], [], []
         self.metafields, self.shipping_refunded = {}, False
+        self.displayFinancialStatus, self.fulfillmentOrders = None, []
 
     def bag(self, amount):
         def money(value):
@@ -188,7 +189,7 @@ class Order:
         if suggestFullRefund:
             units = [(line, line["refundableQuantity"]) for line in self.lineItems]
         due = sum(self.unit_cost(line) * quantity for line, quantity in units)
-        if (refundShipping or suggestFullRefund) and not self.shipping_refunded:
+        if refundShipping and not self.shipping_refunded:
             due += self.shipping
         transactions, rest = [], due
         for payment in self.transactions:

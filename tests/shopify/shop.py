@@ -10,6 +10,7 @@ from tests.shopify.order import Order, mailing_address, new_id, now
 ALL_SCOPES = {
     *("read_customers", "read_products", "write_orders", "write_returns"),
     *("read_all_orders", "write_app_proxy"),
+    *("read_merchant_managed_fulfillment_orders", "read_third_party_fulfillment_orders"),
 }
 REASONS = ["changed-my-mind", "damaged-or-defective", "received-the-wrong-item", "other-reason"]
 STATES = {"OR": "Oregon", "TX": "Texas", "CA": "California"}
@@ -156,7 +157,8 @@ class Shop:
 
     def orderCancel(self, orderId, refundMethod, staffNote, **_):
         order = self.order(orderId)
-        if order.cancelledAt or order.fulfillments or order.returns:
+        sent = (e["lineItem"] for each in order.fulfillments for e in each["fulfillmentLineItems"])
+        if order.cancelledAt or any(line["requiresShipping"] for line in sent) or order.returns:
             return refused("Cannot cancel", "INVALID", "orderCancelUserErrors", jobResult=None)
         job = {
             "__typename": "OrderCancelJobResult",
@@ -180,6 +182,8 @@ class Shop:
             job["status"] = "SUCCEEDED"
             order.cancelledAt, order.cancellation = now(), {"staffNote": note}
             units = [(line, line["refundableQuantity"]) for line in order.lineItems]
+            for hold in [each for each in order.transactions if each["kind"] == "AUTHORIZATION"]:
+                order.pay(kind="VOID", parent=hold)
             left = [(each, order.left_on(each)) for each in order.transactions if refunds]
             order.refund(units, [pair for pair in left if pair[1]], status=self.refund_status)
 

@@ -34,11 +34,12 @@ def test_a_missing_scope_is_named(shopify, examine, scope):
     assert f"lacks the scope {scope}." in failure
 
 
-def test_a_scope_to_write_includes_reading_and_two_are_optional(shopify, examine):
+def test_a_scope_to_write_includes_reading_and_some_are_optional(shopify, examine):
     shopify.shop.scopes = {"write_customers", "write_products", "write_orders", "write_returns"}
     assert examine("FAIL") == []
     assert "read_all_orders" in examine("note")[0]
     assert "write_app_proxy" in examine("note")[1]
+    assert "read_third_party_fulfillment_orders" in examine("note")[2]
 
 
 def test_protected_customer_data_that_is_withheld_is_found(shopify, examine):

@@ -1,5 +1,7 @@
 """Shopify's three privacy webhooks."""
 
+import re
+import tomllib
 from datetime import timedelta
 from uuid import UUID
 
@@ -11,6 +13,7 @@ from audit.trail import SYSTEM
 from config.compliance.erasure import erase_person
 from config.compliance.people import find_person
 from escalations.models import StaffTask
+from orders.shopify.connection import API_VERSION
 from support.conversations import changing
 from support.handoff import close
 from support.models import Message
@@ -86,3 +89,13 @@ def test_a_request_that_is_unsigned_malformed_or_another_shops_opens_nothing(di,
     assert deliver("customers/redact").json() == {"message": "customer: Field required"}
     deliver("customers/redact", customer=DI, shop_domain="other.myshopify.com")
     assert (taken(), StaffTask.objects.count()) == (0, 0)
+
+
+def test_the_configuration_in_the_docs_delivers_all_three_topics(shopify, client, settings):
+    guide = (settings.ROOT / "docs/shopify.md").read_text()
+    webhooks = tomllib.loads(re.search(r"```toml(.*?)```", guide, re.S)[1])["webhooks"]
+    [wanted] = webhooks["subscriptions"]
+    for topic in wanted["compliance_topics"]:
+        body, headers = shopify.webhook(topic, {"shop_domain": DOMAIN, "customer": DI})
+        client.post(wanted["uri"], body, "application/json", headers=headers)
+    assert (taken(), webhooks["api_version"]) == (3, API_VERSION)

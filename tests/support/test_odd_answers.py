@@ -95,7 +95,7 @@ def test_a_remote_order_with_an_absurd_value_goes_to_staff(
     settings.TIME_ZONE = zone
     remote.script("get_order", faults.mutate(lambda order: order.update(change)), 9)
     remote.script("list_orders", faults.mutate(lambda orders: orders[0].update(change)), 9)
-    chat.say("where is order 1003?")
+    chat.say("where is order 1002?")
     [case] = api_for("agent").get("/api/v1/escalations/").json()["results"]
     assert case["trigger"] == "anomaly"
     assert staff_can_open(chat, client)

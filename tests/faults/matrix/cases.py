@@ -8,8 +8,10 @@ from typing import Any, get_args
 from django.conf import settings
 
 from orders.errors import Category
+from orders.listing import Listing
 from orders.mcp.client import RENAMED
 from orders.mcp.contract import OPERATIONS
+from orders.records import Order
 from orders.writes import Receipt
 from support.tools.declaration import Tool, WriteTool
 from tests.faults.matrix import damage
@@ -30,7 +32,7 @@ class Site:
 
     @property
     def record(self):
-        return next(iter(get_args(self.result)), self.result)
+        return Order if self.result == Listing else next(iter(get_args(self.result)), self.result)
 
     def __str__(self):
         source = f" from {self.operation}" if self.stage == "quote" else ""

@@ -27,6 +27,8 @@ class Saboteur(Hook):
 
 def spoil(case, result):
     result = marked(to_jsonable_python(result))
+    if case.damage and case.site.operation == "list_orders":  # one among others is withheld
+        result = [order for order in result if order["number"] == "1005"]
     if case.damage:
         case.damage.edit(result)
     return result

@@ -169,6 +169,9 @@ class SabotagedShopify(ShopifyServer):
             case "error":
                 return Raw(int(case.code)) if case.code.isdigit() else errors(case.code, MARKER)
         answer = marked(answer)
+        if case.damage and case.site.operation == "RecentOrders":  # one among others is withheld
+            page = answer["data"]["customer"]["orders"]
+            page["nodes"] = [order for order in page["nodes"] if order["name"] == "#1005"]
         if case.damage:
             case.damage.edit(answer["data"])
         return answer
