@@ -119,7 +119,7 @@ def _open_queues(staff: User) -> dict[str, QuerySet[Escalation]]:
         "all": awake,
         "unassigned": awake.filter(owner=None),
         "mine": awake.filter(owner=staff),
-        "approvals": awake.filter(HAS_UNDECIDED),
+        "approvals": Escalation.open().filter(HAS_UNDECIDED),
         "snoozed": Escalation.open().filter(snoozed=True),
     }
 

@@ -85,7 +85,7 @@ def test_a_snoozed_approval_stays_in_approvals_has_an_end_and_the_customer_is_to
     assert until < timezone.now() + timedelta(days=2)
     [notice] = [text for text in said(chat) if "look at it again" in text]
     assert f"{timezone.localtime(until):%A}" in notice
-    assert agent.queue() == []
+    assert (agent.queue("approvals"), agent.queue()) == ([chat.id], [])
     with time_at(until + timedelta(seconds=1)):
         sweep()
     assert agent.queue() == [chat.id]
