@@ -11,13 +11,13 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.db.models import Model, QuerySet
 from django.forms import BoundField, ModelForm
 from django.http import HttpRequest
 from django.utils.text import normalize_newlines
 from django.utils.translation import gettext as _
+from unfold.admin import ModelAdmin
 
 SEEN = "_seen"  # the hidden input: "name:fingerprint", with spaces between
 
@@ -73,12 +73,12 @@ class MergingForm(ModelForm[Any]):
         return False
 
 
-class MergesEdits(admin.ModelAdmin[Any]):
+class MergesEdits(ModelAdmin):
     """For every admin class whose rows can be edited. An inline's form is a `MergingForm`."""
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
-        merging: Any = type(form)(form.__name__, (MergingForm, form), {})  # type: ignore[misc]
+        merging: Any = type(form)(form.__name__, (MergingForm, form), {})
         merging.base_fields = form.base_fields
         return merging
 

@@ -126,10 +126,12 @@ class StaffAdmin(WordSearch, Audited, MergesEdits, UserAdmin[User], ModelAdmin):
         objection = object_to_losing(objs)
         return shown, counts, needed, [objection] if objection else protected
 
-    def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
-        labels = {"is_superuser": _("Owner")}
-        help_texts = {"is_superuser": _("May do everything, and manages staff. Needs no role.")}
-        return super().get_form(request, obj, labels=labels, help_texts=help_texts, **kwargs)
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        kwargs["labels"] = {"is_superuser": _("Owner")}
+        kwargs["help_texts"] = {
+            "is_superuser": _("May do everything, and manages staff. Needs no role.")
+        }
+        return super().get_form(request, *args, **kwargs)
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         return RoleField(

@@ -55,7 +55,7 @@ def _digest(request: HttpRequest) -> str:
     return salted_hmac(__name__, sent, algorithm="sha256").hexdigest()
 
 
-def _wait_for_turn(staff: int | None, digest: str) -> LastForm:
+def _wait_for_turn(staff: int, digest: str) -> LastForm:
     """Return the same form's row once it has led somewhere, or else a new row."""
     for _try in range(int(PATIENCE / PAUSE)):
         with transaction.atomic():

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
+from unfold.admin import ModelAdmin
 
 
-class RowActions(admin.ModelAdmin[Any]):
+class RowActions(ModelAdmin):
     change_form_outer_before_template = "admin/row_actions.html"
 
     def actions_for(self, row: Any) -> dict[str, bool]:

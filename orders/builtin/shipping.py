@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 from django.dispatch import Signal
@@ -39,7 +40,7 @@ def has_replacement_to_ship() -> Exists:
 
 
 def list_cautions(order: Order) -> list[Caution]:
-    others = about_to_ship.send(Order, order=order)
+    others: list[tuple[Any, Any]] = about_to_ship.send(Order, order=order)
     return [*_own_cautions(order), *(each for _receiver, found in others for each in found)]
 
 
