@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib.admin.utils import unquote
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
@@ -23,7 +23,10 @@ class RowActions(ModelAdmin):
         return [path("<path:object_id>/act/", act), *super().get_urls()]
 
     def act(self, request: HttpRequest, object_id: str) -> HttpResponse:
-        if not (action := self.get_actions(request).get(request.POST.get("action", ""))):
+        allowed, name = self.get_actions(request), request.POST.get("action", "")
+        if allowed and not name:
+            raise BadRequest("No action was named.")
+        if not (action := allowed.get(name)):
             raise PermissionDenied
         row = get_object_or_404(self.model, pk=unquote(object_id))
         run: Any = action[0]

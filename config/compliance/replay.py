@@ -124,14 +124,17 @@ def _went_by(event: Event) -> dict[str, Any]:
     if (policy := _judged_by(event)) is None:
         return facts
     currency = Shop.load().currency
-    limits = {_label(name): write_money(getattr(policy, name), currency) for name in LIMITS}
+    limits = {
+        gettext("Limit: %s") % _label(name): write_money(getattr(policy, name), currency)
+        for name in LIMITS
+    }
     return facts | {
         gettext("Already refunded on the order"): event.data.get("compensated"),
         _label("mode"): policy.get_mode_display(),
         _label("return_window_days"): policy.return_window_days,
         gettext("Return window waived"): event.data.get("waived"),
         _label("require_photo"): policy.require_photo,
-        gettext("Limits"): limits,
+        **limits,
     }
 
 

@@ -59,6 +59,8 @@ RULES = [
     ("admin/replay/*|admin/audit/event/verify/", AUDITORS, AUDITORS),
     ("admin/audit/event/export/*|admin/audit/event/checkpoint/", AUDITORS, AUDITORS),
     ("admin/escalations/badcase/*/export/", SUPERVISORS, SUPERVISORS),
+    ("admin/orders/order/to-ship/", STAFF, STAFF),
+    ("admin/orders/*/act/|admin/orders/order/*/ship/", WORKERS, WORKERS),
     ("admin/auth/user/<id>/password/", OWNER, OWNER),
 ]
 # The admin's own pages, by model: who may view, add, change and delete.

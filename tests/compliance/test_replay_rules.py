@@ -25,5 +25,5 @@ def test_the_rules_went_by_the_limits_and_the_window_of_that_day(chat, words, co
     change_policy(actor=SYSTEM, refund_per_order=70, return_window_days=90)
     page = sign_in("compliance").get(f"/admin/replay/{chat.id}/").text
     shown = strip_tags(re.findall("What the rules went by(.*?)</details>", page, re.S)[-1])
-    assert "Refunds on one order $50.00" in shown
+    assert "Limit: refunds on one order $50.00" in shown
     assert "Return window, in days from delivery 30" in shown
