@@ -47,6 +47,8 @@ def order_card(order: Order) -> Card:
             rows.append((_("Tracking"), f"{parcel.carrier} {parcel.tracking}".strip()))
     if others := [counted(ln.quantity, ln.label) for ln in order.lines if not ln.requires_shipping]:
         rows.append((_("No shipping needed"), join_items(others)))
+    if order.address and order.requires_shipping:
+        rows.append((_("Address"), str(order.address)))
     rows.append((_("Total"), write_money(order.total, order.currency)))
     for label, pending in ((_("Refunds"), False), (_("Refund requested"), True)):
         if amounts := [refund.amount for refund in order.refunds if refund.pending is pending]:
