@@ -22,7 +22,9 @@ MAX_BYTES = 10_000_000
 PER_CONVERSATION = 10
 AT_ONCE, PATIENCE = 2, 10  # decoders, and seconds to wait for one
 
-WRONG_TYPE = gettext_lazy("That file isn't a photo that we can read. Please use JPEG, PNG or WebP.")
+WRONG_TYPE = gettext_lazy(
+    "That file isn't a photo that we can read. Please use JPEG, PNG, WebP or HEIC."
+)
 TOO_LARGE = gettext_lazy("That photo is larger than 10 MB. Please choose a smaller one.")
 TOO_MANY_PIXELS = gettext_lazy("That photo has too many pixels. Please choose a smaller one.")
 TOO_DEMANDING = gettext_lazy("That photo is too complex to open. Please send a smaller copy.")

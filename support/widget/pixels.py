@@ -12,7 +12,8 @@ from io import BytesIO
 
 from PIL import Image, ImageOps
 
-MAX_PIXELS = {"JPEG": 65_000_000, "PNG": 17_000_000, "WEBP": 17_000_000}  # a JPEG decodes scaled
+# A JPEG decodes scaled. HEIF is the format of a .heic file.
+MAX_PIXELS = {"JPEG": 65_000_000, "PNG": 17_000_000, "WEBP": 17_000_000, "HEIF": 25_000_000}
 MAX_LENGTH = 65_535  # of either side, as in a JPEG
 STORED_SIDE = 1600
 
@@ -61,7 +62,7 @@ def _main() -> int:
 
 
 def _draw(picture: bytes) -> bytes:
-    with Image.open(BytesIO(picture), formats=list(MAX_PIXELS)) as image:
+    with _open(picture) as image:
         # Phones write MPO, which is a JPEG with further frames.
         most = MAX_PIXELS.get(image.format or "", MAX_PIXELS["JPEG"])
         if image.width * image.height > most or max(image.size) > MAX_LENGTH:
@@ -71,6 +72,17 @@ def _draw(picture: bytes) -> bytes:
     pixels.paste(upright, mask=upright)
     pixels.save(jpeg := BytesIO(), "JPEG", quality=85)
     return jpeg.getvalue()
+
+
+def _open(picture: bytes) -> Image.Image:
+    if picture[4:8] != b"ftyp":
+        return Image.open(BytesIO(picture), formats=["JPEG", "PNG", "WEBP"])
+    # Only now, because its libraries take memory that the largest of the other kinds need.
+    from pillow_heif import register_heif_opener
+
+    # Each further thread would reserve memory of its own.
+    register_heif_opener(decode_threads=0, thumbnails=False, depth_images=False, aux_images=False)
+    return Image.open(BytesIO(picture), formats=["HEIF"])
 
 
 def _shrink(image: Image.Image) -> Image.Image:

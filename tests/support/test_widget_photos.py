@@ -2,6 +2,7 @@ import os
 import threading
 from datetime import timedelta
 from io import BytesIO
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -9,6 +10,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from PIL import Image
+from pillow_heif import from_pillow
 
 from config.roles import ensure_account
 from support.models import Conversation, CustomerContext
@@ -70,6 +72,38 @@ def test_a_bad_file_is_refused_and_nothing_is_kept(chat, make, code):
     response = upload(chat, make())
     assert (response.status_code, response.json()["code"]) == (400, code)
     assert (Photo.objects.count(), chat.state["messages"]) == (0, [])
+
+
+def heic(size, **options):
+    quick = {"preset": "ultrafast"}
+    from_pillow(Image.new("RGB", size, "red")).save(file := BytesIO(), enc_params=quick, **options)
+    return file.getvalue()
+
+
+def test_a_heic_photo_is_served_as_jpeg(chat):
+    served = download(chat, uploaded(chat, Path(__file__).with_name("photo.heic").read_bytes()))
+    assert Image.open(BytesIO(served.getvalue())).format == "JPEG"
+
+
+def test_an_iphones_24_megapixels_come_back_upright_and_without_metadata(chat):
+    exif = Image.Exif()
+    exif[ORIENTATION], exif[MAKE] = 6, "SECRET camera"
+    original = heic((5712, 4284), exif=exif.tobytes(), tile_size=512)
+    served = download(chat, uploaded(chat, original)).getvalue()
+    assert Image.open(BytesIO(served)).size == (1200, 1600)
+    assert b"SECRET" not in served
+
+
+@pytest.mark.parametrize(
+    ("make", "code"),
+    [
+        (lambda: heic((6000, 4400), tile_size=512), "PHOTO_TOO_LARGE"),
+        (lambda: heic((640, 480))[:-40], "PHOTO_UNREADABLE"),
+    ],
+    ids=["too many pixels", "cut short"],
+)
+def test_a_bad_heic_is_refused(chat, make, code):
+    assert upload(chat, make()).json()["code"] == code
 
 
 def with_a_scan_repeated(times):
