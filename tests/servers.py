@@ -29,6 +29,7 @@ COUNTERHAND = str(Path(sys.executable).with_name("counterhand"))
 POSTGRES = os.environ.get("COUNTERHAND_TEST_DATABASE_URL")
 REDIS = os.environ.get("COUNTERHAND_TEST_REDIS_URL")
 PASSWORD = "a long test password"
+NO_CONNECTION = "net::ERR_|WebSocket connection"  # as a browser says it
 TRUSTS_NO_ONE = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
@@ -97,6 +98,8 @@ def seeded_folder():
 class Server:
     """`serve` has the cast's shop, and staff named agent, agent2, supervisor, compliance and owner."""
 
+    finished = set()  # the addresses of those that have been shut down for good
+
     def __init__(self, folder, command="serve", store=None, **env):
         self.folder, self.command, self.store = folder, command, store
         self.port = free_port()
@@ -123,6 +126,7 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+        self.finished.add(f"127.0.0.1:{self.port}/")
         if self.database:
             self._administer(f"DROP DATABASE IF EXISTS {self.database} WITH (FORCE)")
 

@@ -1,6 +1,5 @@
 """Joins the widget's sources, style, settings and translations into one script."""
 
-import gzip
 import hashlib
 import json
 import re
@@ -9,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import zopfli.gzip
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import translation
@@ -30,6 +30,7 @@ SCRIPTS = [
     "prompts",
     "history",
     "panel",
+    "draft",
     "actions",
     "render",
     "main",
@@ -43,6 +44,8 @@ LITERAL_OR_COMMENT = re.compile(
     re.X,
 )
 NEEDLESS_SPACE = re.compile(r"(?<![\w$+-])\s+|\s+(?![\w$+-])|(?<=\w)\s+(?=[+-])|(?<=[+-])\s+(?=\w)")
+# A last comma or semicolon, and the brackets around an arrow function's one parameter.
+NEEDLESS_MARKS = re.compile(r",(?=[)\]}])|;(?=})|(?<!\w)\((\w+)\)(?==>)")
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,13 @@ def _build(
     css = f".frame{{{colours}}}{_read_css()}"
     code = "\n".join(map(_read_script, SCRIPTS))
     text = (
-        '(() => {\n"use strict";\nif (window.Counterhand?.identify) return;\n'
+        '(() => {\n"use strict";\n'
+        'if (window.Counterhand?.identify) return dispatchEvent(new Event("counterhand:script"));\n'
         f"const SETTINGS = {_literal(config)};\nconst CSS = {_literal(css)};\n{code}\n}})();\n"
     )
     plain = text.encode()
-    return Bundle(
-        plain, gzip.compress(plain, mtime=0), f'W/"{hashlib.sha256(plain).hexdigest()[:20]}"'
-    )
+    gzipped = zopfli.gzip.compress(plain, numiterations=5)  # ordinary gzip, a little smaller
+    return Bundle(plain, gzipped, f'W/"{hashlib.sha256(plain).hexdigest()[:20]}"')
 
 
 def _translated(language: str) -> Any:
@@ -97,7 +100,7 @@ def _literal(value: Any) -> str:
 def _read_script(name: str) -> str:
     """Without comments and spacing. The sources end statements with ";" and nest no templates."""
     parts = LITERAL_OR_COMMENT.split((SOURCE / f"{name}.js").read_text("utf-8"))
-    code = (NEEDLESS_SPACE.sub("", part) for part in parts[::2])
+    code = (NEEDLESS_MARKS.sub(r"\1", NEEDLESS_SPACE.sub("", part)) for part in parts[::2])
     literals = (part or "" for part in [*parts[1::2], ""])
     return "".join(map(str.__add__, code, literals))
 

@@ -48,11 +48,12 @@ def test_the_address_form_sends_its_fields(widget):
     for label, value in {
         "Street address": "4 Pine St",
         "City": "Salem",
+        "State or region": "OR",
         "Postcode": "97301",
     }.items():
         widget.page.get_by_label(label).fill(value)
     widget.button("Use this address").click()
-    expect(widget.log.locator(".confirm")).to_contain_text("4 Pine St, Salem, 97301")
+    expect(widget.log.locator(".confirm")).to_contain_text("4 Pine St, Salem, OR 97301")
 
 
 def test_a_request_without_a_card_can_be_withdrawn(widget):
@@ -104,6 +105,7 @@ def test_a_resolved_conversation_asks_for_nothing_on_later_pages(site, widget):
     assert fetched == [f"{site.server.url}/widget.js"]
 
 
+@pytest.mark.browser_errors("400.*/photos/")
 def test_a_photo_is_shown_and_a_file_that_is_none_is_explained(widget, tmp_path, screenshot):
     Image.radial_gradient("L").resize((800, 600)).save(photo := tmp_path / "mug.png")
     (fake := tmp_path / "fake.jpg").write_text("not a photo")
@@ -112,7 +114,7 @@ def test_a_photo_is_shown_and_a_file_that_is_none_is_explained(widget, tmp_path,
         widget.button("Attach a photo").click()
     chooser.value.set_files([photo, fake])
     expect(widget.log.get_by_role("img", name="Photo")).to_have_attribute("width", "600")
-    expect(widget.page.get_by_role("alert")).to_contain_text("JPEG, PNG or WebP")
+    expect(widget.page.get_by_role("alert")).to_contain_text("JPEG, PNG, WebP or HEIC")
     screenshot(widget.page, "widget-photo")
 
 

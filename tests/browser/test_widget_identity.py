@@ -5,6 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_storefront import click_twice_on_a_slow_line
 from tests.browser.test_widget_site import PHONE, Widget, open_site, serious_faults
 from tests.cast import identity
 from tests.servers import wait_for
@@ -84,6 +85,7 @@ def test_a_guest_who_signs_in_gets_the_answer_that_they_asked_for(site, new_page
     site.visit(widget.page, "c1").shows("1Z1003")
 
 
+@pytest.mark.browser_errors("401.*/identity/")
 def test_what_a_code_unlocked_is_not_shown_to_the_next_customer_who_signs_in(site, new_page):
     widget = site.visit(new_page(), None).open().say("where is order 1003")
     widget.page.get_by_label("E-mail address").fill("ada@example.com")
@@ -111,6 +113,7 @@ def test_a_lapsed_identity_hides_the_history_until_a_code_is_given(site, new_pag
     widget.shows("1Z2003")
 
 
+@pytest.mark.browser_errors("status of 401")
 def test_an_identity_that_has_expired_starts_a_guests_conversation(site, new_page):
     widget = site.visit(new_page(), identity=identity(exp=1)).open()
     widget.say("where is order 1003", until="E-mail address")
@@ -125,14 +128,17 @@ from support.widget.resume import resume_link
 print(resume_link(Conversation.objects.get(pk="{first.id}")))""")
     hosted = Widget(page := new_page(**PHONE), site)
     page.goto(site.server.url + path.strip())
-    hosted.button("E-mail me a code").click()
+    click_twice_on_a_slow_line(hosted.button("E-mail me a code"))
     expect(hosted.button("Verify")).to_be_visible()
     page.wait_for_load_state()
     screenshot(page, "widget-resume")
     assert serious_faults(page) == []
-    enter_code(hosted, "cy@example.com")
+    page.get_by_label("6-digit code").fill(site.code_for("cy@example.com"))
+    click_twice_on_a_slow_line(hosted.button("Verify"))
     hosted.shows("Your parcel has turned up.")
+    hosted.box.fill("half a thought")
     page.reload()
+    expect(hosted.box).to_have_value("half a thought")
     hosted.say("Wonderful", until="Delivered to the team")
     screenshot(page, "widget-hosted")
     first.shows("Wonderful")

@@ -130,7 +130,12 @@ WidgetSettings(1, name="Fern & Oak", origins="{url}", privacy_url="{url}/privacy
 
 
 def serious_faults(page):
-    found = Axe().run(page).response["violations"]
+    # To preload, axe would look for imported style sheets beside the page, where they are not.
+    found = (
+        Axe()
+        .run(page, options={"resultTypes": ["violations"], "preload": False})
+        .response["violations"]
+    )
     serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
     return [(fault["id"], [node["target"] for node in fault["nodes"]]) for fault in serious]
 
@@ -164,6 +169,7 @@ def test_it_works_on_another_origin_with_no_cookie_and_no_policy_violation(site,
     assert (page.context.cookies(), complaints) == ([], [])
 
 
+@pytest.mark.browser_errors("status of 403")
 def test_a_site_that_is_not_allowed_is_told_so_and_keeps_the_text(site, new_page):
     page = new_page()
     page.goto(site.url.replace("localhost", "127.0.0.1"))

@@ -1,6 +1,7 @@
 """The widget on a bad connection, and what passes over its socket."""
 
 import json
+from urllib.parse import unquote
 
 import pytest
 from playwright.sync_api import expect
@@ -8,7 +9,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from tests.browser.test_widget_site import open_site
-from tests.servers import wait_for
+from tests.servers import NO_CONNECTION, wait_for
 
 SOCKET = "**/ws/conversations/**"
 
@@ -66,6 +67,7 @@ def test_it_catches_up_on_messages_control_and_cards(site, new_page, how):
     expect(widget.box).to_have_attribute("placeholder", "Write to the team…")
 
 
+@pytest.mark.browser_errors(NO_CONNECTION)
 def test_it_carries_on_after_the_server_restarts(site, new_page):
     widget = site.visit(new_page()).open().ask_for_person()
     site.server.kill()
@@ -107,6 +109,37 @@ def test_a_cards_link_is_a_web_address_or_a_path_on_our_server(site, new_page):
     expect(widget.log.get_by_role("link")).to_have_attribute("href", f"{site.server.url}/a/")
 
 
+LINKED = {
+    "Details (https://shop.example/returns).": ["/returns"],
+    "See https://shop.example/wiki/Size_(EU) today": ["/wiki/Size_(EU)"],
+    "请看https://shop.example/returns，然后填写订单1002": ["/returns"],
+    "https://shop.example/pages/größe": ["/pages/größe"],
+    "https://shop.example/products/羊毛围巾": ["/products/羊毛围巾"],
+    "请看https://shop.example/returns然后填写": ["/returns"],
+    "（https://shop.example/products/纯棉T恤）。": ["/products/纯棉T恤"],
+    "(see https://shop.example/wiki/Size_(EU)), please": ["/wiki/Size_(EU)"],
+    "«https://shop.example/размеры» or “https://shop.example/café”…": ["/размеры", "/café"],
+    "[https://shop.example/?f[size]=M&q=a%20b#top]!": ["/?f[size]=M&q=a%20b#top"],
+    "'https://shop.example/men's',https://shop.example/b?": ["/men's", "/b"],
+    "راجع https://shop.example/إرجاع، ثم اكتب": ["/إرجاع"],
+    "https://shop.example/वापसी। https://shop.example/a—really": ["/वापसी", "/a"],
+}
+
+
+def test_a_link_is_whole_and_leaves_its_sentence_alone(site, new_page, screenshot):
+    widget, send = play_frames(site, new_page())
+    send(99, [{"seq": seq, "text": text} for seq, text in enumerate(LINKED, 2)])
+    expect(widget.log.locator(".staff .bubble")).to_have_text(list(LINKED))
+    screenshot(widget.page, "widget-links")
+    links = widget.log.get_by_role("link")
+    addresses = [f"https://shop.example{path}" for paths in LINKED.values() for path in paths]
+    assert links.all_text_contents() == addresses
+    assert [unquote(link.get_attribute("href")) for link in links.all()] == list(
+        map(unquote, addresses)
+    )
+
+
+@pytest.mark.browser_errors("net::ERR_FAILED")
 def test_what_is_written_offline_survives_a_reload_but_secrets_are_not_kept(
     site, new_page, screenshot
 ):
@@ -121,9 +154,12 @@ def test_what_is_written_offline_survives_a_reload_but_secrets_are_not_kept(
     widget.shows("Not sent yet")
     widget.page.unroute("**/api/**")
     widget.shows("1Z1003")
-    expect(widget.log.locator(".customer .bubble")).to_have_text(["where is order 1003", "thanks"])
+    sent = widget.log.locator(".customer:not(.pending) .bubble")
+    expect(sent).to_have_text(["where is order 1003", "thanks"])
+    expect(widget.log.get_by_text("Please send it again")).to_have_count(2)
 
 
+@pytest.mark.browser_errors("net::ERR_FAILED")
 def test_a_message_whose_answer_was_lost_is_not_doubled(site, new_page):
     page = new_page()
     with_dead_sockets(page)
@@ -168,6 +204,7 @@ def test_a_socket_that_never_sends_its_token_is_closed(site):
         socket.recv(timeout=10)
 
 
+@pytest.mark.browser_errors("status of 503")
 def test_a_message_that_a_busy_server_turns_away_says_why_and_is_sent_later(site, new_page):
     page = new_page()
     widget = site.visit(page).open().ask_for_person()

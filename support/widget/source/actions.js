@@ -2,9 +2,7 @@
 
 function submit() {
   const text = input.value.trim();
-  if (!text || !say(text)) return;
-  input.value = "";
-  fitInput();
+  if (text && say(text)) write("");
 }
 
 function say(text, more) {
@@ -17,15 +15,16 @@ function say(text, more) {
 }
 
 function sendPhoto(photo) {
-  if (!SETTINGS.photoTypes.includes(photo.type)) warn(T.photoType);
+  // Some systems know no type for HEIC, and then the server decides.
+  if (photo.type && !/heic|octet/.test(photo.type) && !SETTINGS.photoTypes.includes(photo.type)) warn(T.photoType);
   else if (photo.size > SETTINGS.maxPhotoBytes) warn(T.photoSize);
   else say(T.photo, { photo });
 }
 
 // A message that the server refused returns to the text box, with the reason.
 function giveBack({ text, photo }, { message }) {
-  if (!photo) input.value = [text, input.value].filter(Boolean).join("\n");
-  fitInput();
+  if (!photo) write([text, input.value].filter(Boolean).join("\n"));
+  saveDraft();
   warn(message);
 }
 

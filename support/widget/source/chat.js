@@ -10,7 +10,10 @@ class Chat {
   failures = 0;
 
   constructor(key = uuid(), record = { customer: visitor.customer }) {
-    Object.assign(this, { key, outbox: [], used: Date.now() }, record);
+    const { outbox = [] } = record;
+    Object.assign(this, { key, used: Date.now() }, record);
+    this.outbox = outbox.filter(({ lost }) => !lost);
+    this.lost = outbox.filter(({ lost }) => lost); // written on an earlier page, and never sent
   }
 
   get withPeople() {
@@ -26,6 +29,10 @@ class Chat {
     let seq = this.state.hidden_seq;
     while (this.messages.has(seq + 1)) seq++;
     return seq;
+  }
+
+  get blank() {
+    return !this.id && !this.outbox.length && !this.lost.length;
   }
 
   get unread() {
@@ -157,7 +164,10 @@ class Chat {
     const finished = ([id, status]) => /done|requested/.test(status) && before.cards[id] !== status;
     const watched = before !== UNSTARTED && !before.locked;
     if (watched && Object.entries(this.state.cards).some(finished)) tellPage("changed");
-    if (this.state.locked && !before.locked && visitor.jwt) tellPage("expired");
+    if (this.state.locked && !before.locked) {
+      if (visitor.jwt) tellPage("expired");
+      else if (this === active) clearDraft(); // this is how a guest is signed out
+    }
     const over = this.state.control === "closed" && !this.unread;
     if (over !== Boolean(this.over)) this.save({ over });
     render();
@@ -166,8 +176,7 @@ class Chat {
   add(message) {
     if (message.author === "staff" && !this.messages.has(message.seq)) this.typing = false;
     this.messages.set(message.seq, message);
-    const waiting = this.outbox.filter(({ client_id }) => client_id !== message.client_id);
-    if (waiting.length < this.outbox.length) this.setOutbox(waiting);
+    if ([...this.outbox, ...this.lost].some(({ client_id }) => client_id === message.client_id)) this.settle(message);
   }
 
   markShown(onScreen) {
@@ -191,14 +200,24 @@ class Chat {
     this.socket.send('{"type":"typing"}');
   }
 
-  setOutbox(outbox) {
-    this.save({ outbox: outbox.filter(mayStore) });
+  // The stored outbox is changed and never replaced, because other tabs write to it too.
+  changeOutbox(change) {
+    const outbox = change(this.outbox);
+    this.save({ outbox: change(readRecord(this.key)?.outbox || []).map(storable) });
     this.outbox = outbox;
+  }
+
+  settle({ client_id }) {
+    const without = (items) => items.filter((item) => item.client_id !== client_id);
+    this.lost = without(this.lost);
+    this.changeOutbox(without);
   }
 
   send(text, more) {
     // `seen` is fixed now: a "yes" that is delivered late must not agree to a later card.
-    this.setOutbox([...this.outbox, { client_id: uuid(), text, seen: this.shown, ...more }]);
+    const item = { client_id: uuid(), text, seen: this.shown, ...more };
+    this.lost.forEach((told) => this.settle(told));
+    this.changeOutbox((items) => [...items, item]);
     this.flush();
   }
 
@@ -225,7 +244,7 @@ class Chat {
           break;
         }
         this.delayed = null;
-        this.setOutbox(this.outbox.filter((other) => other !== item));
+        this.settle(item);
         if (!this.ended) giveBack(item, error);
       }
       render();

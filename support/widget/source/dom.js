@@ -58,7 +58,10 @@ function link(label, address) {
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 const NUMBER = /([#$€£¥₪+-]?[A-Za-z-]{0,12}\d(?:[.,:/-]?\w| \d)*%?)/;
-const WEB_ADDRESS = /(https?:\/\/[^\s<>"]*[\w/=#-])/;
+// An address holds letters of any script, and brackets in pairs. It does not end in punctuation.
+// Chinese, Japanese and Korean put no space after it, so it ends where they follow a Latin word.
+const WEB_ADDRESS =
+  /(https?:\/\/(?:(?!,http|(?=[\u2e80-\ud7ff])(?<=[/.=][\w-]*[a-z\d]{2}|[,;:!?]))[\p{L}\p{M}\p{N}!#-'*-;=?@_~|]|\([^\s()]*\)|\[[^\s[\]]*\])+(?<![!'*,.:;?]))/iu;
 
 const wrapMatches = (text, pattern, wrap, rest = String) =>
   text.split(pattern).flatMap((part, index) => (index % 2 ? wrap(part) : rest(part)));

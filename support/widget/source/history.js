@@ -57,8 +57,9 @@ async function recover(chat, { foreign }) {
   } catch (error) {
     if (chat.ended) return;
     if (willPass(error)) return chat.reconnectSoon();
-    const text = chat.outbox.filter(mayStore).map((item) => item.text).join("\n");
-    const missed = chat === active && !foreign && (panel.open || text);
+    const text = [...chat.lost, ...chat.outbox].map((item) => withoutSecrets(item.text)).join("\n");
+    const missed = !foreign && (text || (chat === active && panel.open));
+    if (foreign && chat === active) clearDraft();
     forget(chat);
     if (missed) giveBack({ text }, { message: T.moved });
     render();

@@ -5,15 +5,16 @@ const MAX_CHATS = 4; // each one that is under way holds a socket
 const chats = new Map();
 let active = new Chat();
 let identified = false;
+let asked = {}; // what the page last said for the customer
 
 const rememberTab = () => writeTab({ open: panel.open, key: active.key });
 
 function show(chat) {
-  if (!active.id && !active.outbox.length) chats.delete(active.key);
+  if (active.blank) chats.delete(active.key);
   chats.set(chat.key, (active = chat));
   if (chat.id) chat.save({ used: Date.now() });
   if (!chat.attempt) chat.connect();
-  const spare = [...chats.values()].filter((other) => other !== chat && !other.outbox.length);
+  const spare = [...chats.values()].filter((other) => other !== chat && !other.outbox.length && !other.lost.length);
   spare.sort((a, b) => a.withPeople - b.withPeople || a.used - b.used);
   if (chats.size > MAX_CHATS && spare.length) forget(spare[0]);
   warning = null;
@@ -40,17 +41,18 @@ function identityRefused({ code, message }) {
 
 function becomes(jwt) {
   const customer = subjectOf(jwt);
-  const changed = customer !== visitor.customer;
+  const before = visitor.customer;
   Object.assign(visitor, { jwt: jwt || null, customer });
-  if (!changed) return;
-  if (active.customer) input.value = "";
+  if (customer === before) return;
+  // The stored draft may be the next customer's already, so `identify` judges that.
+  if (before) [input.value, draft, unsaved] = ["", {}, {}];
   elsewhere = [];
   warning = drawn = null;
   listing = false;
   slot(list, null, () => null);
   for (const chat of [...chats.values()]) {
     if (chat.customer) drop(chat);
-    else if (!chat.id) chat.customer = customer;
+    else if (chat.blank) chat.customer = customer;
     else {
       // A guest's history waits until the server agrees that it is this customer's.
       chat.disconnect();
@@ -64,7 +66,7 @@ function restore() {
   const records = readRecords();
   for (const chat of [...chats.values()]) if (chat.stored && !records.has(chat.key)) drop(chat);
   for (const [key, record] of records) {
-    if (record.customer && record.customer !== visitor.customer) continue;
+    if (key === DRAFT || (record.customer && record.customer !== visitor.customer)) continue;
     const known = chats.get(key);
     if (known && (!record.token || known.token === record.token)) continue;
     const chat = known || new Chat(key, { ...record, stored: true });
@@ -78,7 +80,8 @@ function wake() {
   for (const chat of chats.values()) {
     // A closed conversation asks for nothing, except to learn whose a guest's has become.
     const unclaimed = visitor.customer && !chat.customer;
-    if (!chat.over || unclaimed || (panel.open && chat === active)) chat.catchUp();
+    if (unclaimed && !chat.id && chat.stored) chat.save({ customer: visitor.customer });
+    if (!chat.over || unclaimed || chat.lost.length || (panel.open && chat === active)) chat.catchUp();
     chat.flush();
   }
   render();
@@ -86,15 +89,17 @@ function wake() {
 
 function identify(jwt) {
   if (identified && (jwt || null) === visitor.jwt) return;
+  const sameVisitor = identified && subjectOf(jwt) === visitor.customer;
   becomes(jwt);
   for (const [key, { customer }] of readRecords()) {
     if (customer && customer !== visitor.customer) removeRecord(key);
   }
+  if (!sameVisitor) loadDraft();
   restore();
   if (!identified) {
     takeUpLatest();
     // On a phone the chat would cover the page that the customer has just asked for.
-    if (active.stored && readTab().open && !PHONE.matches) open({ quiet: true });
+    if ((active.stored || input.value) && readTab().open && !PHONE.matches) open({ quiet: true });
   }
   identified = true;
   if (panel.open && !active.id) loadHistory();
@@ -103,7 +108,7 @@ function identify(jwt) {
 
 function takeUpLatest() {
   const stored = [...chats.values()].filter((chat) => chat.stored).sort((a, b) => b.used - a.used);
-  if (active.id || active.outbox.length || !stored.length) return;
+  if (!active.blank || !stored.length) return;
   const latest = stored.find(({ key }) => key === readTab().key) || stored[0];
   if (latest !== active) chats.delete(active.key);
   active = latest;
@@ -117,6 +122,22 @@ function announce(jwt) {
   tabs?.postMessage(visitor.jwt);
 }
 
+let followed = script;
+
+// Turbo and its like run each page's script tag again, or rewrite its attributes in place.
+function follow(tag) {
+  if (tag !== followed && document.body.contains(followed)) return; // it is on one page twice
+  followed = tag;
+  const read = () => {
+    // The mark shows a page that comes back from their cache, with the identity that it once had.
+    if ("seen" in tag.dataset) return;
+    tag.dataset.seen = "";
+    if (!("awaitIdentity" in tag.dataset)) announce(tag.dataset.identity);
+  };
+  new MutationObserver(read).observe(tag, { attributes: true });
+  read();
+}
+
 function start() {
   mount();
   if (tabs) tabs.onmessage = ({ data }) => identify(data);
@@ -125,11 +146,19 @@ function start() {
   });
   addEventListener("pageshow", ({ persisted }) => {
     // A page that the Back button brings back has slept through any sign-out.
-    const gone = [...chats.values()].some((chat) => chat.stored && !readRecord(chat.key));
-    if (persisted && gone) render(becomes(null));
+    if (!persisted || !identified) return;
+    const keys = [...chats.values()].filter((chat) => chat.stored).map((chat) => chat.key);
+    if (draftStored) keys.push(DRAFT);
+    const owner = readRecord(DRAFT)?.customer;
+    if (keys.some((key) => !readRecord(key)) || (owner && owner !== visitor.customer)) becomes(null);
+    else if (owner === visitor.customer) loadDraft();
+    restore();
+    wake();
   });
+  addEventListener("pagehide", saveDraft);
+  addEventListener("counterhand:script", () => follow(document.currentScript));
   addEventListener("online", wake);
-  document.addEventListener("visibilitychange", () => document.hidden || wake());
+  document.addEventListener("visibilitychange", () => (document.hidden ? saveDraft() : wake()));
   render();
 }
 
@@ -140,7 +169,10 @@ window.Counterhand = {
   open: (text) =>
     whenReady(() => {
       open();
-      if (typeof text === "string" && text.trim()) say(text.trim());
+      if (typeof text !== "string" || !text.trim()) return;
+      // A double click on the shop's button asks once.
+      if (text !== asked.text || performance.now() - asked.at > 1000) say(text.trim());
+      asked = { text, at: performance.now() };
     }),
   close: () => whenReady(close),
   identify: (jwt) => whenReady(() => announce(jwt)),
@@ -148,8 +180,10 @@ window.Counterhand = {
 
 whenReady(() => {
   start();
-  if (HOSTED) show(new Chat(HOSTED, { ...readRecord(HOSTED), id: HOSTED, token: options.token }));
-  if (HOSTED) active.flush();
-  else if (!("awaitIdentity" in options)) announce(options.identity);
+  if (HOSTED) {
+    show(new Chat(HOSTED, { ...readRecord(HOSTED), id: HOSTED, token: options.token }));
+    loadDraft();
+    active.flush();
+  } else follow(script);
   tellPage("ready");
 });

@@ -4,7 +4,7 @@ const GROUP_MS = 5 * 60000;
 
 // Returns the rows that are new.
 function drawLog(log, chat) {
-  const pending = chat.outbox.map((item) => ({ ...item, author: "customer", extra: {} }));
+  const pending = [...chat.lost, ...chat.outbox].map((item) => ({ ...item, author: "customer", extra: {} }));
   const messages = [...chat.ordered, ...pending];
   const rows = new Map([...log.children].map((row) => [row.key, row]));
   // A card that is shown again takes its buttons along.
@@ -41,13 +41,15 @@ function updateRow(row, message, before, after, chat) {
   const date = dayOf(time(message));
   const heading = date !== (before ? dayOf(time(before)) : T.today) && date;
   const speaker = !together(before, message) && speakerOf(message);
-  const receipt = !together(message, after) && receiptOf(message, chat);
+  const alert = message.lost ? T.lost : !message.seq && chat.delayed && storable(message).lost && T.stay;
+  const receipt = alert || (!together(message, after) && receiptOf(message, chat));
   slot(day, heading, () => heading);
   slot(who, speaker, () => speaker && words("span", speaker));
   slot(body, [message.text, message.extra.photo && chat.state.verified], () => drawBody(message, chat));
   slot(meta, receipt, () => receipt);
   // Times and "Sending" would double what a screen reader says. That the team has it is news.
-  meta.setAttribute("aria-hidden", message.recipient !== "staff");
+  meta.setAttribute("aria-hidden", !alert && message.recipient !== "staff");
+  meta.classList.toggle("failed", Boolean(alert));
   row.classList.toggle("pending", !message.seq);
   row.classList.toggle("long", message.text.length > 70);
   row.seq = message.seq;

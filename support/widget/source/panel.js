@@ -54,6 +54,7 @@ const list = el(".list");
 const notice = el(".notice", { role: "alert" });
 
 const input = el("textarea", {
+  name: "message",
   rows: 1,
   dir: "auto",
   enterkeyhint: "send",
@@ -74,7 +75,7 @@ const input = el("textarea", {
 });
 const picker = el("input", {
   type: "file",
-  accept: SETTINGS.photoTypes,
+  accept: [...SETTINGS.photoTypes, ".heic"],
   multiple: "",
   hidden: "",
   onchange() {
@@ -104,6 +105,7 @@ const panel = el(
       event.stopPropagation(); // the shop's keyboard shortcuts cannot tell that this is typing
       if (event.key === "Escape" && !event.isComposing && event.keyCode !== 229) close();
     },
+    oninput: ({ target }) => noteTyping(target),
     oncancel: (event) => event.target === panel && close(),
   },
   header,
@@ -122,7 +124,11 @@ function mount() {
   sheet.replaceSync(CSS);
   root.adoptedStyleSheets = [sheet];
   root.append(frame);
-  document.body.append(host);
+  // Beside the body, which Turbo and its like replace on every click.
+  document.documentElement.append(host);
+  // The second click of a double click would land on whatever the first one brought up.
+  const ignoreRepeat = (event) => event.detail > 1 && (event.preventDefault(), event.stopPropagation());
+  frame.addEventListener("click", ignoreRepeat, true);
   const keepEndInView = new ResizeObserver(() => pinned && scrollToEnd());
   keepEndInView.observe(scroller);
   keepEndInView.observe(content);
@@ -152,7 +158,7 @@ function showPanel() {
 }
 
 function launch() {
-  const unread = [active, ...chats.values()].find((chat) => chat.unread);
+  const unread = [active, ...chats.values()].find((chat) => chat.unread || chat.lost.length);
   if (unread) show(unread);
   else open();
 }
@@ -169,6 +175,7 @@ function open({ quiet } = {}) {
   listing = false;
   rememberTab();
   render();
+  fitInput();
   if (!quiet) focusChat();
 }
 

@@ -35,12 +35,13 @@ function drawOffer(node, chat) {
 }
 
 const field = (name, label, attributes) =>
-  el(`label.${name}`, {}, label, el("input", { name, dir: "auto", maxlength: 200, ...attributes }));
+  el(`label.${name}`, {}, label, el("input", { name, value: draft[name], dir: "auto", maxlength: 200, ...attributes }));
 
 function form(spec, fields, label, submit) {
   const onsubmit = (event) => {
     event.preventDefault();
     const values = [...new FormData(event.target)].map(([name, value]) => [name, value.trim()]);
+    for (const [name] of values) noteTyping({ name, value: "" });
     submit(Object.fromEntries(values), event.target);
   };
   return el(`form.${spec}`, { onsubmit }, fields, el("button.primary", {}, label));
@@ -80,6 +81,7 @@ const FORMS = {
     return form("box.address", fields, T.useAddress, (address) => {
       const { line1, line2, city, region, postcode, country } = address;
       const parts = [line1, line2, city, `${region} ${postcode}`.trim(), country];
+      Object.assign(draft, address); // if it is refused, the form comes back filled in
       say(parts.filter(Boolean).join(", "), { address });
     });
   },

@@ -12,8 +12,9 @@ function render() {
   if (panel.open) renderPanel(active);
   const unread = [...chats.values()].reduce((sum, chat) => sum + chat.unread, 0);
   const count = panel.open ? 0 : unread;
-  slot(badge, count, () => count > 0 && (count > 9 ? "9+" : `${count}`));
-  slot(news, count, () => count > 0 && fill(T.unread, { count }));
+  const lost = !panel.open && [...chats.values()].some((chat) => chat.lost.length);
+  slot(badge, [count, lost], () => (lost ? "!" : count > 0 && (count > 9 ? "9+" : `${count}`)));
+  slot(news, [count, lost], () => (lost ? T.lost : count > 0 && fill(T.unread, { count })));
   listButton.classList.toggle("dotted", unread > active.unread);
   // The button that was pressed is often gone now, and focus must not fall out to the page.
   const focused = root.activeElement;
@@ -40,7 +41,7 @@ function renderPanel(chat) {
   ]);
   if (listing) return;
 
-  const recent = chat.id || chat.outbox.length ? [] : others.slice(0, 3);
+  const recent = chat.blank ? others.slice(0, 3) : [];
   slot(earlier, recent, () => recent.length > 0 && [el("h3", {}, T.earlier), recent.map(drawEntry)]);
   welcome.hidden = Boolean(chat.state.locked);
   person.disabled = chat.withPeople;

@@ -1,4 +1,5 @@
-// One record for each conversation. A browser that forbids storage gets a chat for this page only.
+// One record for each conversation, and one for the draft.
+// A browser that forbids storage gets a chat for this page only.
 
 const PREFIX = `counterhand:${HOSTED || SERVER}:`;
 const AREA = HOSTED ? "sessionStorage" : "localStorage";
@@ -32,13 +33,23 @@ const TAB = `counterhand-tab:${SERVER}`;
 const readTab = () => quietly(() => JSON.parse(sessionStorage.getItem(TAB))) || {};
 const writeTab = (tab) => quietly(() => sessionStorage.setItem(TAB, JSON.stringify(tab)));
 
+// These read a text whose digits have all become 0.
 const SECRETS = [
-  /(^|\D)\p{Nd}{3}[ -]?\p{Nd}{3}(?!\d)/u, // a one-time code
-  /(\p{Nd}[ .-]?){12}/u, // a long code or a card number
-  /cvv|cvc|security code/i,
+  /(?<!0)000[ -]?000(?!0)/, // a one-time code
+  /(0[\s\p{P}]{0,3}){12}/u, // a long code or a card number
+  /cvv|cvc|security code|安全码/i,
 ];
+// Order numbers, and phone numbers that have a country code or an area code.
+const HARMLESS = /(?:(?:order\W{0,2}|订单\W{0,2}|#)0{6}|\+0(?:[ ()-]{0,2}0){7,12}|(?<!0[ .-]?)000[ .-]000[ .-]0000)(?![ .-]?0)/gi;
 
-function mayStore({ text, photo }) {
-  const unnumbered = text.replace(/(order\W{0,2}|订单\W{0,2}|#)\d{6}(?![ .-]?\d)/gi, "");
-  return !photo && !SECRETS.some((secret) => secret.test(unnumbered));
+// Text that may hold a code or a card number loses every digit, and so its expiry date too.
+function withoutSecrets(text) {
+  const shape = text.replace(/\p{Nd}/gu, "0").replace(HARMLESS, "");
+  return SECRETS.some((secret) => secret.test(shape)) ? text.replace(/\p{Nd}/gu, "•") : text;
+}
+
+// Of a message that may not be stored, enough is kept to say that it was not sent.
+function storable(item) {
+  const text = withoutSecrets(item.text);
+  return item.photo || text !== item.text ? { client_id: item.client_id, text, lost: true } : item;
 }
