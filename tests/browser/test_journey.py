@@ -134,6 +134,10 @@ def test_a_return_gets_a_slip_and_is_refunded_once_received(demo, new_page, staf
         maya.log.get_by_role("link", name="Print the return slip").click()
     expect(opened.value.get_by_role("img", name="Barcode")).to_be_visible()
     screenshot(opened.value, "return-slip")
+    opened.value.evaluate("window.print = () => { document.title = 'Printed' }; null")
+    opened.value.wait_for_load_state()
+    opened.value.get_by_role("button", name="Print").click()
+    expect(opened.value).to_have_title("Printed")
 
     staff = staff_page(demo, "agent", demo.password)
     staff.goto(f"{demo.url}/admin/orders/return/")
