@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from websockets.sync.client import connect
 
 from tests.cast import AWAY, order, store_data
-from tests.servers import Server, wait_for
+from tests.servers import NO_CONNECTION, Server, wait_for
 
 THROWS = [str(number) for number in range(5001, 5020)]
 PHONE = {"viewport": {"width": 390, "height": 780}}
@@ -68,7 +68,12 @@ def texts(chat, author=None):
 
 
 def serious_violations(page):
-    found = Axe().run(page).response["violations"]
+    # To preload, axe would look for imported style sheets beside the page, where they are not.
+    found = (
+        Axe()
+        .run(page, options={"resultTypes": ["violations"], "preload": False})
+        .response["violations"]
+    )
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     return [(v["id"], node["html"][:160]) for v in serious for node in v["nodes"]]
 
@@ -150,6 +155,7 @@ def test_two_staff_and_a_customer_share_one_conversation(server, staff_page, scr
     assert texts(chat, "staff") == ["Hello Ada, agent2 here."]
 
 
+@pytest.mark.browser_errors("409.*/approve/")
 def test_a_dialog_does_not_approve_over_a_message_that_came_in_behind_it(
     server, staff_page, screenshot
 ):
@@ -240,6 +246,7 @@ def test_drafts_survive_a_reload_and_stay_with_their_conversation_and_kind(serve
     expect(page.locator("#draft")).to_have_value("Dear Ada")
 
 
+@pytest.mark.browser_errors("net::ERR_FAILED")
 def test_a_reply_whose_answer_is_lost_comes_back_and_is_not_sent_twice(server, staff_page):
     def lose_the_answer(route):
         route.fetch()
@@ -359,6 +366,7 @@ def test_axe_finds_nothing_serious(server, staff_page, screenshot, scheme, phone
     check("step")
 
 
+@pytest.mark.browser_errors(NO_CONNECTION)
 def test_the_inbox_catches_up_after_a_restart(server, staff_page):
     page = staff_page(server, "agent")
     expect(page.locator("#tab-all")).to_be_visible()

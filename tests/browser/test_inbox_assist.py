@@ -1,5 +1,6 @@
 """Claude's help in the inbox, with a real worker and the loopback stand-in."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.claude_server import ClaudeServer
@@ -40,6 +41,7 @@ def test_generated_text_is_labelled_and_goes_out_only_when_staff_send_it(
         expect(translation).to_have_count(2)
 
 
+@pytest.mark.browser_errors("503.*/(suggestion|translation)/")
 def test_while_claude_hangs_staff_go_on_working_and_lose_nothing(tmp_path, staff_page):
     with (
         Dripper("body", stamina=120) as claude,

@@ -20,6 +20,7 @@ def report(server, number, **changes):
     return server.api("shop").put(path, json=entry | changes).raise_for_status().json()
 
 
+@pytest.mark.browser_errors("409.*/finish/")
 def test_two_people_answer_one_conflict_and_the_first_answer_stands(server, staff_page, screenshot):
     report(server, "1001", status="cancelled")
     report(server, "2002", status="paid", delivered_at=None)

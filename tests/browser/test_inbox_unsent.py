@@ -142,6 +142,7 @@ def test_a_waivers_reason_outlasts_its_dialog(server, staff_page):
     expect(page.get_by_label("Reason for waiving")).to_have_value("A known fault")
 
 
+@pytest.mark.browser_errors("409.*/reject/")
 def test_a_dialogs_words_stay_in_sight_after_a_stall_and_when_a_colleague_was_first(
     server, staff_page, screenshot
 ):
@@ -175,6 +176,7 @@ def test_a_dialogs_words_stay_in_sight_after_a_stall_and_when_a_colleague_was_fi
     assert serious_violations(page) == []
 
 
+@pytest.mark.browser_errors("400.*/messages/")
 def test_a_saved_reply_is_not_sent_until_its_gap_is_filled(server, staff_page, screenshot):
     chat = waiting(server, None)
     page = show(staff_page(server, "agent"), server, chat)
