@@ -14,8 +14,9 @@ from django.utils.translation import pgettext
 
 from orders.money import ZERO, write_money
 from orders.prose import join_items
-from orders.records import Order, OrderStatus, Parcel, Product
-from orders.wording import status_in_words
+from orders.records import Order, OrderStatus, Parcel, ParcelState, Product
+from orders.rules.parcels import NOT_COMING, NOT_SCANNED
+from orders.wording import PARCEL_LABELS, common_state, status_in_words
 from support.replies import Card, Link
 from support.tools.cards import Row, counted
 
@@ -29,7 +30,7 @@ def order_card(order: Order) -> Card:
     unpacked = order.lines_in(None)
     if unpacked:
         rows.append((_("Items"), join_items(counted(ln.quantity, ln.label) for ln in unpacked)))
-        if order.status is not OrderStatus.CANCELLED:
+        if order.status is not OrderStatus.CANCELLED and not order.is_emptied:
             rows += (
                 _progress(order, order)
                 if not order.parcels or order.status is OrderStatus.DELIVERED
@@ -50,6 +51,8 @@ def order_card(order: Order) -> Card:
     if order.address and order.requires_shipping:
         rows.append((_("Address"), str(order.address)))
     rows.append((_("Total"), write_money(order.total, order.currency)))
+    if order.held:
+        rows.append((_("On hold, not charged"), write_money(order.held, order.currency)))
     for label, pending in ((_("Refunds"), False), (_("Refund requested"), True)):
         if amounts := [refund.amount for refund in order.refunds if refund.pending is pending]:
             rows.append((label, write_money(sum(amounts, ZERO), order.currency)))
@@ -66,10 +69,20 @@ def _age(moment: datetime) -> str:
 
 
 def _progress(order: Order, journey: Order | Parcel) -> Iterator[Row]:
+    state = journey.state if isinstance(journey, Parcel) else None
+    if state is ParcelState.PICKED_UP and journey.delivered_at:
+        yield str(PARCEL_LABELS[state]), day(journey.delivered_at)
+        return
+    if state and not common_state(order):  # or else the badge says it
+        yield _("Status"), str(PARCEL_LABELS[state])
+    if state in NOT_COMING or state is ParcelState.READY_FOR_PICKUP:
+        return
     if journey.delivered_at:
         yield pgettext("on a date", "Delivered"), day(journey.delivered_at)
         return
-    if journey.shipped_at:
+    if journey.shipped_at and state in NOT_SCANNED:
+        yield pgettext("on a date", "Prepared"), day(journey.shipped_at)
+    elif journey.shipped_at:
         yield pgettext("on a date", "Shipped"), day(journey.shipped_at)
     elif journey is order:
         yield _("Placed"), day(order.placed_at)

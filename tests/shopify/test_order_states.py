@@ -129,7 +129,7 @@ class TestParcels:
     def test_one_that_is_not_coming_is_traced_before_it_is_due(self, order, chat, shown):
         order.pay()
         order.ship(days_ago(1), displayStatus=shown, promised=days_ago(-3))
-        chat.say(WHERE)
+        assert "Expected by" not in chat.say(WHERE)
         assert "Is that right?" in chat.say("yes")
         assert "trace order 5001" in chat.say("yes")
         assert NEWS[shown] in StaffTask.objects.get().details
