@@ -176,7 +176,7 @@ def test_a_dialog_does_not_approve_over_a_message_that_came_in_behind_it(
     expect(page.get_by_role("log")).to_contain_text("$40.00 has been refunded")
 
 
-def test_staff_see_it_when_the_rules_void_what_they_approved(server, staff_page, screenshot):
+def test_a_refund_by_staff_closes_the_request_that_waited_for_it(server, staff_page, screenshot):
     chat, number = over_the_limit(server)
     page = show(staff_page(server, "agent"), server, chat)
     page.locator(f"#order-{number}").get_by_role("button", name="Refund…").click()
@@ -185,7 +185,15 @@ def test_staff_see_it_when_the_rules_void_what_they_approved(server, staff_page,
     screenshot(page, "inbox-refund")
     button(page, "Confirm").click()
     expect(page.get_by_role("log")).to_contain_text("$80.00 has been refunded")
+    expect(button(page, "Approve and hand back")).to_have_count(0)
 
+
+def test_staff_see_it_when_the_rules_void_what_they_approved(server, staff_page, screenshot):
+    chat, number = over_the_limit(server)
+    page = show(staff_page(server, "agent"), server, chat)
+    server.shell(
+        f"from orders.models import Order; Order.objects.filter(pk='{number}').update(flagged=True)"
+    )
     button(page, "Approve and hand back").click()
     expect(page.locator("#decisions")).to_contain_text("This did not go through")
     screenshot(page, "inbox-voided")

@@ -139,6 +139,7 @@ def test_a_waivers_reason_outlasts_its_dialog(server, staff_page):
     page.get_by_label("Reason for waiving").fill("A known fault")
     page.keyboard.press("Escape")
     button(page, "Waive and approve…").click()
+    expect(page.locator("#dialog")).to_be_visible()
     expect(page.get_by_label("Reason for waiving")).to_have_value("A known fault")
 
 
