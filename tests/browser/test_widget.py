@@ -43,15 +43,18 @@ def test_a_typed_yes_confirms_the_card_on_screen(site, new_page):
     widget.say("yes", until="is cancelled")
 
 
-def test_the_address_form_sends_its_fields(widget):
+def test_the_address_form_comes_back_filled_in_until_it_is_complete(widget, screenshot):
     widget.say("change the delivery address of order 1002")
-    for label, value in {
-        "Street address": "4 Pine St",
-        "City": "Salem",
-        "State or region": "OR",
-        "Postcode": "97301",
-    }.items():
-        widget.page.get_by_label(label).fill(value)
+    field = widget.page.get_by_label
+    typed = {"Street address": "4 Pine St", "City": "Salem", "Postcode": "97301"}
+    for label, value in typed.items():
+        field(label).fill(value)
+    widget.button("Use this address").click()
+    widget.shows("needs its state or province")
+    expect(field("State or region")).to_have_attribute("aria-invalid", "true")
+    expect(field("Street address")).to_have_value("4 Pine St")
+    screenshot(widget.page, "widget-address-to-mend")
+    field("State or region").fill("OR")
     widget.button("Use this address").click()
     expect(widget.log.locator(".confirm")).to_contain_text("4 Pine St, Salem, OR 97301")
 

@@ -19,7 +19,7 @@ function latestOffer(chat) {
 const codeLength = (chat) => chat.ordered.findLast(({ extra }) => extra.digits)?.extra.digits ?? 6;
 
 function drawOffer(node, chat) {
-  const { options = [], choices = [], form } = latestOffer(chat);
+  const { options = [], choices = [], form, draft: begun } = latestOffer(chat);
   const kind = form || (chat.state.needs_contact && "email");
   const contact = kind === "email" && chat.withPeople;
   // Nobody reads a locked conversation's request for a code while the agent is frozen.
@@ -27,9 +27,9 @@ function drawOffer(node, chat) {
     chat.state.locked && label === T.newCode ? press(chat, "code/", {}, node) : say(label);
   const chips = (spec, labels) =>
     labels.length > 0 && el(spec, {}, labels.map((l) => button("chip", words("span", l), choose(l))));
-  slot(node, [chat.key, options, choices, kind, contact, codeLength(chat)], () => [
+  slot(node, [chat.key, options, choices, kind, begun, contact, codeLength(chat)], () => [
     chips(".options", options),
-    kind && FORMS[contact ? "contact" : kind](chat),
+    kind && FORMS[contact ? "contact" : kind](chat, begun),
     chips(".choices", choices),
   ]);
 }
@@ -71,17 +71,19 @@ const FORMS = {
     const input = field("code", fill(T.code, { length }), { autocomplete: "one-time-code", required: "", ...digits });
     return form("box.inline", input, T.verify, ({ code }) => say(code.replace(/\D/g, "")));
   },
-  address() {
+  // An address that needs mending comes back filled in.
+  address(_chat, begun) {
     const fields = Object.entries(ADDRESS).map(([name, token]) =>
       field(name, T.address[name], {
         autocomplete: `shipping ${token}`,
         ...(["line1", "city"].includes(name) && REQUIRED),
+        ...(begun && { value: draft[name] || begun.address[name] }),
+        "aria-invalid": begun?.faults.includes(name) && "true",
       }),
     );
     return form("box.address", fields, T.useAddress, (address) => {
       const { line1, line2, city, region, postcode, country } = address;
       const parts = [line1, line2, city, `${region} ${postcode}`.trim(), country];
-      Object.assign(draft, address); // if it is refused, the form comes back filled in
       say(parts.filter(Boolean).join(", "), { address });
     });
   },
