@@ -15,6 +15,7 @@ from escalations import cases, team
 from escalations.models import Escalation, Outcome
 from escalations.talking import say
 from escalations.working import refuse, require_read, step_in, working_in, working_on
+from orders.conflicts.raising import require_answered
 from orders.errors import Category
 from orders.money import ZERO, write_money
 from orders.writes import Quote
@@ -50,6 +51,7 @@ def approve(
         held = _find(case, action, Status.SUSPENDED)
         require_writable()  # now, or the worker would void it, and they would have to ask again
         cases.give(conversation, case, staff, Actor.staff(staff))
+        require_answered(held.customer, held.quoted)  # likewise
         Policy.lock()
         approver = approver_for_action(staff, held.quoted, held.created_at)
         if lower:

@@ -6,7 +6,7 @@ from celery import current_app
 from django.conf import settings
 from django.db.models.signals import post_save
 from django.dispatch import receiver
-from django.utils import translation
+from django.utils import timezone, translation
 
 from audit.commits import after_commit
 from audit.trail import SYSTEM
@@ -14,9 +14,11 @@ from escalations import cases, decisions, waiting
 from escalations.facts import write_up
 from escalations.models import StaffTask
 from escalations.quality import ceiling, library
-from support import live, signals
+from orders.conflicts.models import Conflict
+from orders.conflicts.raising import conflict_withdrawn
+from support import conflicts, live, signals
 from support.contact import EMAIL
-from support.conversations import note
+from support.conversations import changing, note
 from support.handoff import Handoff, Trigger
 from support.models import Action, Author, Conversation, Message, Status
 from support.models.action import FOR_A_WORKER
@@ -51,6 +53,17 @@ def open_task(
         task.details += f"\n{fields['details']}"
         task.save(update_fields=["details"])
     live.nudge(live.INBOX)
+
+
+@receiver(conflict_withdrawn)
+def close_task(conflict: Conflict, **_rest: Any) -> None:
+    for task in StaffTask.objects.filter(key=f"{conflicts.KEY}{conflict.pk}", closed_at=None):
+        with changing(task.conversation_id) as conversation:
+            task.closed_at = timezone.now()
+            task.save(update_fields=["closed_at"])
+            facts = {"task": task.id, "kind": task.kind, "done": False}
+            note("task.finished", conversation, SYSTEM, order=task.order, **facts)
+            live.nudge(live.INBOX)
 
 
 @receiver(post_save, sender=Message)

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from orders.conflicts.models import Conflict
-from orders.conflicts.raising import raise_conflict
+from orders.conflicts.raising import raise_conflict, withdraw_conflicts
 from orders.models import PaymentMethod
 from orders.money import ZERO
 from orders.storefile import MethodEntry
@@ -26,25 +26,28 @@ def merge_balance(card: PaymentMethod, entry: MethodEntry) -> None:
         # The figure may or may not count what has moved here since the last one.
         uncounted = given + ours - last
         balance, other = (given, uncounted) if given == ours else (uncounted, given)
-    if (balance, given) == (ours, last):
-        return
     moved = f"{card.spent_here}/{card.credited_here}"
     # A top-up cannot be told from an old file, if it comes to a figure that was given before.
     if balance > ours and given != last and str(given) in card.earlier_balances:
         fact = f"{last}/{given}/{moved}"
         raise_conflict(Kind.EARLIER_BALANCE, card, fact, reported=given, amount=balance - ours)
         return
-    # This figure answers those questions, so a yes to them must no longer change anything.
-    answered = [Kind.EARLIER_BALANCE, *([Kind.UNCLEAR_BALANCE] if plain else [])]
-    card.conflict_set.filter(kind__in=answered, open=True).update(open=False)
+    earlier = card.conflict_set.filter(kind=Kind.EARLIER_BALANCE)
+    if (balance, given) == (ours, last):
+        if card.earlier_balances:
+            withdraw_conflicts(earlier.filter(open=False))
+        return
+    # This figure answers the open questions, or is asked about in their place.
+    withdraw_conflicts(earlier | card.conflict_set.filter(kind=Kind.UNCLEAR_BALANCE, open=True))
     card.balance, card.imported_balance = max(balance, ZERO), given
     card.earlier_balances = [*card.earlier_balances, str(last)][-REMEMBERED:]
     card.save(update_fields=["balance", "imported_balance", "earlier_balances"])
-    if balance < 0:
+    if other != balance:
+        # Once is enough for the same movements, unless this figure would empty the card.
+        fact, doubt = f"{moved}/{given == ours}/{min(balance, ZERO)}", other - card.balance
+        raise_conflict(Kind.UNCLEAR_BALANCE, card, fact, reported=given, amount=doubt)
+    elif balance < 0:
         raise_conflict(Kind.OVERSPENT, card, f"{given}/{moved}", amount=-balance)
-    elif other != balance:
-        fact = f"{moved}/{given == ours}"
-        raise_conflict(Kind.UNCLEAR_BALANCE, card, fact, reported=given, amount=other - balance)
 
 
 def _count_uncounted(card: PaymentMethod, entry: MethodEntry) -> Decimal:

@@ -14,7 +14,7 @@ from orders.builtin.reading import read_orders
 from orders.conflicts.finding import Report, raise_conflicts
 from orders.erasing import guest_id, keep_erased
 from orders.errors import BadImport
-from orders.money import ZERO
+from orders.money import ZERO, is_payable
 from orders.records import OrderStatus, Provider
 from orders.reported_refunds import merge_refunded
 from orders.rules.consistency import find_contradiction
@@ -69,7 +69,9 @@ class OrderBatch:
         self.reports = {number: Report.last_on(order) for number, order in self.known.items()}
         claimed = models.Line.objects.filter(order__in=self.known, claimed__gt=0)
         refunds = models.Refund.objects.filter(order__in=self.known)
-        dated = list(refunds.values_list("order", "at"))
+        booked = list(refunds.values_list("order", "at", "amount"))
+        dated = [(number, at) for number, at, _amount in booked]
+        self.too_fine = {n for n, _, part in booked if not is_payable(part, self.known[n].currency)}
         # What happened here refers to these orders' lines, and every refund to its payment.
         self.keep_lines = {
             *rows.filter(Q(changed_here=True) | Q(pk__in=claimed.values("order"))).in_bulk(),
@@ -135,7 +137,8 @@ class OrderBatch:
             currency=currency or self.currency,
             status=OrderStatus.PAID,
         )
-        if not isinstance(entry, ExportedOrder):  # whose cells have been checked
+        # An export's cells have been checked, and books that are kept already may have cents of a yen.
+        if not (isinstance(entry, ExportedOrder) or entry.number in self.too_fine):
             entry.require_payable(f"Order {entry.number}", order.currency)
         given = entry.model_dump(include={*PROGRESS, *DETAILS, *SUMS, "address"})
         # Another system may cancel an order that has shipped.

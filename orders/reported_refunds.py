@@ -9,7 +9,7 @@ from orders.conflicts.models import Conflict
 from orders.conflicts.raising import raise_conflict
 from orders.models import Order, Payment, Refund
 from orders.money import ZERO
-from orders.records import OrderStatus, RefundKind
+from orders.records import OrderStatus, Provider, RefundKind
 from orders.storefile import OrderEntry
 from orders.upserts import upsert
 
@@ -26,7 +26,7 @@ def merge_refunded(entries: Sequence[OrderEntry], orders: Mapping[str, Order]) -
         ours = _counted_ours(entry, order, [each for each in refunds if each.at])
         missing[order] = unexplained - ours
         if not entry.as_of and (matched := min(unexplained, ours)) > order.refunds_matched:
-            _match(entry, order, matched)
+            _match(entry, order, matched, refunds)
     book_reported_refunds(missing)
 
 
@@ -46,7 +46,7 @@ def book_reported_refunds(amounts: Mapping[Order, Decimal]) -> None:
                 payment=payment,
                 amount=part,
                 kind=RefundKind.CANCELLATION if cancelled else RefundKind.COMPENSATION,
-                for_no_item=not cancelled,
+                for_no_item=True,
                 pending=False,
                 at=None,
                 key=f"import:{uuid4()}",
@@ -78,13 +78,20 @@ def _moved_unseen(entry: OrderEntry, order: Order, ours: Sequence[Refund]) -> De
     return max(ZERO, Decimal(min(moved, paid - sum(each.amount for each in entry.payments))))
 
 
-def _match(entry: OrderEntry, order: Order, matched: Decimal) -> None:
+def _match(entry: OrderEntry, order: Order, matched: Decimal, refunds: Sequence[Refund]) -> None:
     """Take that much of the entry's figure for ours, and ask staff unless the shop is plain."""
     doubt, order.refunds_matched = matched - order.refunds_matched, matched
     order.save(update_fields=["refunds_matched"])
-    both_cancelled = entry.status == order.status == OrderStatus.CANCELLED  # which happens once
-    if entry.refunded_here is None and not both_cancelled:
+    # A card provider pays a cancelled order back only once, so there both mean the same refund.
+    cancelled = entry.status == order.status == OrderStatus.CANCELLED
+    paid_once = cancelled and all(_paid_by_a_provider(each) for each in refunds if each.at)
+    if entry.refunded_here is None and not paid_once:
         fact = f"{entry.refunded}/{matched}"
         raise_conflict(
             Conflict.Kind.SECOND_REFUND, order, fact, reported=entry.refunded, amount=doubt
         )
+
+
+def _paid_by_a_provider(refund: Refund) -> bool:
+    provider = (refund.method or refund.payment).provider
+    return provider in (Provider.STRIPE, Provider.TEST) and not refund.pending

@@ -22,6 +22,9 @@ RULES = {
     "photo_required": _("The policy asks for a photo, and none came."),
     "already_provided": _("Some items needed no shipping, and the customer already has them."),
     "refunded_before": _("An earlier refund named no item, and may have been for this one."),
+    "claimed_elsewhere": _(
+        "One of these was refunded or returned in the shop. It may have been this one."
+    ),
     "degraded": _("The conversation is in degraded mode."),
     "handoff": _("The customer confirmed it just before the handoff."),
     "RETURN_WINDOW_EXPIRED": _("The return window has ended. A supervisor can waive it."),

@@ -19,8 +19,6 @@ def answer_conflict(*, conflict: Conflict, yes: bool, actor: Actor) -> None:
     """No leaves the books as they are."""
     lock_customer(conflict.customer_id)
     conflict = Conflict.objects.select_related("order", "card").get(pk=conflict.pk)
-    if not conflict.open:
-        return  # a later update from the shop has answered it
     if yes and conflict.order:
         _correct_order(conflict, conflict.order)
     elif yes and conflict.card:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from orders import models, records
 from orders.conflicts.models import Conflict
-from orders.conflicts.raising import raise_conflict
+from orders.conflicts.raising import raise_conflict, withdraw_conflicts
 from orders.money import ZERO
 from orders.records import OrderStatus, RefundKind
 from orders.storefile import LineEntry, OrderEntry
@@ -33,11 +33,18 @@ class Report(NamedTuple):
         return cls(order.reported_status, order.reported_contents, order.reported_refunded)
 
     def after(self, entry: OrderEntry) -> "Report":
-        refunded = entry.refunded if "refunded" in entry.model_fields_set else self.refunded
+        refunded = self.refunded
+        if "refunded" in entry.model_fields_set:
+            refunded = max(entry.refunded - (entry.refunded_here or ZERO), ZERO)
         if entry.as_of:  # its own system decides all the rest
             return self._replace(refunded=refunded)
-        contents = repr((sorted(_goods(entry.lines).items()), _sums(entry), _paid(entry)))
-        return Report(entry.status, hashlib.sha256(contents.encode()).hexdigest()[:16], refunded)
+        left = entry.status == OrderStatus.PAID and any(
+            each.shipped_at or each.delivered_at for each in (entry, *entry.parcels)
+        )
+        contents = [sorted(_goods(entry.lines).items()), _sums(entry), _paid(entry)]
+        contents += [_own_amounts(entry.lines), sorted(_payments(entry))]
+        digest = hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
+        return Report(OrderStatus.SHIPPED if left else entry.status, digest, refunded)
 
 
 def raise_conflicts(
@@ -45,37 +52,65 @@ def raise_conflicts(
 ) -> None:
     """`row` has been merged with the entry. `kept` is given if its lines or payments stayed."""
     now = Report.last_on(row)
-    if now.status != before.status and (kind := _status_conflict(entry, before, row)):
-        refunded = sum((refund.amount for refund in row.refunds.all()), ZERO)
-        raise_conflict(kind, row, "" if entry.status in SENT else entry.status, amount=refunded)
-    if now.refunded is not None and before.refunded and now.refunded < before.refunded:
-        less = before.refunded - now.refunded
-        raise_conflict(Kind.REFUND_LOWERED, row, now.refunded, reported=now.refunded, amount=less)
-    just_sent = entry.status in SENT and before.status == OrderStatus.PAID
-    if kept and row.as_of is None and row.status != OrderStatus.CANCELLED:
+    if kind := _status_conflict(before.status, now.status, row.status):
+        _raise(kind, row, amount=sum((refund.amount for refund in row.refunds.all()), ZERO))
+    if now.refunded is not None and (less := (before.refunded or ZERO) - now.refunded) > 0:
+        only_ours = entry.refunded_here is not None and less <= row.refunds_matched
+        if not only_ours:
+            _raise(Kind.REFUND_LOWERED, row, reported=now.refunded, amount=less)
+    just_sent = now.status in SENT and before.status == OrderStatus.PAID
+    if kept and row.as_of is None and now.status != OrderStatus.CANCELLED:
         other_goods = _goods(entry.lines) not in _goods_of(kept)
-        other_sums = _sums(entry) != _sums(kept) or _paid(entry) not in _paid_for(kept)
-        changed = now.contents != before.contents
-        if (changed and (other_goods or other_sums)) or (just_sent and other_goods):
-            raise_conflict(Kind.OTHER_CONTENTS, row, now.contents)
+        changed = before.contents and now.contents != before.contents
+        if (changed and (other_goods or _other_money(entry, row, kept))) or (
+            just_sent and other_goods and row.status != OrderStatus.CANCELLED
+        ):
+            _raise(Kind.OTHER_CONTENTS, row)
     address = entry.address.model_dump() if entry.address else None
     if row.redirected_here and address and address != row.address:
-        is_new = row.replaced_address is not None and address != row.replaced_address
-        if is_new or just_sent:
-            raise_conflict(Kind.OTHER_ADDRESS, row, entry.status in SENT)
+        if just_sent or row.replaced_address not in (None, address):
+            _raise(Kind.OTHER_ADDRESS, row)
+        if row.replaced_address != address:
+            row.replaced_address = address
+            row.save(update_fields=["replaced_address"])
 
 
-def _status_conflict(entry: OrderEntry, before: Report, row: models.Order) -> Conflict.Kind | None:
-    if entry.status == row.status:
+def _raise(kind: Conflict.Kind, row: models.Order, **figures: Decimal) -> None:
+    """The last report has shown that it is news, so it takes the place of any like it."""
+    withdraw_conflicts(row.conflict_set.filter(kind=kind))
+    raise_conflict(kind, row, "", **figures)
+
+
+def _status_conflict(before: str, now: str, ours: str) -> Conflict.Kind | None:
+    if now in (before, ours):
         return None
-    if row.status == OrderStatus.CANCELLED and entry.status in SENT:
-        return Kind.SHIPPED_AFTER_CANCELLING
-    if entry.status == OrderStatus.CANCELLED:
+    if ours == OrderStatus.CANCELLED and now in SENT:
+        return None if before in SENT else Kind.SHIPPED_AFTER_CANCELLING
+    if now == OrderStatus.CANCELLED:
         return Kind.CANCELLED_AFTER_SHIPPING
-    went_back = before.status and STEPS.index(entry.status) < STEPS.index(
-        OrderStatus(before.status)
-    )
+    went_back = before and STEPS.index(OrderStatus(now)) < STEPS.index(OrderStatus(before))
     return Kind.STATUS_REVERSED if went_back else None
+
+
+def _other_money(entry: OrderEntry, row: models.Order, kept: records.Order) -> bool:
+    stored = row.payments.values_list("provider", "method__reference", "reference")
+    ours = {(provider, method or "", reference) for provider, method, reference in stored}
+    own = _own_amounts(entry.lines)
+    return (
+        _sums(entry) != _sums(kept)
+        or _paid(entry) not in _paid_for(kept)
+        or not _payments(entry) <= ours
+        or bool(own and own != _own_amounts(kept.lines))
+    )
+
+
+def _own_amounts(lines: Iterable[LineEntry | records.Line]) -> list[str]:
+    stated = (line for line in lines if line.discount or line.tax is not None)
+    return sorted(f"{line.sku}/{line.discount}/{line.tax}" for line in stated)
+
+
+def _payments(entry: OrderEntry) -> set[tuple[str, str, str]]:
+    return {(each.provider.value, each.method, each.reference) for each in entry.payments}
 
 
 def _goods(lines: Iterable[LineEntry | records.Line]) -> Counter[tuple[str, Decimal]]:

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -14,6 +14,7 @@ from orders.money import ZERO, write_money
 from orders.writes import Quote
 
 conflict_raised = Signal()  # sent inside the transaction, with the `conflict`
+conflict_withdrawn = Signal()  # likewise
 
 Kind = Conflict.Kind
 SENTENCES = {
@@ -52,7 +53,8 @@ SENTENCES = {
     ),
     Kind.UNCLEAR_BALANCE: gettext_lazy(
         "Your system gives {reported} for “{card}”, and does not say whether that counts what "
-        "was spent or credited here. Its balance here is {balance}. Should it be {other}?"
+        "was spent or credited here. If not, it may have been spent twice. Its balance here is "
+        "{balance}. Should it be {other}?"
     ),
     Kind.EARLIER_BALANCE: gettext_lazy(
         "Your system gives {reported} for “{card}” again, as an old file would. Its balance here "
@@ -76,6 +78,14 @@ def raise_conflict(
     )
     if new:
         conflict_raised.send(Conflict, conflict=conflict)
+
+
+def withdraw_conflicts(conflicts: QuerySet[Conflict]) -> None:
+    """Forget what a later report has overtaken, so that the same thing can be raised afresh."""
+    for conflict in conflicts:
+        if conflict.open:
+            conflict_withdrawn.send(Conflict, conflict=conflict)
+        conflict.delete()
 
 
 def describe_conflict(conflict: Conflict) -> str:

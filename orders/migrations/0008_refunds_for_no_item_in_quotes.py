@@ -1,5 +1,9 @@
+from datetime import timedelta
+
 from django.apps.registry import Apps
 from django.db import migrations
+from django.db.models import Sum
+from django.utils.timezone import now
 
 
 def name_it(apps: Apps, _editor: object) -> None:
@@ -9,7 +13,18 @@ def name_it(apps: Apps, _editor: object) -> None:
         goods.save(update_fields=["quote"])
 
 
+def match_old_refunds(apps: Apps, _editor: object) -> None:
+    """Staff should not be asked about every refund that a shop has been repeating for months."""
+    old = apps.get_model("orders", "Refund").objects.filter(at__lt=now() - timedelta(days=60))
+    totals = old.order_by().values_list("order").annotate(total=Sum("amount"))
+    for number, total in list(totals):
+        apps.get_model("orders", "Order").objects.filter(pk=number).update(refunds_matched=total)
+
+
 class Migration(migrations.Migration):
     dependencies = [("orders", "0007_conflicts")]
 
-    operations = [migrations.RunPython(name_it, migrations.RunPython.noop)]
+    operations = [
+        migrations.RunPython(name_it, migrations.RunPython.noop),
+        migrations.RunPython(match_old_refunds, migrations.RunPython.noop),
+    ]

@@ -16,6 +16,7 @@ from orders.stripe.refusals import explain, refusal_in
 
 REFUNDED_ELSEWHERE, DISPUTED = "refunded_elsewhere", "charge_disputed"
 REFERENCES = ("pi_", "ch_", "py_")
+UNSENT = (Transfer.State.FAILED, Transfer.State.LOST)
 NOTHING_TAKEN = ("won", "warning_closed")  # the ends of a dispute that leave the shop its money
 
 
@@ -55,6 +56,8 @@ def find_paid_elsewhere(order: Order, listed: Mapping[str, list[Any]]) -> str:
     live = (each for each in theirs if each.status not in ("failed", "canceled"))
     # Only the shop's own word explains one. What staff paid by hand may not have gone through Stripe.
     reported = sum((refund.amount for refund in order.refunds.filter(at=None)), ZERO)
+    by_hand = order.refunds.filter(pending=False, transfer__state__in=UNSENT)
+    reported += min(sum((refund.amount for refund in by_hand), ZERO), order.refunds_matched)
     if sum(r.amount for r in live if key_of(r) not in ours) > minor_units(reported, order.currency):
         return REFUNDED_ELSEWHERE
     return DISPUTED if any(map(_is_disputed, others)) else ""

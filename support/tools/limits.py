@@ -19,7 +19,7 @@ from orders.records import Address, Reason
 from orders.writes import CancelOrder, IssueRefund, Quote, Write
 from support.models import Action, Conversation, Mode, Policy
 from support.tools.declaration import Level, WriteTool
-from support.tools.totals import COUNTED, actions_on, total_at_stake
+from support.tools.totals import COUNTED, actions_on, claimed_elsewhere, total_at_stake
 
 INCIDENTAL = Decimal("0.25")  # of an order: parcel insurance is less, a download seldom is
 LONGEST_DAYS = 30  # that a limit looks back
@@ -102,6 +102,9 @@ def hold_given(
         detail = _("%(amount)s was refunded earlier for no named item. It may have been this one.")
         earlier = write_money(quote.earlier.for_no_item, quote.currency)
         return Hold("refunded_before", detail % {"amount": earlier})
+    if not quote.by_staff and claimed_elsewhere(quote, given.actions_on(quote.order)):
+        detail = _("One of these was refunded or returned in the shop. It may have been this one.")
+        return Hold("claimed_elsewhere", detail)
     if given.degraded and tool.level is Level.MONEY:
         return Hold("degraded", _("The conversation is in degraded mode."))
     if policy.mode == Mode.APPROVE and tool.level >= Level.BUSINESS:

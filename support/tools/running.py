@@ -13,7 +13,7 @@ from audit.prepared import refresh
 from audit.trail import AGENT, SYSTEM, Actor
 from orders.errors import Category, Refusal, quote_changed
 from orders.port import get_store
-from orders.writes import Receipt
+from orders.writes import CancelOrder, Receipt
 from support import actions, settling, signals
 from support.conversations import ACTIONS, add_message, changing, note
 from support.handoff import Handoff, Trigger, hand_off
@@ -60,7 +60,8 @@ def run_action(lease: Lease, action: Action) -> None:
     try:
         plan = gate.prepare(caller, tool, action.arguments)
         # The limits are not looked at again after an approval, so that has to cover what they saw.
-        if action.approver and action.quoted.was_overtaken(plan.quote):
+        cancels = isinstance(plan.write, CancelOrder)  # which pays only what is left
+        if action.approver and not cancels and action.quoted.was_overtaken(plan.quote):
             raise Refusal(settling.SETTLED, "")
         if not plan.quote.same_effect(action.quoted):
             raise quote_changed()

@@ -27,8 +27,7 @@ def total_at_stake(quote: Quote, earlier: Iterable[Action], at: datetime | None 
         return quote.in_shop_currency(quote.amount)
     given = taken = moved = unseen = ZERO
     for action in earlier:
-        status = quote.earlier.returns.get((action.receipt or {}).get("return_code", ""))
-        if status is ReturnStatus.CANCELLED:
+        if (status := _return_of(action, quote)) is ReturnStatus.CANCELLED:
             continue
         other = action.quoted
         both_ways = min(other.refunded, other.charged)  # a payment that moved to another method
@@ -42,3 +41,17 @@ def total_at_stake(quote: Quote, earlier: Iterable[Action], at: datetime | None 
     given = max(given, quote.earlier.refunded - moved + unseen)
     before = given if quote.refunded > quote.charged else taken
     return quote.in_shop_currency(quote.amount + before)
+
+
+def claimed_elsewhere(quote: Quote, earlier: Iterable[Action]) -> bool:
+    """Whether units of the quote's lines were refunded or sent back, and not through Counterhand."""
+    if not (quote.items and quote.earlier.claimed):
+        return False
+    lines = {item.line for item in quote.items}
+    claims = (each for each in earlier if _return_of(each, quote) is not ReturnStatus.CANCELLED)
+    items = (item for each in claims if not each.quoted.totals for item in each.quoted.items)
+    return quote.earlier.claimed > sum(item.quantity for item in items if item.line in lines)
+
+
+def _return_of(action: Action, quote: Quote) -> ReturnStatus | None:
+    return quote.earlier.returns.get((action.receipt or {}).get("return_code", ""))

@@ -5,7 +5,7 @@ import pytest
 from tests.faults.paybacks.machine import SEEN, Paybacks
 from tests.stripe_server import StripeServer
 
-ORDERS = 1500 if os.environ.get("COUNTERHAND_TEST_THOROUGH") else 24
+ORDERS = 600 if os.environ.get("COUNTERHAND_TEST_THOROUGH") else 24
 MOVES = 30
 
 

@@ -13,6 +13,7 @@ from orders.port import get_store
 from orders.storefile import StoreFile
 from tests.cast import AWAY, HOME, Chat, api_for, days_ago, order, store_data, stored_order
 from tests.escalations.desk import Staff
+from tests.escalations.test_settling import waits_for_approval
 from tests.gate_driver import GateDriver
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -208,6 +209,75 @@ def test_turning_down_a_request_keeps_the_refund_that_an_export_showed_for_it():
     assert (answer(False), stored_order("7001").refunded) == (200, Decimal("14.50"))
 
 
+@pytest.mark.parametrize(
+    "news",
+    [
+        {"parcels": [{"tracking": "1Z9", "shipped_at": days_ago(0)}]},
+        {"lines": [{"sku": "THROW", "quantity": 1, "unit_price": "80.00"}]},
+    ],
+)
+def test_news_of_an_order_that_was_cancelled_here_is_a_task(news):
+    do("cancel_order", {"order": "1002"})
+    report("1002", **news)
+    assert "1002" in the_task()
+
+
+def test_a_second_new_address_is_a_second_task():
+    do("change_shipping_address", {"order": "1002", "address": AWAY})
+    for street in ["14 Elm Street", "99 Pine Street"]:
+        report("1002", address=HOME | {"line1": street})
+        answer(True)
+        report("1002", address=HOME | {"line1": street})
+        assert tasks() == []
+
+
+def test_a_lines_own_discount_that_comes_after_a_refund_is_a_task():
+    entry = order("7001", "delivered", {"LAMP": 1, "KETTLE": 1}, discount="30.00")
+    put("orders/7001", entry)
+    do("issue_refund", MUG | {"order": "7001", "amount": "5.00"})
+    entry["lines"][0]["discount"] = "30.00"
+    put("orders/7001", entry)
+    assert "other items or amounts" in the_task()
+
+
+def test_another_payment_that_comes_after_a_refund_is_a_task():
+    do("issue_refund", MUG)
+    report("1001", payments=[{"provider": "test", "method": "mastercard", "amount": "34.00"}])
+    assert "other items or amounts" in the_task()
+
+
+def test_a_return_is_not_paid_again_after_the_shop_has_cancelled_and_refunded_its_order():
+    do("initiate_return", MUG)
+    report("1001", status="cancelled")
+    answer(True)
+    report("1001", status="cancelled", refunded="14.50")
+    receive_return(goods=models.Return.objects.get(), actor=SYSTEM)
+    assert stored_order("1001").refunded == Decimal("14.50")
+
+
+@pytest.mark.parametrize("provider", ["manual", "gift_card"])
+def test_a_cancellation_that_both_sides_could_have_paid_back_is_put_to_staff(provider):
+    put("orders/7001", entry := order("7001", "paid", {"LAMP": 1}, provider=provider))
+    do("cancel_order", {"order": "7001"})
+    put("orders/7001", entry | {"status": "cancelled", "refunded": "30.00"})
+    assert "refund it as well?" in tasks()[-1]["details"]
+
+
+def test_counting_only_its_own_refunds_lowers_nothing():
+    do("issue_refund", MUG)
+    put("orders/1001", get("orders/1001"))
+    report("1001", refunded="0.00", refunded_here="0")
+    assert tasks() == []
+
+
+def test_an_approval_keeps_waiting_while_a_question_is_open():
+    do("issue_refund", MUG)
+    chat = waits_for_approval("the other mug in order 1001 arrived broken, refund one")
+    report("1001", refunded="14.50")
+    assert (Staff().do(chat, "approve").status_code, answer(False)) == (409, 200)
+    assert Staff().do(chat, "approve").status_code == 200
+
+
 def card_shows(balance, **counted):
     ada = store_data()["customers"][0]
     ada["payment_methods"][2] |= {"balance": balance, **counted}
@@ -248,12 +318,32 @@ def test_a_balance_that_may_not_count_our_spending_is_put_to_staff(spent_twice, 
     assert (answer(spent_twice), on_the_card()) == (200, balance)
 
 
-@pytest.mark.parametrize(("figure", "counted"), [(30, {}), (20, {"spent_here": 0})])
-def test_a_card_that_was_spent_in_both_places_is_empty_and_a_task(figure, counted):
+def test_a_card_that_was_spent_in_both_places_is_empty_and_a_task():
     card_shows(100)
     spend("THROW")
-    assert card_shows(figure, **counted) == 0
-    assert f"by ${80 - figure}.00 more than was on it" in the_task()
+    assert card_shows(20, spent_here=0) == 0
+    assert "by $60.00 more than was on it" in the_task()
+
+
+@pytest.mark.parametrize(("counts_ours", "balance"), [(True, 15), (False, 0)])
+def test_a_figure_that_would_empty_the_card_is_put_to_staff(counts_ours, balance):
+    card_shows(100)
+    spend("THROW")
+    assert (card_shows(15), answer(counts_ours), card_shows(15)) == (0, 200, balance)
+
+
+def test_the_same_top_up_month_after_month_is_asked_about_each_time():
+    card_shows(60)
+    for _month in range(3):
+        assert (card_shows(10), card_shows(60), answer(True), on_the_card()) == (10, 10, 200, 60)
+
+
+def test_a_newer_question_about_a_balance_replaces_the_older():
+    card_shows(100)
+    for figure in (90, 75):
+        spend("MUG-BLUE")
+        card_shows(figure)
+    assert (answer(True), on_the_card()) == (200, 75)
 
 
 def test_a_shop_that_says_what_it_has_counted_is_not_asked():

@@ -8,7 +8,7 @@ from orders.errors import Refusal
 from orders.importing import import_store
 from orders.models import Line, PaymentMethod, Return
 from orders.storefile import StoreFile
-from tests.cast import Chat, order
+from tests.cast import Chat, api_for, order
 from tests.escalations.desk import Staff
 from tests.gate_driver import GateDriver
 from tests.orders.test_stripe import amounts, later, stripe  # noqa: F401  (the fixture)
@@ -115,3 +115,14 @@ def test_the_gift_card_waits_while_stripe_cannot_be_asked_and_is_then_paid_once(
     later()
     later(minutes=60 * 25)
     assert (on_the_gift_card(), tasks()) == (30, [])
+
+
+def test_a_failed_refund_that_staff_paid_in_the_dashboard_stops_nothing_once_the_shop_says_so(paid):
+    paid.faults = ["refuse"]
+    send_back("initiate_return", {"line": 1})
+    refund_in_the_dashboard(paid)
+    Staff().api.post(f"/api/v1/tasks/{tasks()[0]['id']}/finish/")
+    shop, url = api_for("shop"), "/api/v1/store/orders/8888/"
+    shop.put(url, shop.get(url).json(), format="json")
+    send_back("exchange_items", {"line": 2, "new_sku": "KETTLE"})
+    assert Line.objects.filter(order="8888").count() == 3

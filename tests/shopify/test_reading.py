@@ -196,3 +196,18 @@ def test_dinars_keep_their_three_decimals(shopify, store):
     order.pay()
     order.ship(days_ago(9), delivered=days_ago(7))
     assert store.quote("c3", refund_of(1), TERMS).refunded == Decimal("4.755")
+
+
+@pytest.mark.parametrize("card_first", [True, False])
+def test_a_unit_refunded_in_shopify_is_not_refunded_again_without_staff(shopify, card_first):
+    order = new_order(shopify)
+    payment, chat = order.pay(), Chat("c3")
+    order.ship(days_ago(9), delivered=days_ago(7))
+    steps = [
+        lambda: chat.say("one mug arrived broken, refund it"),
+        lambda: order.refund([(order.lineItems[0], 1)], [(payment, "14.50")]),
+    ]
+    for step in steps if card_first else reversed(steps):
+        step()
+    chat.confirm()
+    assert (len(order.refunds), chat.state["control"]) == (1, "waiting")
