@@ -75,6 +75,6 @@ def test_a_guest_proves_who_they_are_with_the_e_mailed_code(shopify, mailoutbox)
 
 
 def test_the_set_up_page_shows_the_themes_snippet(shopify, admin_client, settings):
-    settings.PUBLIC_URL = "https://help.shop.example"
+    settings.PUBLIC_URL = "https://help.localhost"  # any other host would need two-step sign-in
     page = html.unescape(admin_client.get("/admin/support/widgetsettings/", follow=True).text)
-    assert 'src="https://help.shop.example/widget.js" data-await-identity' in page
+    assert 'src="https://help.localhost/widget.js" data-await-identity' in page
