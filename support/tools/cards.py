@@ -173,6 +173,8 @@ def money_sentences(quote: Quote, receipt: Receipt, key: str) -> Iterator[str]:
 def _with_states(quote: Quote, receipt: Receipt, key: str) -> Iterator[tuple[Movement, str]]:
     """Each movement, with how far it has got. Another store tells only of the write as a whole."""
     states = states_of(key) if receipt.pending else {}
+    if set(states.values()) == {Transfer.State.PAID}:
+        states = {}  # paid since the receipt was made, which a later message will say
     otherwise = Transfer.State.PENDING if receipt.pending and not states else Transfer.State.PAID
     for kind, movements in (("charge", quote.charges), ("refund", quote.refunds)):
         for index, movement in enumerate(movements):
