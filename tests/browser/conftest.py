@@ -1,10 +1,11 @@
 import os
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.servers import PASSWORD
+from tests.servers import NO_CONNECTION, PASSWORD, Server
 
 FEATURES_OFF = [
     # Every context would load two pages for its address bar, and start a renderer to spare.
@@ -19,7 +20,6 @@ QUIET = [
     "--disable-gpu",  # or it is emulated
     f"--disable-features={','.join(FEATURES_OFF)}",
 ]
-BLOCKED = "Content Security Policy"
 
 expect.set_options(timeout=20_000)
 
@@ -37,24 +37,44 @@ def browser():
 
 
 @pytest.fixture
-def new_page(browser):
-    """Each page is another person, in a browser context of their own. A script error fails the test,
-    and so does anything that the content security policy blocks.
+def browser_errors(request):
+    """Collects what browsers complain of, and fails the test on any that it did not name.
+
+    A test names the errors that it causes on purpose, as regular expressions:
+    `@pytest.mark.browser_errors("status of 404")`.
     """
-    contexts, errors = [], []
+    errors = []
+    Server.finished.clear()
+    yield errors
+    named = [each for mark in request.node.iter_markers("browser_errors") for each in mark.args]
+    # A page goes on calling a server that the test has finished with.
+    named += [f"(?=.*{re.escape(address)}).*({NO_CONNECTION})" for address in Server.finished]
+    unexpected = [error for error in errors if not any(re.search(each, error) for each in named)]
+    assert not unexpected, "\n".join(["The browser reported errors:", *dict.fromkeys(unexpected)])
+
+
+@pytest.fixture
+def new_page(browser, browser_errors):
+    """Each page is another person, in a browser context of their own.
+
+    A console error or an uncaught exception, in any of their tabs, fails the test.
+    """
+    contexts = []
+
+    def note_line(line):
+        if line.type == "error" or "Content Security Policy" in line.text:
+            browser_errors.append(f"{line.text} at {line.location['url']}")
 
     def open_page(**options):
         context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options)
         contexts.append(context)
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("console", lambda line: BLOCKED in line.text and errors.append(line.text))
-        return page
+        context.on("console", note_line)
+        context.on("weberror", lambda thrown: browser_errors.append(f"Uncaught {thrown.error}"))
+        return context.new_page()
 
     yield open_page
     for context in contexts:
         context.close()
-    assert errors == []
 
 
 @pytest.fixture
