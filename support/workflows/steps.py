@@ -20,7 +20,9 @@ from support.agent.state import Heard, Task
 from support.agent.turn import Option, Switch, Turn
 from support.tools.declaration import Tools
 from support.tools.reads import get_order, list_order_numbers, list_orders
+from support.workflows.declaration import WORKFLOWS
 from support.workflows.matching import is_plural, named_goods
+from support.workflows.order_clues import find_clues
 from support.workflows.order_numbers import read_numbers, read_older, read_recent
 
 ORDER_TOOLS: Tools = [list_orders, list_order_numbers, get_order]
@@ -69,6 +71,8 @@ def pick_order(turn: Turn, fits: Callable[[Order], bool]) -> Order:
     """`fits` says which orders are worth offering. One that the customer names is always taken."""
     options, numbers = _read_options(turn)
     likely = [option for option in options if fits(option.value)]
+    if options:
+        _follow_clues(turn, options)
     _require_clear_reference(turn, options, likely, numbers)
     if not options:
         raise Refusal("NO_ORDERS", _("I can't see any orders on your account."))
@@ -184,6 +188,36 @@ def _require_clear_reference(
             turn.miss, turn.task.asked = lead, ""
             turn.offer(_("Talk to a person"), Intent.HUMAN)
     turn.ask("order", _which_order(), meant or likely or options)
+
+
+def _follow_clues(turn: Turn, options: Sequence[Option[Order]]) -> None:
+    """A spare number or date picks the order that it describes. If it cannot, a write asks.
+
+    Like a reference that failed, it stands until the customer points at an order.
+    """
+    writes = WORKFLOWS[turn.task.workflow].writes
+    for heard in reversed(turn.task.heard):
+        if heard.order or (heard.step == "order" and heard.picks):
+            return
+        named = _named_orders(options, heard, OrderNumbers())
+        if not _holding(options, heard) and heard.which_order in (None, "same"):
+            named = ()
+        clues = find_clues(heard, [option.value for option in options])
+        if not clues:
+            if named:
+                return
+            continue
+        meant = [o for o in named or options if all(o.key in clue.orders for clue in clues)]
+        if len(meant) == 1:
+            heard.order = meant[0].key
+            return
+        # In "the lamp that came on Monday", the lamp is enough.
+        doubted = any(clue.orders or clue.is_ending for clue in clues)
+        settled = len(named) == 1 or (heard.step == "confirm" and turn.latest("order"))
+        if not writes or (settled and not doubted):
+            return
+        turn.state.focus = None
+        turn.ask("order", _which_order(), meant or (named if named[1:] else options))
 
 
 def _queue_other_orders(

@@ -1,9 +1,11 @@
 """Whole conversations with customers whose order numbers have all sorts of forms."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from django.core import mail
+from django.utils import timezone
 
 from config.importing import load_store
 from config.simulation import Script, play
@@ -249,14 +251,7 @@ def test_other_numbers_are_not_taken_for_references(shop):
         gadget("SO-7003", "delivered", "SCREWS", 1200),
     )
     asides = [
-        *(
-            "from 12/25",
-            "from 25/12/2026",
-            "placed 2026-12-25",
-            "from 25.12.2026",
-            "of 25-Dec-2026",
-        ),
-        *("from december 2026", "placed at 10:30", "for $7002", "for 40.90", "it was 7001 dollars"),
+        *("placed at 10:30", "for $7002", "for 40.90", "it was 7001 dollars"),
         *(", my mobile is 07700 900123", ", 555-123-4567", ". 07700 900123", ", phone 5551234567"),
         *(", zip 97209", ", the one going to 78701", ", postcode SW1A 1AA", ", I'm in 10115"),
         *("ASAP", "asap", "pleaseee", "tomorow", "within 24hrs", "on my visa 4242", "2day"),
@@ -353,3 +348,70 @@ def test_a_number_that_claude_leaves_out_does_not_fall_through(two, claude_serve
 def test_claude_may_pass_over_an_order_that_is_ruled_out(two, claude_server):
     claude_server.report({"intent": "cancel", "item": "throw"})
     assert talk("don't cancel STORE1311, cancel the throw")[1] == "STORE1312"
+
+
+@pytest.fixture
+def dated(shop):
+    """The lamp was ordered 12 days ago. Only the throw, of 3 days ago, can be cancelled."""
+    give_orders(
+        of_cy("STORE1311", "delivered", "LAMP", age=9), of_cy("STORE1312", sku="THROW", age=0)
+    )
+
+
+def dates(days):
+    day = timezone.localdate() - timedelta(days)
+    forms = ("%B %-d", "%-d %b", "%m/%d", "%d/%m/%Y", "%Y-%m-%d", "%d.%m.%Y", "%d-%b-%Y")
+    return [day.strftime(form) for form in forms]
+
+
+def test_an_order_is_found_by_its_last_digits_or_its_date(dated):
+    for described in (
+        *("the order ending in 1311", "my order ending in 311", "my order ending 11"),
+        *(f"the order from {day}" for day in dates(12)),
+    ):
+        reply, card = talk(f"cancel {described}")
+        assert (card, "STORE1311" in reply, "Which order" in reply) == (None, True, False), (
+            described
+        )
+    cards_for({f"cancel the order from {day}": "STORE1312" for day in dates(3)})
+    cards_for(
+        {
+            "cancel the one ending in 312": "STORE1312",
+            "where is STORE1312 | cancel the one ending in 311, I don't need it": None,
+            "cancel my order | no, the one ending in 311": None,
+            "cancel the one ending 11 | yes": None,
+            "cancel the one ending 11 | cancel": None,
+            "cancel STORE1399 | the one ending in 312": "STORE1312",
+        }
+    )
+
+
+def test_a_number_or_a_date_that_nothing_explains_is_asked_about(dated):
+    requests = [
+        *("cancel the one ending in 1399", "cancel my order, the number is 311"),
+        *("cancel the throw ending in 1399", "cancel my order, last digits 99"),
+        *("cancel the order from last month", "cancel yesterday's order", "取消尾号1399的订单"),
+        "cancel my order but not the one ending in 312",
+        "change the address on the one ending in 1399",
+        "where is STORE1312 | cancel the one ending in 1399",
+        *(f"cancel the order from {day}" for day in dates(100)),
+    ]
+    cards_for(dict.fromkeys(requests))
+    are_told("", [each for each in requests if each.isascii()])
+    replies = {"yes": None, "cancel it": None, "the throw": "STORE1312", "1312": "STORE1312"}
+    cards_for({f"cancel the one ending in 1399 | {r}": card for r, card in replies.items()})
+
+
+def test_an_only_order_is_not_taken_for_the_one_described(shop):
+    give_orders(of_cy("STORE1312"))
+    are_told("", ["cancel the one ending in 1399"])
+
+
+def test_a_cards_last_digits_and_a_deadline_describe_no_order(dated):
+    asides = ["on my card ending in 1311", "on the visa ending 4242", "by Friday"]
+    cards_for({f"cancel my order {aside}": "STORE1312" for aside in asides})
+
+
+def test_a_description_that_claude_leaves_out_does_not_fall_through(dated, claude_server):
+    claude_server.report({"intent": "cancel", "text": "cancel my order"})
+    assert talk("cancel the one ending in 1399")[1] is None

@@ -118,6 +118,20 @@ def names_goods(code: str, before: str, after: str, situation: Situation) -> boo
     return bool(beside or ARTICLE_BEFORE.search(before)) and not ORDER_AFTER.match(after)
 
 
+def is_something_else(code: str, before: str, after: str, situation: Situation) -> bool:
+    """Whether its form or the words beside it show a size, a price, a postcode or the like."""
+    return bool(
+        OTHER_BEFORE.search(before)
+        or is_date_or_size(code, after)
+        or _is_year(code, before)
+        or names_goods(code, before, after, situation)
+        or _counts_goods(after, situation)
+        or UK_POSTCODE.match(code + after)
+        or PRICE_OR_COUPON_BEFORE.search(before)
+        or PLACE_BEFORE.search(before)
+    )
+
+
 def _is_order(code: str, before: str, after: str, situation: Situation, *, likely: bool) -> bool:
     digits = sum(map(str.isdigit, code))
     if not digits:

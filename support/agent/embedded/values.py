@@ -114,8 +114,12 @@ CORRECTION = re.compile(r"\b(?:i meant?|sorry|actually|no wait|make that)\b|æˆ‘æ
 
 
 def find_orders(text: str, situation: Situation, *, likely: bool = True) -> list[str]:
-    rest = _take_phone(take_address(text)[1], expected=False)[1]
-    return take_orders(take_amount(rest)[1], situation, likely=likely)[0]
+    return take_orders(without_values(text), situation, likely=likely)[0]
+
+
+def without_values(text: str) -> str:
+    """The text without its addresses, phone numbers and amounts."""
+    return take_amount(_take_phone(take_address(text)[1], expected=False)[1])[1]
 
 
 def is_correction(text: str) -> bool:

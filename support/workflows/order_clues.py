@@ -1,0 +1,125 @@
+"""Finds the numbers and dates in a request that nothing else explains. Each may mean an order."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from dateutil import parser
+from django.utils import timezone
+
+from orders.numbering import OrderName, OrderNumbers, main_digits, runs_of
+from orders.records import Order
+from support.agent.commands import Situation
+from support.agent.embedded import references as words
+from support.agent.embedded.numbers import FLAGS, WORD
+from support.agent.embedded.values import without_values
+from support.agent.state import Heard
+
+DAY, MONTH, YEAR = words.DAY, words.MONTH, words.YEAR
+WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+DATE = re.compile(
+    rf"(?<![\w/.$£€-])(?:{YEAR}[-/.]{DAY}[-/.]{DAY}|{DAY}[-/.]{DAY}[-/.](?:{YEAR}|\d\d)|{DAY}/{DAY}"
+    rf"|(?:{DAY}(?: of |[ -])?{MONTH}|{MONTH}\.?[ -]?(?:the )?{DAY})(?:,?[ -]{YEAR})?"
+    rf"|{MONTH} {YEAR}|(?:(?<=from )|(?<=\bin )){MONTH}|(?<=the )\d\d?(?:st|nd|rd|th)(?! [a-z])"
+    rf"|{WEEKDAY}|yesterday|(?:(?<=from )|(?<=placed )|(?<=ordered ))today|last (?:week|month|year)"
+    rf"|(?:\d{{1,3}}|an?|{WORD}) (?:day|week|month)s? ago)(?![\w/])|\d\d?月\d\d?[日号]|昨天",
+    FLAGS,
+)
+PLACED_BEFORE = re.compile(
+    r"(?:\b(?:from|dated|placed|ordered|bought|made|(?:order|one) (?:of|on))"
+    r"(?: (?:it|them|on|in|the|last))* )$",
+    FLAGS,
+)
+PLACED_AFTER = re.compile(r"(?:'s)? (?:order|one|purchase)\b|[下买]?的", FLAGS)
+DEADLINE_BEFORE = re.compile(r"\b(?:by|until|till|next|due|in time for)(?: the| on)? $", FLAGS)
+ENDING_BEFORE = re.compile(
+    r"(?:\b(?:end(?:s|ing|ed)?|finish(?:es|ing))(?: in| with)?"
+    r"|\blast (?:\w+ )?(?:digits|numbers)(?: are| is)?|尾号[是为]?)\W{0,4}$",
+    FLAGS,
+)
+OWNER_BEFORE = re.compile(
+    r"(?:\b(?:visa|\w*card|amex|paypal|account|phone|mobile)(?: (?:number|that|which|one|is))*"
+    r"|卡|手机|电话)\W{0,3}$",
+    FLAGS,
+)
+NUMBERED_BEFORE = re.compile(r"\b(?:number|num|nr|id)(?: is| was)?\W{0,3}$", FLAGS)
+RULES_OUT = re.compile(
+    r"(?:\b(?:not|keep|except|leave|than)\b|n'?t\b|不是|别|除了)[^,.;，。]*$", FLAGS
+)
+
+
+class Clue(NamedTuple):
+    orders: list[str]  # the numbers of those that it is known to describe
+    is_ending: bool = False  # it can be nothing but an order's number
+
+
+def find_clues(heard: Heard, orders: Sequence[Order]) -> list[Clue]:
+    if heard.picks or heard.step not in (None, "order", "confirm"):
+        return []
+    situation = Situation().with_orders(orders, OrderNumbers(map(OrderName.of, orders)))
+    if own := list(_read(heard.text, heard, orders, situation)):
+        return own
+    # The rest of the message may be another request's, so it raises a doubt and settles nothing.
+    # Nor does `item`, which can hold the words of an earlier message that was not understood.
+    return [Clue([]) for _clue in _read(f"{heard.said}. {heard.item}", heard, orders, situation)]
+
+
+def _read(text: str, heard: Heard, orders: Sequence[Order], situation: Situation) -> Iterator[Clue]:
+    text = unicodedata.normalize("NFKC", words.hide_links(text)).replace("’", "'")
+    for found in DATE.finditer(text):
+        before, after = text[: found.start()][-60:], text[found.end() :]
+        if DEADLINE_BEFORE.search(before) or found[0].casefold() in situation.terms:
+            continue
+        placed = heard.step == "order" or PLACED_BEFORE.search(before) or PLACED_AFTER.match(after)
+        meant = orders if placed and not RULES_OUT.search(before) else ()
+        yield Clue([o.number for o in meant if _is_on(found[0], timezone.localdate(o.placed_at))])
+    text = without_values(DATE.sub(" ~ ", text))
+    for found in words.TOKEN.finditer(text):
+        code, before, after = found[0], text[: found.start()][-60:], text[found.end() :]
+        if not any(map(str.isdigit, code)):
+            continue
+        if ending := ENDING_BEFORE.search(before):
+            if not OWNER_BEFORE.search(before[: ending.start()]):
+                meant = () if RULES_OUT.search(before) else orders
+                yield Clue([o.number for o in meant if _ends_in(o.number, code)], is_ending=True)
+        elif not _is_explained(code, before, after, heard, situation):
+            yield Clue([])
+
+
+def _is_explained(code: str, before: str, after: str, heard: Heard, situation: Situation) -> bool:
+    digits = sum(map(str.isdigit, code))
+    if code.upper() in (str(heard.quantity), str(heard.amount), heard.coupon):
+        return True
+    if heard.address and set(runs_of(code)) <= set(runs_of(str(heard.address))):
+        return True
+    if digits < 3 and not NUMBERED_BEFORE.search(before):
+        return not (code.isdecimal() and digits == 2 and words.ASKED_ABOUT.search(before))
+    return bool(
+        code in heard.wanted
+        or situation.numbers.match(code)  # `check_references` has weighed a whole number
+        or words.is_something_else(code, before, after, situation)
+    )
+
+
+def _ends_in(number: str, code: str) -> bool:
+    runs, end = runs_of(number), "".join(runs_of(code))
+    return any(each.endswith(end) for each in ("".join(runs), *main_digits(runs)[-1:]))
+
+
+def _is_on(said: str, day: date) -> bool:
+    """A vague date, such as "last week", is no order's. "3/4" can be either way round."""
+    said, age = said.lower(), timezone.localdate() - day
+    if (days := {"today": 0, "yesterday": 1, "昨天": 1}.get(said)) is not None:
+        return age.days == days
+    if re.fullmatch(WEEKDAY, said):
+        return age <= timedelta(7) and parser.parserinfo().weekday(said) == day.weekday()
+    said = re.sub("[日号]|the ", "", said).replace("月", "/")
+    default = datetime.combine(day, time())
+    ways = (False,) if re.match(YEAR, said) else (False, True)
+    try:
+        # What was left unsaid is taken from the order's own date.
+        return any(parser.parse(said, default=default, dayfirst=w).date() == day for w in ways)
+    except (parser.ParserError, OverflowError):
+        return False
