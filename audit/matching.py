@@ -144,8 +144,8 @@ def _holding(model: type[Model], columns: Iterable[str], word: str) -> Q:
     for name, theirs in related.items():
         other: Any = model._meta.get_field(name).related_model
         ways.append(Q(**{f"{name}__in": other._base_manager.filter(_holding(other, theirs, word))}))
-    if len(ways) == 1:
-        return ways[0]
+    if len(ways) < 2:
+        return ways[0] if ways else Q(pk__in=[])
     # For an OR of large subqueries, PostgreSQL would run one again for each row.
     first, *more = (model._base_manager.filter(way).order_by().values("pk") for way in ways)
     return Q(pk__in=first.union(*more, all=True))

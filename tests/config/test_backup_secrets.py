@@ -207,6 +207,7 @@ HARMLESS = {
     "only a hash is stored": [
         "auth.User.password",
         "axes.AccessLog.session_hash",
+        "config.LastForm.digest",
         "config.Token.digest",
         "support.Code.digest",
         "support.Conversation.token_hash",
