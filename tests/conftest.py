@@ -43,8 +43,9 @@ def drop_triggers():
 @pytest.fixture(autouse=True)
 def _nothing_left_behind():
     """What a rollback does not undo. A request, for one, leaves its language active."""
-    uploads = settings.MEDIA_ROOT
+    uploads, hash_keys = settings.MEDIA_ROOT, settings.HASH_KEYS
     yield
+    settings.HASH_KEYS = hash_keys  # a restore takes those of its backup
     translation.deactivate()
     claude._resting_until.clear()  # by address, and a later stand-in may get the same port
     outages._failures.clear()

@@ -188,7 +188,7 @@ def test_a_guest_s_id_cannot_be_worked_out_without_the_shop_s_key(shop, settings
     settings.AUDIT_KEYS = ["a newer key", *settings.AUDIT_KEYS]
     marked.load(store_data())
     assert (guest_id("guest@example.com"), tables_with("guest@example.com")) == (guest, set())
-    settings.AUDIT_KEYS, settings.HASH_KEYS = ["another shop's key"], {}
+    settings.AUDIT_KEYS = ["another shop's key"]
     assert guest_id("guest@example.com") != guest
 
 
