@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 
 from audit.commits import after_commit
 from audit.trail import SYSTEM
@@ -16,6 +17,7 @@ from escalations.models import StaffTask
 from escalations.quality import ceiling, library
 from orders.conflicts.models import Conflict
 from orders.conflicts.raising import conflict_withdrawn
+from orders.models import Refund
 from support import conflicts, live, signals
 from support.contact import EMAIL
 from support.conversations import changing, note
@@ -44,6 +46,9 @@ def open_task(
 ) -> None:
     with translation.override(settings.LANGUAGE_CODE):  # staff read this, not the customer
         fields["details"] = str(fields.get("details") or write_up(fields["action"]))
+        if fields["kind"] == StaffTask.Kind.PAY_REFUND and _goes_on_a_gift_card(key):
+            advice = _("Finishing this task puts the gift card's part on it. Do not pay that part.")
+            fields["details"] += f"\n{advice}"
     task, created = StaffTask.objects.get_or_create(
         key=key, closed_at=None, defaults={"conversation": conversation, **fields}
     )
@@ -53,6 +58,11 @@ def open_task(
         task.details += f"\n{fields['details']}"
         task.save(update_fields=["details"])
     live.nudge(live.INBOX)
+
+
+def _goes_on_a_gift_card(write: str) -> bool:
+    owed = Refund.objects.filter(write=write, pending=True, transfer=None)
+    return owed.filter(method__balance__isnull=False).exists()
 
 
 @receiver(conflict_withdrawn)

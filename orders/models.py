@@ -337,6 +337,7 @@ class Refund(models.Model):
     to = models.CharField(_("paid to"), max_length=200)
     pending = models.BooleanField(_("pending"))
     at = models.DateTimeField(_("time"), default=timezone.now, null=True)  # unknown if imported
+    reported_at = models.DateTimeField(null=True, editable=False)  # by the shop, if it was
     key = models.CharField(max_length=300, unique=True, editable=False)
     write = models.CharField(max_length=80, blank=True, db_index=True, editable=False)
 

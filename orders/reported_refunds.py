@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from uuid import uuid4
 
+from django.utils import timezone
+
 from orders.conflicts.models import Conflict
 from orders.conflicts.raising import raise_conflict
 from orders.models import Order, Payment, Refund
@@ -49,6 +51,7 @@ def book_reported_refunds(amounts: Mapping[Order, Decimal]) -> None:
                 for_no_item=True,
                 pending=False,
                 at=None,
+                reported_at=timezone.now(),
                 key=f"import:{uuid4()}",
             )
             refunds.append(refund)

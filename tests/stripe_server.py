@@ -138,6 +138,7 @@ class StripeServer(Loopback):
         self.refunds[id] = {
             "id": id,
             "object": "refund",
+            "created": time.time(),  # Stripe gives whole seconds, and tests are quicker than that
             "amount": int(form["amount"]),
             "payment_intent": intent["id"],
             "status": self.refund_status,

@@ -54,11 +54,7 @@ def find_paid_elsewhere(order: Order, listed: Mapping[str, list[Any]]) -> str:
     ]
     ours = set(Transfer.objects.filter(payment__order=order).values_list("key", flat=True))
     live = (each for each in theirs if each.status not in ("failed", "canceled"))
-    # Only the shop's own word explains one. What staff paid by hand may not have gone through Stripe.
-    reported = sum((refund.amount for refund in order.refunds.filter(at=None)), ZERO)
-    by_hand = order.refunds.filter(pending=False, transfer__state__in=UNSENT)
-    reported += min(sum((refund.amount for refund in by_hand), ZERO), order.refunds_matched)
-    if sum(r.amount for r in live if key_of(r) not in ours) > minor_units(reported, order.currency):
+    if not _are_explained(order, [each for each in live if key_of(each) not in ours]):
         return REFUNDED_ELSEWHERE
     return DISPUTED if any(map(_is_disputed, others)) else ""
 
@@ -82,6 +78,22 @@ def require_nothing_paid_elsewhere(order: Order) -> None:
             "exchange, or import the order with what was refunded."
         )
         raise Refusal("ALREADY_COMPENSATED", message % {"order": order.number})
+
+
+def _are_explained(order: Order, refunds: list[Any]) -> bool:
+    """Only the shop's word explains one. What staff paid by hand may not have gone through Stripe."""
+    if not refunds:
+        return True
+    reported = list(order.refunds.filter(at=None))
+    by_hand = order.refunds.filter(pending=False, transfer__state__in=UNSENT)
+    confirmed = min(sum((refund.amount for refund in by_hand), ZERO), order.refunds_matched)
+    total = sum((refund.amount for refund in reported), confirmed)
+    # What the shop reported may have gone another way, so it cannot explain one made since.
+    last = max((each.reported_at for each in reported if each.reported_at), default=None)
+    newest = max(each.to_dict().get("created", 0) for each in refunds)
+    if last and not confirmed and newest > last.timestamp():
+        return False
+    return bool(sum(each.amount for each in refunds) <= minor_units(total, order.currency))
 
 
 def _is_disputed(reference: str) -> bool:

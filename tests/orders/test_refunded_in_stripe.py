@@ -126,3 +126,11 @@ def test_a_failed_refund_that_staff_paid_in_the_dashboard_stops_nothing_once_the
     shop.put(url, shop.get(url).json(), format="json")
     send_back("exchange_items", {"line": 2, "new_sku": "KETTLE"})
     assert Line.objects.filter(order="8888").count() == 3
+
+
+def test_a_refund_that_the_shop_made_another_way_does_not_hide_a_later_one_in_stripe(paid):
+    shop, url = api_for("shop"), "/api/v1/store/orders/8888/"
+    shop.put(url, shop.get(url).json() | {"refunded": "30.00"}, format="json")
+    refund_in_the_dashboard(paid)
+    return_to_gift_card(1)
+    assert (on_the_gift_card(), len(tasks())) == (0, 1)

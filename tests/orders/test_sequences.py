@@ -178,3 +178,10 @@ def test_a_tracking_number_that_staff_typed_loosely_is_the_imported_one():
     fulfilment.ship_order(order=row, carrier="UPS", tracking="1z 1002", actor=SYSTEM)
     shop_sends(orders=[order("1002", "delivered", {"SHIRT-NAVY-M": 1, "MUG-BLUE": 1}, age=0)])
     assert [bool(parcel.delivered_at) for parcel in stored_order("1002").parcels] == [True]
+
+
+def test_staff_are_told_not_to_pay_by_hand_what_their_task_puts_on_a_gift_card():
+    shop_sends(orders=[order("7001", "delivered", {"LAMP": 1}, provider="manual")])
+    do("initiate_return", LAMP | {"order": "7001", "payment_method": "gift"})
+    receive()
+    assert "Do not pay that part" in StaffTask.objects.get().details

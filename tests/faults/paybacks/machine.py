@@ -161,6 +161,8 @@ class Paybacks:
             product = PRODUCTS[goods.quote["items"][0]["sku"]]
             if goods.exchange:
                 self.ledger.replace(product)
+                if goods.quote["refunds"]:  # for the small one
+                    self.ledger.swap_a_chair()
             else:
                 self.ledger.claims[product] += 1
             SEEN["a return was received"] += 1
@@ -177,11 +179,14 @@ class Paybacks:
             )
         elif task["kind"] == "answer_conflict":
             yes = False
+        on_the_card = self.shop.gift_card()
         finished = api.post(f"/api/v1/tasks/{task['id']}/finish/", {"done": yes}, format="json")
         assert finished.status_code == 200
         if task["kind"] == "pay_refund":
             warned = self.restored or re.search("still owed|Check there", task["details"])
             asked = pending - _pending()
+            if "Do not pay that part" in task["details"]:
+                asked -= self.shop.gift_card() - on_the_card
             ledger.from_us += min(asked, max(ledger.due - ledger.back, 0)) if warned else asked
         SEEN[f"a task was finished: {task['kind']}"] += 1
 
