@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
-from audit.triggers import install_triggers
+from audit.trail.triggers import install_triggers
 
 
 class AuditConfig(AppConfig):
@@ -10,6 +10,6 @@ class AuditConfig(AppConfig):
     verbose_name = _("Audit")
 
     def ready(self) -> None:
-        from audit import staff_names  # noqa: F401  (receivers)
+        from audit.trail import staff_names  # noqa: F401  (receivers)
 
         post_migrate.connect(install_triggers, sender=self)

@@ -1,7 +1,7 @@
 from celery import shared_task
 
-from audit.hash_keys import keep_hash_keys
-from audit.sealing import seal_events
+from audit.privacy.hash_keys import keep_hash_keys
+from audit.trail.sealer import seal_events
 
 
 @shared_task(name="audit.seal")

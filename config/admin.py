@@ -17,14 +17,14 @@ from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminURLInputWidget
 
-from audit.admin import ReadOnly
-from audit.concurrent_edits import MergesEdits
-from audit.edits import Audited
-from audit.lists import LongList, WordSearch
-from audit.trail import Actor, record
+from audit.admin.concurrent_edits import MergesEdits
+from audit.admin.edits import Audited
+from audit.admin.lists import LongList, WordSearch
+from audit.admin.read_only import ReadOnly
+from audit.trail.events import Actor, record
 from config.models import Delivery, Token, Webhook
-from config.signin import devices
-from config.signin.owners import OWNER_FLAGS, object_to_losing
+from escalations.staff.signin import devices
+from escalations.staff.signin.owners import OWNER_FLAGS, object_to_losing
 from orders.admin import for_each
 from support.models import Policy
 

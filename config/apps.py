@@ -10,10 +10,10 @@ class ProjectConfig(AppConfig):
     def ready(self) -> None:
         from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
         from config.compliance import shopify  # noqa: F401  (a receiver)
-        from config.operating import removals  # noqa: F401  (receivers)
-        from config.operating.readiness import require_utf8
-        from config.roles import sync_roles
-        from config.signin import events  # noqa: F401  (receivers)
+        from config.operations.backups import removals  # noqa: F401  (receivers)
+        from config.operations.readiness import require_utf8
+        from escalations.staff.roles import sync_roles
+        from escalations.staff.signin import events  # noqa: F401  (receivers)
 
         pre_migrate.connect(require_utf8, sender=self)
         post_migrate.connect(sync_roles, sender=self)

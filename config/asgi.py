@@ -6,11 +6,11 @@ from channels.sessions import SessionMiddlewareStack
 from django.core.asgi import get_asgi_application
 from django.urls import path
 
-from config.bodies import limit_bodies
-from config.operating.traffic import watch_requests, watch_sockets
-from escalations.sockets import InboxSocket
-from support import live
-from support.api.sockets import ConversationSocket
+from config.http.bodies import limit_bodies
+from config.operations.traffic import watch_requests, watch_sockets
+from escalations.inbox.sockets import InboxSocket
+from support.channels.chat.sockets import ConversationSocket
+from support.conversations import live
 
 sockets: list[Any] = [
     path("ws/conversations/<uuid:conversation_id>/", ConversationSocket.as_asgi()),

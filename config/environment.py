@@ -101,7 +101,7 @@ def mail(name: str) -> dict[str, Any]:
                 465 if at_once else 587 if upgraded else 25
             )
             config |= {"EMAIL_USE_SSL": at_once, "EMAIL_USE_TLS": upgraded}
-            config["EMAIL_BACKEND"] = "config.smtp.EmailBackend"
+            config["EMAIL_BACKEND"] = "support.channels.email.smtp.EmailBackend"
         return config
 
     return _parse(name, "dummymail://", _url_like("smtp+tls://user:password@host:587"), read)

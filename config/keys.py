@@ -14,7 +14,7 @@ def signing_secrets(stored: Callable[[str], str]) -> tuple[str, list[str]]:
 
 
 def read_hash_keys(path: Path) -> dict[str, str]:
-    """Empty until `audit.hash_keys` has written them."""
+    """Empty until `audit.privacy.hash_keys` has written them."""
     try:
         keys = dict(json.loads(path.read_bytes()))
         return {purpose: bytes.fromhex(key).hex() for purpose, key in keys.items()}

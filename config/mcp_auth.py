@@ -6,7 +6,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from config.tokens import BearerAuthentication
-from orders.mcp.server import in_thread
+from orders.stores.mcp.server import in_thread
 
 PERMISSION = "orders.use_shop_api"
 

@@ -63,7 +63,7 @@ class Delivery(models.Model):
 
 
 class LastForm(models.Model):
-    """The form that a staff member sent last. See `config.repeats`."""
+    """The form that a staff member sent last. See `config.http.repeats`."""
 
     staff = models.PositiveIntegerField(primary_key=True)
     digest = models.CharField(max_length=64)

@@ -95,7 +95,7 @@ UNFOLD = {
     "SITE_URL": None,
     "SCRIPTS": ["/static/forms/once.js"],
     "SHOW_HISTORY": False,
-    "LOGIN": {"form": "config.signin.forms.SignInForm"},
+    "LOGIN": {"form": "escalations.staff.signin.forms.SignInForm"},
     "ACCOUNT": {
         "navigation": [
             {"title": _("Change password"), "link": "/admin/password_change/"},

@@ -17,9 +17,9 @@ from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connection
 from filelock import FileLock
 
 from config.celery import app, start_periodic_jobs
-from config.operating import pulse, stopping
-from config.operating.watchdog import start_watchdog
-from config.sqlite3.base import keep_connections
+from config.database.sqlite3.base import keep_connections
+from config.operations import heartbeat, shutdown
+from config.operations.watchdog import start_watchdog
 from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
 
@@ -75,9 +75,9 @@ def build_worker() -> Any:
     load_readers()
     _collect_seldom()
     start_periodic_jobs()
-    task_prerun.connect(pulse.beat)
+    task_prerun.connect(heartbeat.beat)
     return app.WorkController(
-        ready_callback=pulse.beat,
+        ready_callback=heartbeat.beat,
         pool_cls="threads",
         concurrency=settings.MODEL_SEATS + settings.WORKER_THREADS,
         without_gossip=True,
@@ -120,7 +120,7 @@ def serve(listener: socket.socket, banner: str) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         print(banner, flush=True)
-        stopping.Server(config, worker).run([listener])
+        shutdown.Server(config, worker).run([listener])
 
 
 def _collect_seldom() -> None:

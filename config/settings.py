@@ -70,14 +70,18 @@ for area in ("orders", "billing", "crm"):
         if env.text(f"{name}_URL"):
             MCP_SERVERS[area] = (env.text(f"{name}_URL"), env.text(f"{name}_TOKEN"))
 MCP_EXTRA_TOOLS = env.items("COUNTERHAND_MCP_EXTRA_TOOLS")
-STORE = "orders.mcp.client.McpStore" if MCP_SERVERS else "orders.builtin.store.BuiltinStore"
+STORE = (
+    "orders.stores.mcp.client.McpStore"
+    if MCP_SERVERS
+    else "orders.stores.builtin.store.BuiltinStore"
+)
 SHOPIFY_SHOP = env.text("SHOPIFY_SHOP").lower().removeprefix("https://").rstrip("/")
 SHOPIFY_CLIENT_ID = env.text("SHOPIFY_CLIENT_ID")
 SHOPIFY_CLIENT_SECRET = env.text("SHOPIFY_CLIENT_SECRET")
 SHOPIFY_ACCESS_TOKEN = env.text("SHOPIFY_ACCESS_TOKEN")
 SHOPIFY_URL = env.text("SHOPIFY_BASE_URL").rstrip("/")
 if SHOPIFY_SHOP:
-    STORE = "orders.shopify.store.ShopifyStore"
+    STORE = "orders.stores.shopify.store.ShopifyStore"
     PRODUCT_URL = PRODUCT_URL or f"https://{SHOPIFY_SHOP}/products/{{id}}"
 STRIPE_KEY = env.text("STRIPE_API_KEY")
 STRIPE_WEBHOOK_SECRET = env.text("STRIPE_WEBHOOK_SECRET")
@@ -87,7 +91,7 @@ STRIPE_URL = env.text("STRIPE_BASE_URL", "https://api.stripe.com")
 
 database = env.database("DATABASE_URL") or {"ENGINE": "sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
 if database["ENGINE"].endswith("sqlite3"):
-    database["ENGINE"] = "config.sqlite3"
+    database["ENGINE"] = "config.database.sqlite3"
     # SQLite ignores select_for_update, so every transaction takes the write lock as it begins.
     database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -96,7 +100,7 @@ if database["ENGINE"].endswith("sqlite3"):
     }
 else:
     pool = {"min_size": 2, "max_size": WORKER_THREADS + 4, "timeout": 10}
-    database["ENGINE"] = "config.postgresql"
+    database["ENGINE"] = "config.database.postgresql"
     database["OPTIONS"] = {"pool": pool, **database.get("OPTIONS", {})}
     database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": database}
@@ -147,7 +151,7 @@ vars().update(env.mail("EMAIL_URL"))
 if DEMO:
     EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
     EMAIL_FILE_PATH = DATA_DIR / "mail"
-EMAIL_TIMEOUT = 15  # seconds for a whole mail: see config.smtp
+EMAIL_TIMEOUT = 15  # seconds for a whole mail: see support.channels.email.smtp
 DEFAULT_FROM_EMAIL = env.text("COUNTERHAND_FROM_EMAIL", f"support@{hostname}")
 
 # Django
@@ -172,14 +176,15 @@ INSTALLED_APPS = [
     "orders",
     "support",
     "escalations",
-    "config.uploads",
+    "support.uploads",
+    "demo",
     "config.compliance",
     "config",  # last, because its roles need the other apps' permissions
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
-    "config.content_policy.ContentPolicy",
+    "config.http.content_policy.ContentPolicy",
     "corsheaders.middleware.CorsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -188,11 +193,11 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "config.repeats.RepeatMiddleware",
-    "config.errors.ErrorMiddleware",
-    "config.busy.BusyMiddleware",
+    "config.http.repeats.RepeatMiddleware",
+    "config.http.errors.ErrorMiddleware",
+    "config.http.busy.BusyMiddleware",
 ]
-CSRF_FAILURE_VIEW = "config.errors.stale_form"
+CSRF_FAILURE_VIEW = "config.http.errors.stale_form"
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
     {
@@ -212,8 +217,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-SESSION_ENGINE = "config.signin.sessions"
-AUTHENTICATION_BACKENDS = ["config.signin.backend.Backend"]
+SESSION_ENGINE = "escalations.staff.signin.sessions"
+AUTHENTICATION_BACKENDS = ["escalations.staff.signin.backend.Backend"]
 # By name and address together, so that a stranger cannot lock the owner out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
@@ -251,10 +256,10 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["orders.access.HasPermission"],
-    "DEFAULT_PARSER_CLASSES": ["config.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["config.http.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "config.errors.explain_error",
+    "EXCEPTION_HANDLER": "config.http.errors.explain_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Counterhand",
@@ -263,7 +268,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
-        "config.errors.describe_errors",
+        "config.http.errors.describe_errors",
     ],
 }
 
@@ -273,13 +278,16 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "json": {"()": "config.operating.logs.JsonFormatter"},
+        "json": {"()": "config.operations.logs.JsonFormatter"},
         "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": log_format}},
     "root": {"handlers": ["stderr"], "level": "ERROR" if log_level == "ERROR" else "WARNING"},
     "loggers": {
         "django": {"level": "ERROR"},
-        **{app: {"level": log_level} for app in ("config", "escalations", "orders", "support")},
+        **{
+            app: {"level": log_level}
+            for app in ("config", "demo", "escalations", "orders", "support")
+        },
     },
 }

@@ -8,7 +8,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
-from audit.trail import SYSTEM, record
+from audit.trail.events import SYSTEM, record
 from config.models import Token
 
 

@@ -4,12 +4,13 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
-from config import errors, views
-from config.signin.views import sign_in, two_step
-from orders.shopify.signin import shopify_sign_in
-from orders.shopify.webhook import shopify_webhook
-from orders.stripe.webhook import stripe_webhook
-from support.slip import return_slip
+from config import views
+from config.http import errors
+from escalations.staff.signin.views import sign_in, two_step
+from orders.payments.webhook import stripe_webhook
+from orders.stores.shopify.signin import shopify_sign_in
+from orders.stores.shopify.webhook import shopify_webhook
+from support.channels.chat.slip import return_slip
 
 urlpatterns = [
     path("favicon.ico", RedirectView.as_view(url="/static/icon.svg")),
@@ -23,7 +24,7 @@ urlpatterns = [
     path("webhooks/shopify/sign-in/", shopify_sign_in),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
     path("api/v1/store/", include("orders.api")),
-    path("", include("support.api.urls")),
+    path("", include("support.channels.chat.urls")),
     path("", include("escalations.urls")),
     path("admin/", include("config.compliance.urls")),
     path("admin/login/", sign_in),
@@ -33,4 +34,4 @@ urlpatterns = [
 handler400, handler403 = errors.bad_request, errors.forbidden
 handler404, handler500 = errors.not_found, errors.server_error
 if settings.DEMO:
-    urlpatterns.append(path("", include("config.demo.urls")))
+    urlpatterns.append(path("", include("demo.urls")))

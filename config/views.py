@@ -18,12 +18,12 @@ from django.views.generic import FormView
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from unfold.widgets import INPUT_CLASSES
 
-from audit.trail import Actor, record
-from config.operating.metrics import write_metrics
-from config.operating.readiness import find_obstacle
-from config.signin.owners import owners
-from config.signin.requirement import needs_two_step
-from config.signin.views import enrol
+from audit.trail.events import Actor, record
+from config.operations.metrics import write_metrics
+from config.operations.readiness import find_obstacle
+from escalations.staff.signin.owners import owners
+from escalations.staff.signin.requirement import needs_two_step
+from escalations.staff.signin.views import enrol
 from support.models import Policy
 
 SALT = "config.owner"

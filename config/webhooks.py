@@ -10,7 +10,7 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
-from audit.clock import pull_back_retries
+from audit.database.clock import pull_back_retries
 from audit.models import Event
 from config.models import Delivery, Webhook
 from orders.deadlines import finish

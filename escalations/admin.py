@@ -5,15 +5,15 @@ from django.forms import ModelForm
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
-from audit.concurrent_edits import MergesEdits
-from audit.edits import Audited
-from audit.lists import WordSearch
-from audit.trail import Actor
-from escalations.hours_form import HoursForm
+from audit.admin.concurrent_edits import MergesEdits
+from audit.admin.edits import Audited
+from audit.admin.lists import WordSearch
+from audit.trail.events import Actor
 from escalations.models import Hours, SavedReply
 from escalations.models.hours import DAYS, TARGETS
 from escalations.quality import admin as quality  # noqa: F401  (registers the bad cases)
-from escalations.targets import change_hours
+from escalations.queue.hours_form import HoursForm
+from escalations.queue.targets import change_hours
 from orders.admin import SingleRow
 
 

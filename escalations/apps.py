@@ -7,4 +7,4 @@ class EscalationsConfig(AppConfig):
     verbose_name = _("Inbox")
 
     def ready(self) -> None:
-        from escalations import intake  # noqa: F401  (connects its receivers)
+        from escalations.queue import intake  # noqa: F401  (connects its receivers)

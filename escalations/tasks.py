@@ -2,8 +2,9 @@ from functools import partial
 
 from celery import shared_task
 
-from escalations import assist, outages, sweeper
-from escalations.quality import days
+from escalations.inbox import assist
+from escalations.quality import days, outages
+from escalations.queue import sweeper
 from support.agent.seats import seats
 
 

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from escalations.pages import views
+from escalations.inbox import views
 from escalations.quality import views as quality
 
 for_staff = admin.site.admin_view

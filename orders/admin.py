@@ -24,19 +24,19 @@ from django.views.generic import RedirectView
 from unfold.admin import ModelAdmin, TabularInline
 from unfold.decorators import display
 
-from audit.admin import ReadOnly
-from audit.concurrent_edits import MergesEdits, MergingForm
-from audit.edits import Audited
-from audit.lists import LongList
-from audit.trail import Actor
+from audit.admin.concurrent_edits import MergesEdits, MergingForm
+from audit.admin.edits import Audited
+from audit.admin.lists import LongList
+from audit.admin.read_only import ReadOnly
+from audit.trail.events import Actor
 from orders import models
-from orders.builtin import fulfilment, returns, shipping
 from orders.errors import Refusal
 from orders.fields import MoneyField
 from orders.money import is_payable, too_fine, write_money
 from orders.records import Address, OrderStatus, ReturnStatus
 from orders.row_actions import RowActions
 from orders.ship_page import ship_page
+from orders.stores.builtin import fulfilment, returns, shipping_queue
 from orders.writes import Quote
 
 OF_ITS_ORDER = ["order__number", "order__customer__name", "order__customer__email"]
@@ -137,7 +137,7 @@ class ToShip(admin.SimpleListFilter):
         return [("yes", _("To ship"))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(shipping.waits_to_ship()) if self.value() else queryset
+        return queryset.filter(shipping_queue.waits_to_ship()) if self.value() else queryset
 
 
 @admin.register(models.Order)
@@ -186,7 +186,7 @@ class OrderAdmin(ReadOnly, RowActions, LongList):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[models.Order]:
         orders: QuerySet[models.Order] = super().get_queryset(request)
-        return orders.annotate(replacement_waits=shipping.has_replacement_to_ship())
+        return orders.annotate(replacement_waits=shipping_queue.has_replacement_to_ship())
 
     def get_urls(self) -> list[Any]:
         for_staff = self.admin_site.admin_view
@@ -199,7 +199,9 @@ class OrderAdmin(ReadOnly, RowActions, LongList):
     def actions_for(self, order: models.Order) -> dict[str, bool]:
         travelling = order.parcels.filter(shipped_at__isnull=False, delivered_at=None).exists()
         return {
-            "ship": models.Order.objects.filter(shipping.waits_to_ship(), pk=order.pk).exists(),
+            "ship": models.Order.objects.filter(
+                shipping_queue.waits_to_ship(), pk=order.pk
+            ).exists(),
             "deliver": travelling or order.status == OrderStatus.SHIPPED,
             "clear_flag": order.flagged,
         }
@@ -208,7 +210,7 @@ class OrderAdmin(ReadOnly, RowActions, LongList):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         if self.actions_for(order := context["original"])["ship"]:
-            context["cautions"] = shipping.list_cautions(order)
+            context["cautions"] = shipping_queue.list_cautions(order)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def has_ship_permission(self, request: HttpRequest) -> bool:
@@ -280,7 +282,7 @@ class ReturnAdmin(ReadOnly, RowActions, LongList):
     def receive(self, request: HttpRequest, rows: QuerySet[models.Return]) -> None:
         orders = models.Order.objects.filter(pk__in=[goods.order_id for goods in rows])
         for_each(request, rows, returns.receive_return, "goods")
-        for order in orders.filter(shipping.has_replacement_to_ship()):
+        for order in orders.filter(shipping_queue.has_replacement_to_ship()):
             messages.info(request, _("The replacement for order %s is under “To ship”.") % order)
 
     @admin.action(description=_("Cancel: the goods are not coming"), permissions=["receive"])

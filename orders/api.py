@@ -11,13 +11,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from audit.trail import Actor, record
+from audit.trail.events import Actor, record
 from orders import models
-from orders.builtin.entries import customer_entry, order_entry
-from orders.builtin.fulfilment import record_parcel
 from orders.errors import BadAmount, BadImport, Category, Refusal, list_problems
-from orders.importing import import_store
-from orders.storefile import CustomerEntry, Entry, OrderEntry, ParcelEntry, ProductEntry, StoreFile
+from orders.imports.entries import import_store
+from orders.imports.store_file import (
+    CustomerEntry,
+    Entry,
+    OrderEntry,
+    ParcelEntry,
+    ProductEntry,
+    StoreFile,
+)
+from orders.stores.builtin.entries import customer_entry, order_entry
+from orders.stores.builtin.fulfilment import record_parcel
 
 E = TypeVar("E", bound=Entry)
 

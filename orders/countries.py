@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import get_language, to_locale
 from django.utils.translation import gettext as _
 
-from audit.matching import fold
+from audit.admin.search import fold
 
 EVERYDAY_NAMES = {
     "GB": ["UK", "Great Britain", "Britain", "England", "Scotland", "Wales", "Northern Ireland"],

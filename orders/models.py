@@ -16,12 +16,12 @@ from audit.prepared import Prepared
 from orders.conflicts.models import Conflict  # noqa: F401  (registers its table)
 from orders.countries import read_countries
 from orders.fields import MoneyField
+from orders.labels import LABELS
 from orders.money import ZERO
+from orders.payments.models import CardHold  # noqa: F401  (registers its table)
 from orders.records import OrderStatus, Provider, Reason, RefundKind, ReturnStatus
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
-from orders.shopify import models as shopify_models  # noqa: F401  (registers its tables)
-from orders.stripe.models import CardHold  # noqa: F401  (registers its table)
-from orders.wording import LABELS
+from orders.stores.shopify import models as shopify_models  # noqa: F401  (registers its tables)
 
 
 def money(name: StrOrPromise, **options: Any) -> MoneyField[Decimal]:
@@ -239,7 +239,7 @@ class Order(models.Model):
     changed_here = models.BooleanField(default=False, editable=False)
     redirected_here = models.BooleanField(default=False, editable=False)  # the same for its address
     replaced_address = models.JSONField(null=True, editable=False)
-    # What the shop last said, to tell news from a repeat. See `orders.conflicts.finding`.
+    # What the shop last said, to tell news from a repeat. See `orders.conflicts.detection`.
     reported_status = models.CharField(max_length=20, blank=True, editable=False)
     reported_contents = models.CharField(max_length=16, blank=True, editable=False)
     reported_refunded = MoneyField[Decimal | None](null=True, editable=False)

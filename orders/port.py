@@ -8,8 +8,8 @@ from typing import Protocol
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from orders.listing import WithheldOrder
-from orders.numbering import OrderName
+from orders.order_list import WithheldOrder
+from orders.order_numbers import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.writes import Quote, Receipt, Terms, Write
 

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from audit.storable import EARLIEST, LATEST
+from audit.database.storable import EARLIEST, LATEST
 from orders.money import ZERO, Money, smallest_coin, too_fine
 
 Moment = Annotated[AwareDatetime, Field(ge=EARLIEST, lt=LATEST)]

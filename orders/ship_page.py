@@ -12,12 +12,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import INPUT_CLASSES, UnfoldAdminTextInputWidget
 
-from audit.trail import Actor
-from orders.builtin.fulfilment import require_something_to_ship, ship_order
-from orders.builtin.shipping import list_cautions
-from orders.builtin.store import BuiltinStore, lock_order
+from audit.trail.events import Actor
 from orders.errors import Refusal
 from orders.models import Order
+from orders.stores.builtin.fulfilment import require_something_to_ship, ship_order
+from orders.stores.builtin.shipping_queue import list_cautions
+from orders.stores.builtin.store import BuiltinStore, lock_order
 
 
 class ShipForm(forms.Form):

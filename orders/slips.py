@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.utils.http import urlsafe_base64_encode
 
-from audit.hash_keys import Purpose, keyed_hash
+from audit.privacy.hash_keys import Purpose, keyed_hash
 
 
 def slip_url(code: str) -> str:

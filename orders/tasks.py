@@ -2,8 +2,8 @@ from celery import shared_task
 from django.conf import settings
 
 from orders.jobs import one_at_a_time
-from orders.shopify import catalogue, outcomes
-from orders.stripe import transfers
+from orders.payments import transfers
+from orders.stores.shopify import catalogue, outcomes
 
 
 @shared_task(name="orders.reconcile")

@@ -7,4 +7,9 @@ class SupportConfig(AppConfig):
     verbose_name = _("Support")
 
     def ready(self) -> None:
-        from support import conflicts, notices, policy, shipping  # noqa: F401  (their receivers)
+        from support.notices import (
+            conflicts,  # noqa: F401  (their receivers)
+            shipping_warnings,  # noqa: F401  (their receivers)
+            updates,  # noqa: F401  (their receivers)
+        )
+        from support.policy import versions  # noqa: F401  (their receivers)

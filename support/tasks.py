@@ -5,9 +5,12 @@ from celery import shared_task
 from django.conf import settings
 
 from orders.jobs import one_at_a_time
-from support import bounces, code_mail, mail, overdue, sweeper, unread
 from support.agent.seats import seats
 from support.agent.worker import work_on
+from support.channels.email import outbox, unread
+from support.conversations import overdue, sweeper
+from support.identity import code_mail
+from support.notices import bounces
 
 
 @shared_task(name="support.take_turn")
@@ -40,7 +43,7 @@ def recheck_refunds() -> None:
 @one_at_a_time
 def send_mail() -> None:
     mail_codes()  # any whose wake-up was lost, or that is to be tried again
-    mail.send_queued()
+    outbox.send_queued()
 
 
 @shared_task(name="support.mail_codes")

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 from django.contrib.auth.models import User
 from django.test import Client
 
-from config.roles import ensure_account
+from escalations.staff.roles import ensure_account
 from tests.servers import PASSWORD
 
 

@@ -10,14 +10,14 @@ from django.core.cache import caches
 from django.db import connection
 from django.utils import translation
 
-from audit.checkpoints import kept_path
-from audit.trail import SYSTEM
-from audit.triggers import FORBIDDEN
-from config.importing import load_store
-from orders.storefile import StoreFile
+from audit.trail.checkpoints import kept_path
+from audit.trail.events import SYSTEM
+from audit.trail.triggers import FORBIDDEN
+from orders.imports.store_file import StoreFile
 from support.agent.claude import client as claude
 from support.agent.claude import outages
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.cast import Chat, store_data
 from tests.claude_server import ClaudeServer
 from tests.servers import POSTGRES, Server

@@ -5,18 +5,18 @@ from uuid import uuid4
 
 from django.utils import timezone
 
-from audit.trail import AGENT
-from config.roles import ensure_account
-from escalations import decisions, ownership
+from audit.trail.events import AGENT
 from escalations.models import Escalation
+from escalations.queue import decisions, ownership
+from escalations.staff.roles import ensure_account
 from orders.errors import Refusal
 from orders.port import get_store
-from support import actions, customer
 from support.agent.worker import work_on
-from support.conversations import changing, with_context
-from support.identity import Identity
+from support.conversations import customer
+from support.conversations.changes import changing, with_context
+from support.identity.verification import Identity
 from support.models import Consent, Policy, Proof, Status
-from support.tools import gate
+from support.tools import actions, gate
 from support.tools.declaration import write_tool_named
 
 

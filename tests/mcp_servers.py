@@ -22,8 +22,8 @@ import pytest
 from django.db import connections
 from django.test import override_settings
 
-from orders.mcp import server as reference
-from orders.mcp.connection import connection_to
+from orders.stores.mcp import server as reference
+from orders.stores.mcp.connection import connection_to
 from tests.loopback import Loopback, QuietHandler
 from tests.servers import COUNTERHAND, environment, free_port, run, wait_for
 
@@ -33,7 +33,7 @@ AREAS = ("orders", "billing", "crm")
 def store_on(**areas):
     """Inside the block, the store is these servers."""
     servers = {area: (server.url, server.token) for area, server in areas.items()}
-    return override_settings(STORE="orders.mcp.client.McpStore", MCP_SERVERS=servers)
+    return override_settings(STORE="orders.stores.mcp.client.McpStore", MCP_SERVERS=servers)
 
 
 def whole_store_on(server):

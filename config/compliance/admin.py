@@ -18,19 +18,19 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from unfold.contrib.filters.admin import ChoicesDropdownFilter
 
-from audit.admin import ReadOnly
-from audit.checkpoints import BadCheckpoint
-from audit.exporting import FORMATS, export_events
-from audit.filters import Acted, Chosen, Days, Typed, by
-from audit.lists import LongList
-from audit.matching import is_key, spellings_of
+from audit.admin.lists import LongList
+from audit.admin.read_only import ReadOnly
+from audit.admin.search import is_key, spellings_of
 from audit.models import Event
-from audit.outline import outline
-from audit.sealing import take_checkpoint
-from audit.staff_names import done_by, with_staff
-from audit.trail import Actor, personal_part, record, record_look
-from audit.verifying import Broken
-from audit.wording import describe
+from audit.trail.checkpoints import BadCheckpoint
+from audit.trail.descriptions import describe
+from audit.trail.events import Actor, personal_part, record, record_look
+from audit.trail.export import FORMATS, export_events
+from audit.trail.filters import Acted, Chosen, Days, Typed, by
+from audit.trail.outline import outline
+from audit.trail.sealer import take_checkpoint
+from audit.trail.staff_names import done_by, with_staff
+from audit.trail.verification import Broken
 from config.compliance.people import find_person
 from config.compliance.tracing import name_actor, trace_writes
 from config.compliance.verification import verify_everything

@@ -10,7 +10,7 @@ from django.db.models import Expression, F, Q, TextField, Value
 from django.db.models.functions import Replace
 from django.db.models.lookups import Contains
 
-from audit.matching import fold, pattern_for
+from audit.admin.search import fold, pattern_for
 from orders.search.chinese import is_chinese
 
 REDACTION = "[erased]"

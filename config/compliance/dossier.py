@@ -6,14 +6,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from pydantic_core import to_json
 
-from audit.chain import in_pages
-from audit.exporting import as_record
 from audit.models import ActorKind, Event
-from audit.trail import Actor, record
+from audit.trail.chain import in_pages
+from audit.trail.events import Actor, record
+from audit.trail.export import as_record
 from config.compliance.people import Person
-from orders.builtin.entries import order_entry
-from orders.builtin.reading import read_cart, read_customer
 from orders.models import Customer, Order
+from orders.stores.builtin.entries import order_entry
+from orders.stores.builtin.records import read_cart, read_customer
 from support.models import Conversation
 from support.models.widget import Photo
 

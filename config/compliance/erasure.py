@@ -13,18 +13,18 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audit.models import ActorKind, Content
-from audit.trail import CUSTOMER_ERASED, SYSTEM, Actor, record
+from audit.trail.events import CUSTOMER_ERASED, SYSTEM, Actor, record
 from config.compliance.free_space import purge_free_space
 from config.compliance.models import Erasure
 from config.compliance.people import Person, person_of
 from config.compliance.redaction import redact_mentions
 from config.compliance.unsettled import list_unsettled, list_unsettled_in, waits_for
-from escalations.erasing import erase_casework
-from orders.erasing import erase_customers
+from escalations.erasure import erase_casework
+from orders.erasure import erase_customers
 from orders.errors import Refusal
 from orders.models import Customer
-from support.conversations import changing
-from support.erasing import erase_conversation
+from support.conversations.changes import changing
+from support.erasure import erase_conversation
 from support.models import Conversation, Mail
 
 # Longer than any call to a model or a store, whose answer is recorded when it comes.

@@ -10,10 +10,10 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from audit.chain import in_pages
 from audit.models import ActorKind, Content
+from audit.trail.chain import in_pages
 from config.compliance.details import Detail, any_of
-from support import contact
+from support.identity import contact
 from support.models import Author, Conversation, Message
 
 # The events that hold what a person wrote. The rest of a conversation only repeats it.

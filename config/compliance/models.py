@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from audit.trail import Actor, record
+from audit.trail.events import Actor, record
 
 
 class Erasure(models.Model):

@@ -13,7 +13,7 @@ from audit.models import Event
 from config.compliance.details import Detail
 from config.compliance.mentions import Found, addresses_in, passages_with, sort_out
 from config.compliance.models import Erasure
-from orders.erasing import guest_id
+from orders.erasure import guest_id
 from orders.errors import Refusal
 from orders.models import Customer, Order
 from support.models import Code, Conversation, CustomerContext

@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from unfold.widgets import INPUT_CLASSES
 
-from audit.matching import with_key, with_words
-from audit.trail import Actor
+from audit.admin.search import with_key, with_words
+from audit.trail.events import Actor
 from config.compliance.details import Detail
 from config.compliance.dossier import export_person
 from config.compliance.erasure import cancel_erasure, erase_one_conversation, erase_person

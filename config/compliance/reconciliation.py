@@ -15,9 +15,9 @@ from django.db.models import CharField, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 
-from audit.chain import in_pages
 from audit.models import ActorKind, Event
-from audit.verifying import Broken
+from audit.trail.chain import in_pages
+from audit.trail.verification import Broken
 from orders.models import Operation, Payment, Refund, Return
 from orders.rules.consistency import same_number
 from support.models import Action, Status

@@ -5,17 +5,17 @@ from functools import partial
 
 from django.contrib.admin.models import LogEntry
 
-from audit.redacting import Redact, redact_content, redact_rows
-from audit.trail import Actor
+from audit.privacy.redaction import Redact, redact_content, redact_rows
+from audit.trail.events import Actor
 from config.compliance.details import REDACTION, Detail, any_of
 from config.compliance.mentions import may_hold
 from config.compliance.people import Person
 from config.compliance.unsettled import HELD_UPLOADS
-from config.uploads.models import Upload
-from escalations.erasing import redact_casework
-from support.conversations import changing
-from support.erasing import redact_conversation
+from escalations.erasure import redact_casework
+from support.conversations.changes import changing
+from support.erasure import redact_conversation
 from support.models import Mail
+from support.uploads.models import Upload
 
 
 def redact_mentions(person: Person, actor: Actor) -> None:

@@ -14,12 +14,12 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from audit.models import ActorKind, Event
-from audit.outline import outline
-from audit.staff_names import with_staff
-from audit.trail import CONVERSATION_ERASED, SAME_AS, personal_part, record_look
+from audit.trail.events import CONVERSATION_ERASED, SAME_AS, personal_part, record_look
+from audit.trail.outline import outline
+from audit.trail.staff_names import with_staff
 from config.compliance.tracing import name_actor, trace_writes
-from escalations.pages.desk import word_step
-from escalations.pages.wording import task_label
+from escalations.inbox.desk import word_step
+from escalations.inbox.labels import task_label
 from orders.errors import Category
 from orders.models import Shop
 from orders.money import write_money

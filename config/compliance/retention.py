@@ -7,7 +7,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from audit.models import Content
-from audit.trail import EXPIRED, SYSTEM, record
+from audit.trail.events import EXPIRED, SYSTEM, record
 from config.compliance.erasure import empty_conversation
 from config.compliance.unsettled import settled
 from support.models import Control, Conversation, Policy

@@ -8,13 +8,13 @@ from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from audit.trail import SYSTEM, record
+from audit.trail.events import SYSTEM, record
 from config.compliance.people import Person, find_person
 from escalations.models import StaffTask
 from orders.errors import Refusal
-from orders.shopify.webhook import Subject, privacy_requested
+from orders.stores.shopify.webhook import Subject, privacy_requested
 from support import signals
-from support.conversations import changing
+from support.conversations.changes import changing
 from support.workflows.erase_data import TERM
 
 

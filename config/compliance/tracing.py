@@ -7,10 +7,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from audit.models import ActorKind, Event
-from audit.staff_names import with_staff
-from escalations.facts import for_staff
-from escalations.pages.wording import why_held
-from orders.erasing import ERASED
+from audit.trail.staff_names import with_staff
+from escalations.inbox.facts import for_staff
+from escalations.inbox.labels import why_held
+from orders.erasure import ERASED
 from orders.models import Refund
 from orders.money import write_money
 from support.models import Action, Consent, Proof, Status

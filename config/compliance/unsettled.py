@@ -6,13 +6,13 @@ from django.utils.translation import gettext as _
 from config.compliance.mentions import sort_out
 from config.compliance.models import Erasure
 from config.compliance.people import Person, person_of
-from config.uploads.models import Upload
 from escalations.models import StaffTask
 from orders.models import Order, Refund, Return
 from orders.records import OrderStatus, ReturnStatus
 from support.models import Action, Conversation, Status
 from support.models.action import TRANSITIONS
 from support.tools.cards import describe
+from support.uploads.models import Upload
 
 HELD_UPLOADS = [Upload.State.CHECKING, Upload.State.READY, Upload.State.IMPORTING]
 

@@ -7,8 +7,8 @@ from django.db import connection
 from django.utils.translation import gettext as _
 
 from audit.models import Event, Seal
-from audit.sealing import seal_events
-from audit.verifying import verify_trail
+from audit.trail.sealer import seal_events
+from audit.trail.verification import verify_trail
 from config.compliance.reconciliation import reconcile
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from audit.hash_keys import keep_hash_keys
+from audit.privacy.hash_keys import keep_hash_keys
 from config.runtime import migrate
 
 

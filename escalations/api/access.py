@@ -6,7 +6,7 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from escalations import team
+from escalations.staff import team
 
 
 class StaffView(APIView):

@@ -6,10 +6,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from escalations import assist, decisions, ownership, talking
-from escalations.api import requests
+from escalations.api import serializers
 from escalations.api.access import StaffView, answer
-from escalations.api.answers import (
+from escalations.api.schemas import (
     ActionView,
     EscalationView,
     Generated,
@@ -17,13 +16,15 @@ from escalations.api.answers import (
     QuoteView,
     StaffTranscript,
 )
-from escalations.facts import warnings_of
-from support.api.serializers import parse
-from support.conversations import note_look, with_context
-from support.masking import mask_cards
+from escalations.inbox import assist
+from escalations.inbox.facts import warnings_of
+from escalations.queue import decisions, ownership, replies
+from support.channels.chat.serializers import parse
+from support.conversations.card_numbers import mask_cards
+from support.conversations.changes import note_look, with_context
+from support.conversations.transcript import MessageView, read_transcript
 from support.models import Action
 from support.tools.cards import draw_card
-from support.transcript import MessageView, read_transcript
 
 
 class Detail(StaffView):
@@ -50,28 +51,28 @@ class TakeOver(StaffView):
 
 
 class Messages(StaffView):
-    @extend_schema(request=requests.StaffReply, responses={201: MessageView})
+    @extend_schema(request=serializers.StaffReply, responses={201: MessageView})
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Replies to the customer. If the agent was in control, this takes over."""
-        fields = parse(requests.StaffReply, request.data)
-        message = talking.reply(conversation_id=conversation_id, staff=self.staff, **fields)
+        fields = parse(serializers.StaffReply, request.data)
+        message = replies.reply(conversation_id=conversation_id, staff=self.staff, **fields)
         return answer(MessageView.of(message), 201)
 
 
 class Notes(StaffView):
-    @extend_schema(request=requests.StaffText, responses={201: NoteView})
+    @extend_schema(request=serializers.StaffText, responses={201: NoteView})
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Adds a note that only staff can read."""
-        fields = parse(requests.StaffText, request.data)
-        note = talking.add_note(conversation_id=conversation_id, staff=self.staff, **fields)
+        fields = parse(serializers.StaffText, request.data)
+        note = replies.add_note(conversation_id=conversation_id, staff=self.staff, **fields)
         return answer(NoteView.model_validate(note), 201)
 
 
 class Quotes(StaffView):
-    @extend_schema(request=requests.StaffQuote, responses=QuoteView)
+    @extend_schema(request=serializers.StaffQuote, responses=QuoteView)
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """What a refund, cancellation or return would do. It changes nothing."""
-        fields = parse(requests.StaffQuote, request.data)
+        fields = parse(serializers.StaffQuote, request.data)
         plan = decisions.preview(conversation_id=conversation_id, staff=self.staff, **fields)
         arguments, quote = plan.write.model_dump(mode="json"), plan.quote.model_dump(mode="json")
         card = draw_card(Action(tool=plan.tool.name, arguments=arguments, quote=quote))
@@ -81,10 +82,10 @@ class Quotes(StaffView):
 
 
 class Actions(StaffView):
-    @extend_schema(request=requests.StaffAction, responses={202: ActionView})
+    @extend_schema(request=serializers.StaffAction, responses={202: ActionView})
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """Refunds, cancels or starts a return, within the caller's limit. This takes over."""
-        fields = parse(requests.StaffAction, request.data)
+        fields = parse(serializers.StaffAction, request.data)
         action = decisions.act(conversation_id=conversation_id, staff=self.staff, **fields)
         return answer(ActionView.of(action), 202)
 
@@ -106,9 +107,9 @@ class MessageTranslation(StaffView):
 
 
 class DraftTranslation(StaffView):
-    @extend_schema(request=requests.Draft, responses=Generated)
+    @extend_schema(request=serializers.Draft, responses=Generated)
     def post(self, request: Request, conversation_id: UUID) -> Response:
         """A draft in the customer's language. Nothing is sent to the customer."""
-        draft = mask_cards(parse(requests.Draft, request.data)["text"])
+        draft = mask_cards(parse(serializers.Draft, request.data)["text"])
         text = assist.translate_draft(conversation_id=conversation_id, text=draft)
         return answer(Generated(text=text))

@@ -9,10 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
-from escalations import errands, talking, team, waiting
-from escalations.api import requests
+from escalations.api import serializers
 from escalations.api.access import StaffView, answer
-from escalations.api.answers import (
+from escalations.api.schemas import (
     EscalationDetail,
     EscalationList,
     EscalationView,
@@ -21,19 +20,21 @@ from escalations.api.answers import (
 )
 from escalations.models import Escalation, StaffTask
 from escalations.models.cases import QUEUE_ORDER
-from support.api.serializers import parse
-from support.api.views import InConversation
-from support.conversations import note_look
-from support.transcript import MessageView
+from escalations.queue import replies, staff_tasks, wait_times
+from escalations.staff import team
+from support.channels.chat.serializers import parse
+from support.channels.chat.views import InConversation
+from support.conversations.changes import note_look
+from support.conversations.transcript import MessageView
 
 PAGE = 100
 
 
 class Escalations(StaffView):
-    @extend_schema("escalations_list", parameters=[requests.Filter], responses=EscalationList)
+    @extend_schema("escalations_list", parameters=[serializers.Filter], responses=EscalationList)
     def get(self, request: Request) -> Response:
         """The open escalations in queue order, a hundred at a time."""
-        wanted = parse(requests.Filter, request.query_params)
+        wanted = parse(serializers.Filter, request.query_params)
         found = Escalation.open().order_by(*QUEUE_ORDER)
         if "conversation" in wanted:
             found = Escalation.objects.filter(conversation=wanted["conversation"]).order_by("-id")
@@ -65,21 +66,21 @@ def command(service: Callable[..., None], body: type[Serializer[Any]] | None = N
 
 
 class Messages(StaffView):
-    @extend_schema(request=requests.StaffReply, responses={201: MessageView})
+    @extend_schema(request=serializers.StaffReply, responses={201: MessageView})
     def post(self, request: Request, id: int) -> Response:
         """Replies to the customer, and claims the escalation if nobody has."""
-        case, fields = Escalation.objects.get(pk=id), parse(requests.StaffReply, request.data)
-        message = talking.reply(
+        case, fields = Escalation.objects.get(pk=id), parse(serializers.StaffReply, request.data)
+        message = replies.reply(
             conversation_id=case.conversation_id, staff=self.staff, within=case, **fields
         )
         return answer(MessageView.of(message), 201)
 
 
 class Tasks(StaffView):
-    @extend_schema("tasks_list", parameters=[requests.Filter], responses=TaskList)
+    @extend_schema("tasks_list", parameters=[serializers.Filter], responses=TaskList)
     def get(self, request: Request) -> Response:
         """The open tasks, oldest first, a hundred at a time."""
-        wanted = parse(requests.Filter, request.query_params)
+        wanted = parse(serializers.Filter, request.query_params)
         found = StaffTask.objects.filter(closed_at=None).order_by("id")
         if "conversation" in wanted:
             found = StaffTask.objects.filter(conversation=wanted["conversation"]).order_by("-id")
@@ -88,24 +89,26 @@ class Tasks(StaffView):
 
 
 class FinishTask(StaffView):
-    @extend_schema(request=requests.Finish, responses=TaskView)
+    @extend_schema(request=serializers.Finish, responses=TaskView)
     def post(self, request: Request, id: int) -> Response:
         """Records that the work is done, and tells the customer."""
         task = StaffTask.objects.get(pk=id)
-        errands.finish_task(task=task, staff=self.staff, **parse(requests.Finish, request.data))
+        staff_tasks.finish_task(
+            task=task, staff=self.staff, **parse(serializers.Finish, request.data)
+        )
         return answer(TaskView.model_validate(task))
 
 
 class Availability(StaffView):
-    @extend_schema(request=requests.Availability, responses={204: None})
+    @extend_schema(request=serializers.Availability, responses={204: None})
     def post(self, request: Request) -> Response:
         """Only available staff count towards a customer's wait."""
-        team.set_availability(staff=self.staff, **parse(requests.Availability, request.data))
+        team.set_availability(staff=self.staff, **parse(serializers.Availability, request.data))
         return Response(status=204)
 
 
 class PlaceInQueue(InConversation):
-    @extend_schema(responses=waiting.Place)
+    @extend_schema(responses=wait_times.Place)
     def get(self, request: Request, conversation_id: UUID) -> Response:
         """For the customer. The position is null unless they are in the queue."""
-        return answer(waiting.place_of(self.conversation))
+        return answer(wait_times.place_of(self.conversation))

@@ -1,22 +1,22 @@
 from django.urls import include, path
 
-from escalations import decisions, ownership
-from escalations.api import conversations, queue, requests
+from escalations.api import conversations, queue, serializers
 from escalations.api.queue import command
 from escalations.quality import verdicts
+from escalations.queue import decisions, ownership
 
 on_escalation = [
     path("", queue.OneEscalation.as_view()),
     path("messages/", queue.Messages.as_view()),
     path("claim/", command(ownership.claim)),
-    path("assign/", command(ownership.assign, requests.Assign)),
-    path("snooze/", command(ownership.snooze, requests.Snooze)),
-    path("hand-back/", command(ownership.hand_back, requests.Seen)),
-    path("resolve/", command(ownership.resolve, requests.Resolve)),
-    path("assess/", command(verdicts.assess, requests.Assess)),
-    path("approve/", command(decisions.approve, requests.Approve)),
-    path("reject/", command(decisions.reject, requests.Reject)),
-    path("settle/", command(decisions.settle, requests.Settle)),
+    path("assign/", command(ownership.assign, serializers.Assign)),
+    path("snooze/", command(ownership.snooze, serializers.Snooze)),
+    path("hand-back/", command(ownership.hand_back, serializers.Seen)),
+    path("resolve/", command(ownership.resolve, serializers.Resolve)),
+    path("assess/", command(verdicts.assess, serializers.Assess)),
+    path("approve/", command(decisions.approve, serializers.Approve)),
+    path("reject/", command(decisions.reject, serializers.Reject)),
+    path("settle/", command(decisions.settle, serializers.Settle)),
 ]
 in_conversation = [
     path("", conversations.Detail.as_view()),

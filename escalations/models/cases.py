@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from support.handoff import Trigger
+from support.conversations.handoff import Trigger
 from support.models import Action, Conversation, Status
 
 QUEUE_ORDER = ("priority", F("waiting_since").asc(nulls_last=True), "id")

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from escalations.models.cases import Priority
-from escalations.schedule import Schedule, read_dates, read_spans
+from escalations.queue.schedule import Schedule, read_dates, read_spans
 
 DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 TARGETS = ["urgent_minutes", "high_minutes", "normal_minutes"]

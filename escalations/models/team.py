@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from support.customer import MAX_MESSAGE_LENGTH
+from support.conversations.customer import MAX_MESSAGE_LENGTH
 
 VARIABLE = re.compile(r"\{\{? ?(\w+(?:[ .-]\w+)?) ?\}\}?")  # also as other tools spell one
 VARIABLES = ("name", "first_name", "order", "staff", "shop")

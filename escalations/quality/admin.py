@@ -10,16 +10,16 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.decorators import action
 
-from audit.concurrent_edits import MergesEdits
-from audit.lists import WordSearch
-from audit.storable import read_id
-from audit.trail import Actor
+from audit.admin.concurrent_edits import MergesEdits
+from audit.admin.lists import WordSearch
+from audit.database.storable import read_id
+from audit.trail.events import Actor
+from escalations.inbox.labels import rule_label
 from escalations.models import BadCase
-from escalations.pages.wording import rule_label
 from escalations.quality.library import amend_case
 from escalations.quality.scripts import export_cases
 from orders.errors import Refusal
-from support.conversations import note_look
+from support.conversations.changes import note_look
 
 
 @admin.register(BadCase)

@@ -6,13 +6,13 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone, translation
 
-from audit.trail import SYSTEM, record
-from escalations import team
+from audit.trail.events import SYSTEM, record
 from escalations.models import Escalation
-from support.handoff import Trigger
-from support.mail import queue_mail
+from escalations.staff import team
+from support.channels.email.outbox import queue_mail
+from support.conversations.handoff import Trigger
 from support.models import Mode, Policy, Proof
-from support.policy import change_policy
+from support.policy.versions import change_policy
 
 WINDOW = timedelta(hours=1)
 

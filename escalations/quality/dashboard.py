@@ -8,14 +8,14 @@ from statistics import fmean
 
 from django_stubs_ext import StrOrPromise
 
+from escalations.inbox.labels import rule_label
 from escalations.models import BadCase
-from escalations.pages.wording import rule_label
 from escalations.quality import figures
 from escalations.quality.days import Day, read_days
 from escalations.quality.figures import Alarms, Ending, Tally, Waits
 from escalations.quality.periods import Period
 from escalations.quality.shares import Share
-from support.handoff import Trigger
+from support.conversations.handoff import Trigger
 
 TARGET = (3, 5)  # percent of conversations handed off
 FAULTS = (Trigger.ANOMALY, Trigger.TOOL_FAILURE)

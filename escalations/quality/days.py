@@ -14,11 +14,11 @@ from django.utils import timezone
 from pydantic import BaseModel, TypeAdapter
 
 from audit.models import Event, Seal
-from escalations.errands import CONFLICTS
 from escalations.models import CountedDays, Escalation, StaffTask
 from escalations.quality.periods import LABELS, Period, start_of
 from escalations.quality.verdicts import OVER_AFTER, is_over
-from support.handoff import Trigger
+from escalations.queue.staff_tasks import CONFLICTS
+from support.conversations.handoff import Trigger
 from support.models import Action, Conversation, Status
 from support.models.action import RESERVING
 from support.models.widget import Rating

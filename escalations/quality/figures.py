@@ -19,7 +19,7 @@ from escalations.models.cases import STRAIGHT_TO_STAFF
 from escalations.quality.days import Conversations, Day
 from escalations.quality.periods import Period
 from escalations.quality.shares import Share
-from support.handoff import Trigger
+from support.conversations.handoff import Trigger
 from support.models import Standing
 from support.models.help import UnansweredQuestion
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.db import transaction
 
-from audit.trail import SYSTEM, Actor
+from audit.trail.events import SYSTEM, Actor
 from escalations.models import BadCase, Cause, Escalation
-from support.conversations import note
-from support.handoff import Trigger
-from support.masking import mask_cards
+from support.conversations.card_numbers import mask_cards
+from support.conversations.changes import note
+from support.conversations.handoff import Trigger
 from support.models import Conversation
 
 FAULTS: dict[str, Cause] = {

@@ -9,11 +9,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from audit.models import ActorKind, Event
-from audit.trail import Actor
+from audit.trail.events import Actor
 from escalations.models import BadCase
 from orders.errors import Refusal
-from support.contact import EMAIL
-from support.conversations import note
+from support.conversations.changes import note
+from support.identity.contact import EMAIL
 from support.models import Author, Consent, Proof
 
 ASK_FOR_A_PERSON = "Talk to a person"  # what the button does, as a message

@@ -9,12 +9,12 @@ from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from audit.trail import Actor
+from audit.trail.events import Actor
 from escalations.models import BadCase, Cause, Escalation, Review
 from escalations.quality import library
-from escalations.working import refuse, working_in
+from escalations.queue.changes import refuse, working_in
 from orders.errors import Category
-from support.conversations import note, with_context
+from support.conversations.changes import note, with_context
 from support.models import Control, Conversation
 
 OVER_AFTER = timedelta(hours=1)

@@ -13,13 +13,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from escalations import team
 from escalations.models import Cause, Review
 from escalations.quality import verdicts
 from escalations.quality.dashboard import Dashboard
 from escalations.quality.periods import LABELS, Period
+from escalations.staff import team
 from orders.errors import Refusal
-from support.conversations import note_look, with_context
+from support.conversations.changes import note_look, with_context
 from support.models import Conversation, Policy
 
 RECENT = 8

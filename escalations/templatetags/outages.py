@@ -3,7 +3,7 @@ from typing import Any
 from django import template
 from django.conf import settings
 
-from escalations import team
+from escalations.staff import team
 from support.agent.claude import outages
 from support.models import Outage
 

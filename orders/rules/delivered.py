@@ -9,6 +9,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from orders.errors import Category, Refusal
+from orders.labels import payment_in_words
 from orders.money import ZERO, is_payable, round_money, too_fine, write_money
 from orders.prose import join_sentences
 from orders.records import (
@@ -23,7 +24,6 @@ from orders.records import (
 from orders.rules import payments, shares, variants
 from orders.rules.parcels import ASSUMED_TRANSIT, assumed_arrival, may_be_lost
 from orders.rules.unshipped import require_live
-from orders.wording import payment_in_words
 from orders.writes import (
     ExchangeItems,
     InitiateReturn,

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal, unsupported
+from orders.labels import PARCEL_NEWS, common_state, emptied_in_words
 from orders.prose import join_sentences
 from orders.records import Customer, Order, OrderStatus, ParcelState, Product
 from orders.rules import addresses, payments, shares, variants
 from orders.rules.parcels import NOT_COMING
-from orders.wording import PARCEL_NEWS, common_state, emptied_in_words
 from orders.writes import (
     ChangeOrderItems,
     ChangePaymentMethod,

@@ -8,12 +8,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from audit.admin import ReadOnly
-from audit.lists import LongList
-from audit.trail import Actor
+from audit.admin.lists import LongList
+from audit.admin.read_only import ReadOnly
+from audit.trail.events import Actor
 from orders.admin import columns_of, inline_of
-from support import handoff
-from support.conversations import changing, note_look
+from support.conversations import handoff
+from support.conversations.changes import changing, note_look
 from support.models import Action, Conversation, Message
 from support.tools.cards import describe
 

@@ -5,13 +5,13 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
-from audit.admin import ReadOnly
-from audit.concurrent_edits import MergesEdits
-from audit.edits import Audited
-from audit.lists import LongList, WordSearch
+from audit.admin.concurrent_edits import MergesEdits
+from audit.admin.edits import Audited
+from audit.admin.lists import LongList, WordSearch
+from audit.admin.read_only import ReadOnly
+from support.knowledge.policy_talk import contradicts_policy
 from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
-from support.policy_talk import contradicts_policy
 
 
 @admin.register(Article)

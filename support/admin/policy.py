@@ -8,14 +8,14 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
-from audit.concurrent_edits import MergesEdits
-from audit.storable import read_id
-from audit.trail import Actor
+from audit.admin.concurrent_edits import MergesEdits
+from audit.database.storable import read_id
+from audit.trail.events import Actor
 from orders.errors import Refusal
 from orders.models import Shop
 from support.models import Policy
-from support.policy import change_policy
-from support.policy_preview import PREVIEWED, preview_policy
+from support.policy.preview import PREVIEWED, preview_policy
+from support.policy.versions import change_policy
 from support.tools.cards import describe
 from support.tools.declaration import TOOLS
 

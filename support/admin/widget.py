@@ -14,15 +14,15 @@ from unfold.widgets import (
     UnfoldAdminURLInputWidget,
 )
 
-from audit.admin import ReadOnly
-from audit.concurrent_edits import MergesEdits
-from audit.lists import LongList
-from audit.trail import Actor, record
+from audit.admin.concurrent_edits import MergesEdits
+from audit.admin.lists import LongList
+from audit.admin.read_only import ReadOnly
+from audit.trail.events import Actor, record
 from orders.admin import SingleRow
-from orders.shopify.signin import write_snippet
+from orders.stores.shopify.signin import write_snippet
+from support.channels.chat.widget.checklist import list_steps
 from support.models import WidgetSettings
 from support.models.widget import Rating
-from support.widget.checklist import list_steps
 
 
 class WidgetForm(forms.ModelForm[WidgetSettings]):

@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 from orders.errors import Refusal
 from orders.port import get_store
 from orders.prose import join_sentences
-from support import actions
 from support.agent import repeats, triggers
 from support.agent.commands import Intent
 from support.agent.proof import ask_for_proof
@@ -15,13 +14,13 @@ from support.agent.references import check_references
 from support.agent.refusals import explain, offer_person
 from support.agent.state import Task
 from support.agent.turn import Ask, Switch, Turn
-from support.conversations import ACTIONS
-from support.handoff import Handoff
+from support.conversations.changes import ACTIONS
+from support.conversations.handoff import Handoff
+from support.conversations.replies import Reply
 from support.models import Status
 from support.models.action import FOR_A_WORKER, RESERVING
-from support.replies import Reply
-from support.settling import say_settled
-from support.tools import gate
+from support.tools import actions, gate
+from support.tools.settlement import say_settled
 from support.workflows import WORKFLOWS, Workflow
 
 MAX_OPTIONS = 8

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from orders.numbering import OrderName, OrderNumbers, runs_of
+from orders.order_numbers import OrderName, OrderNumbers, runs_of
 from orders.records import Address, Order, Reason
 
 # Below this a reading is offered back as a button instead of being acted on.

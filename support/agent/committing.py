@@ -1,12 +1,12 @@
 """Stores what a turn came to, in the one transaction that checks its lease."""
 
-from audit.trail import AGENT
-from support import actions
+from audit.trail.events import AGENT
 from support.agent.turn import Turn
-from support.conversations import add_message, customer_of, note
-from support.handoff import Handoff, Trigger, degrade, hand_off
+from support.conversations.changes import add_message, customer_of, note
+from support.conversations.handoff import Handoff, Trigger, degrade, hand_off
+from support.conversations.replies import Reply
 from support.models import Action, Consent, Conversation, Status
-from support.replies import Reply
+from support.tools import actions
 from support.tools.gate import Plan
 
 

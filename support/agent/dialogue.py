@@ -9,14 +9,14 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from orders.prose import join_sentences
-from support import actions
 from support.agent.commands import SURE, Intent
 from support.agent.follow_ups import in_context
 from support.agent.refusals import ask_for_exception, offer_person
 from support.agent.state import Heard, Task
 from support.agent.turn import Turn
-from support.handoff import Handoff, Trigger
+from support.conversations.handoff import Handoff, Trigger
 from support.models import Status
+from support.tools import actions
 from support.workflows import MENU, WORKFLOWS, Workflow, workflow_for
 from support.workflows.question import say_unknown
 

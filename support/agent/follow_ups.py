@@ -15,7 +15,7 @@ from support.agent.embedded.requests import CLEAR
 from support.agent.readers import embedded_reader
 from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.handoff import Handoff, Trigger
+from support.conversations.handoff import Handoff, Trigger
 from support.models import Status
 from support.tools.gate import PARTIAL
 from support.tools.reads import list_orders

@@ -3,16 +3,16 @@
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from audit.trail import AGENT
+from audit.trail.events import AGENT
 from orders.port import get_store
 from orders.rules.consistency import require_sound
-from support import codes
 from support.agent.commands import Intent
 from support.agent.refusals import offer_person
 from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.contact import TO_IDENTIFY_THEM, address_in_answer, own_addresses
-from support.conversations import add_message
+from support.conversations.changes import add_message
+from support.identity import codes
+from support.identity.contact import TO_IDENTIFY_THEM, address_in_answer, own_addresses
 from support.models import Conversation
 
 RESEND = "resend"

@@ -10,10 +10,10 @@ from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from audit.trail import one_commit
+from audit.trail.events import one_commit
 from orders.errors import Category, Refusal
-from orders.listing import Listing, sound_orders
-from orders.numbering import OrderNumbers
+from orders.order_list import Listing, sound_orders
+from orders.order_numbers import OrderNumbers
 from orders.records import Address, Order
 from support.agent.claude import outages
 from support.agent.claude import reader as claude
@@ -27,8 +27,8 @@ from support.agent.seats import NoSeat
 from support.agent.shortcuts import press, read_plainly
 from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.handoff import Handoff, Trigger
-from support.masking import MASKED_CARD
+from support.conversations.card_numbers import MASKED_CARD
+from support.conversations.handoff import Handoff, Trigger
 from support.models import Message, Outage
 from support.tools.gate import PARTIAL
 from support.tools.reads import list_order_numbers, list_orders

@@ -6,8 +6,8 @@ A guest's message was read before their orders were known, and a model can drop 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orders.listing import sound_orders
-from orders.numbering import OrderNumbers, runs_of
+from orders.order_list import sound_orders
+from orders.order_numbers import OrderNumbers, runs_of
 from support.agent.commands import Command, Situation
 from support.agent.embedded.values import NUMERIC_STEPS
 from support.agent.readers import embedded_reader

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from audit.trail import AGENT
+from audit.trail.events import AGENT
 from orders.errors import Refusal
 from orders.prose import join_sentences
 from support.agent.commands import Intent
 from support.agent.turn import Turn
-from support.approvals import WAIVABLE
-from support.conversations import note
-from support.handoff import Handoff
-from support.replies import Card, Link
+from support.conversations.changes import note
+from support.conversations.handoff import Handoff
+from support.conversations.replies import Card, Link
 from support.tools import gate
+from support.tools.approvals import WAIVABLE
 from support.tools.declaration import write_tool_named
 from support.tools.limits import Hold
 from support.workflows import WORKFLOWS

@@ -8,15 +8,15 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from orders.records import Address
-from support import actions
 from support.agent.commands import Intent
 from support.agent.mending import mend_address
 from support.agent.proof import RESEND
 from support.agent.state import Heard
 from support.agent.turn import Turn
-from support.contact import EMAIL
-from support.conversations import customer_of
+from support.conversations.changes import customer_of
+from support.identity.contact import EMAIL
 from support.models import Action, Consent, Conversation, Message, Status
+from support.tools import actions
 from support.tools.declaration import write_tool_named
 from support.workflows import WORKFLOWS
 

@@ -2,7 +2,7 @@
 
 from support.agent.state import Task
 from support.agent.turn import Turn
-from support.handoff import Handoff, Trigger
+from support.conversations.handoff import Handoff, Trigger
 from support.workflows import WORKFLOWS
 
 MAX_MISSES = 3

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 from django.conf import settings
 from django.utils import timezone
 
-from audit.trail import AGENT
+from audit.trail.events import AGENT
 from orders.deadlines import within
 from orders.errors import Refusal
 from orders.search.words import terms
@@ -22,11 +22,11 @@ from support.agent.claude.grounding import find_fault
 from support.agent.commands import Intent
 from support.agent.seats import NoSeat
 from support.agent.state import Heard, Refused, State, Task
-from support.conversations import note
-from support.handoff import Handoff
-from support.lease import Lease
+from support.conversations.changes import note
+from support.conversations.handoff import Handoff
+from support.conversations.lease import Lease
+from support.conversations.replies import AddressDraft, Card, Reply
 from support.models import Action, Conversation, Policy, Standing
-from support.replies import AddressDraft, Card, Reply
 from support.tools import gate
 from support.tools.declaration import ReadTool, WriteTool
 

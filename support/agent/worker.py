@@ -6,8 +6,7 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
-from audit.trail import AGENT
-from support import actions, approvals
+from audit.trail.events import AGENT
 from support.agent.advance import advance, forget_settled
 from support.agent.committing import commit_turn
 from support.agent.dialogue import apply_commands
@@ -15,13 +14,14 @@ from support.agent.readers import read_messages
 from support.agent.seats import NoSeat
 from support.agent.state import State
 from support.agent.turn import Turn
-from support.conversations import MESSAGES, load, next_action
-from support.handoff import Handoff, Trigger, hand_off
-from support.lease import Lease, LeaseLost
+from support.conversations.changes import MESSAGES, load, next_action
+from support.conversations.handoff import Handoff, Trigger, hand_off
+from support.conversations.lease import Lease, LeaseLost
 from support.models import Author, Conversation, Policy, Status
 from support.models.action import FOR_A_WORKER
-from support.rollout import straight_to_staff
-from support.tools.running import MustWait, run_action
+from support.policy.rollout import straight_to_staff
+from support.tools import actions, approvals
+from support.tools.runner import MustWait, run_action
 
 log = logging.getLogger(__name__)
 

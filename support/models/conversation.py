@@ -41,7 +41,7 @@ class Standing(models.TextChoices):
 
 
 class Conversation(models.Model):
-    """Change it only through `support.conversations.changing`."""
+    """Change it only through `support.conversations.changes.changing`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     token_hash = models.CharField(max_length=64, editable=False)
@@ -95,7 +95,9 @@ class Message(models.Model):
     name = models.CharField(max_length=150, blank=True)  # of the staff member
     recipient = models.CharField(max_length=10, choices=Author, blank=True)  # of a customer's
     text = models.TextField()
-    extra = models.JSONField(default=dict)  # cards, choices and forms: see support.replies
+    extra = models.JSONField(
+        default=dict
+    )  # cards, choices and forms: see support.conversations.replies
     private = models.BooleanField(default=False)  # shown only while the identity holds
     client_id = models.UUIDField(null=True)
     seen = models.PositiveIntegerField(null=True)

@@ -29,7 +29,7 @@ def limit(name: StrOrPromise, default: int, **more: Any) -> "models.DecimalField
 
 
 class Policy(models.Model):
-    """One version of the policy. A row never changes: see `support.policy.change_policy`."""
+    """One version of the policy. A row never changes: see `support.policy.versions.change_policy`."""
 
     id = models.PositiveIntegerField(_("version"), primary_key=True, editable=False)
     mode = models.CharField(_("mode"), max_length=10, choices=Mode, default=Mode.APPROVE)

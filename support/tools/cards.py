@@ -10,16 +10,16 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from orders.labels import LABELS
 from orders.models import Transfer
 from orders.money import ZERO, write_money
+from orders.payments.transfers import states_of
 from orders.prose import join_items, join_sentences
 from orders.records import Reason
 from orders.slips import slip_url
-from orders.stripe.transfers import states_of
-from orders.wording import LABELS
 from orders.writes import Movement, Quote, Receipt, Totals
+from support.conversations.replies import Card, Link, Reply
 from support.models import Action
-from support.replies import Card, Link, Reply
 from support.tools.declaration import write_tool_named
 
 Row = tuple[str, str]

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 from pydantic import ValidationError
 
 from orders.errors import Category, Refusal, list_problems
-from orders.listing import Listing, check_listing
+from orders.order_list import Listing, check_listing
 from orders.rules.consistency import require_sound, same_number
 from orders.writes import Quote, Receipt
 from support.tools.declaration import Tool

@@ -1,6 +1,6 @@
 """The one gate. Every tool call passes through it, and it denies by default.
 
-`read` runs a read. `prepare` judges a write and changes nothing; `support.tools.running` performs
+`read` runs a read. `prepare` judges a write and changes nothing; `support.tools.runner` performs
 it later, after preparing it again.
 """
 
@@ -16,12 +16,12 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from audit.models import ActorKind
-from audit.trail import Actor
+from audit.trail.events import Actor
 from orders.errors import Category, Refusal, list_problems, unsupported
 from orders.port import get_store
 from orders.writes import Quote, Terms, Write
-from support.conversations import note
-from support.lease import Lease
+from support.conversations.changes import note
+from support.conversations.lease import Lease
 from support.models import Control, Conversation, Mode, Policy
 from support.tools.checks import check_result, malformed
 from support.tools.declaration import TOOLS, Level, ReadTool, Scope, Tool, WriteTool

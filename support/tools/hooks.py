@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from audit.models import Event
 from audit.prepared import Prepared
-from audit.trail import SAME_AS, Actor, record
+from audit.trail.events import SAME_AS, Actor, record
 from orders.errors import Refusal
 from orders.models import Order as StoredOrder
 from orders.records import Order
@@ -52,7 +52,7 @@ class Hook:
 
 
 class Audit(Hook):
-    """Reads and refusals. A write's events commit with its action: see `support.actions.move`."""
+    """Reads and refusals. A write's events commit with its action: see `support.tools.actions.move`."""
 
     def after(self, call: Call, result: Any) -> None:
         if call.stage != "read":

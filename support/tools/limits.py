@@ -13,7 +13,7 @@ from django.db.models import Sum
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from audit.hash_keys import Purpose, keyed_hash
+from audit.privacy.hash_keys import Purpose, keyed_hash
 from orders.money import ZERO, write_money
 from orders.records import Address, Reason
 from orders.writes import CancelOrder, IssueRefund, Quote, Write

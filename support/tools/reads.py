@@ -4,12 +4,12 @@ from typing import cast
 
 from pydantic import Field
 
-from orders.listing import Listing
 from orders.money import Money
-from orders.numbering import OrderName
+from orders.order_list import Listing
+from orders.order_numbers import OrderName
 from orders.records import Cart, Customer, Name, Order, Product, Record
 from orders.rules.consistency import require_sound
-from support.help import Passage, find_passages
+from support.knowledge.passages import Passage, find_passages
 from support.tools.declaration import Scope, read_tool
 
 PAGE = 20  # orders

@@ -13,10 +13,10 @@ from pydantic import ConfigDict, model_validator
 from orders.deadlines import seconds_left
 from orders.errors import Refusal
 from orders.faults import anomaly, capped, false_empty, partial_data
-from orders.mcp.answers import content_of
-from orders.mcp.client import server_for
-from orders.mcp.contract import OPERATIONS
 from orders.records import Record
+from orders.stores.mcp.answers import content_of
+from orders.stores.mcp.client import server_for
+from orders.stores.mcp.contract import OPERATIONS
 from support.tools import reads, writes  # noqa: F401  (their names are taken first)
 from support.tools.declaration import TOOLS, ReadTool, Scope
 

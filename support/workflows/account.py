@@ -7,7 +7,7 @@ from orders.prose import join_items
 from orders.records import Customer, PaymentMethod
 from support.agent.commands import Intent
 from support.agent.turn import Turn
-from support.replies import Card
+from support.conversations.replies import Card
 from support.tools.reads import get_account
 from support.tools.writes import update_account
 from support.workflows.addressing import pick_address, propose_address

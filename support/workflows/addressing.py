@@ -11,7 +11,7 @@ from orders.rules.addresses import BadAddress, complete_address
 from support.agent.commands import Intent
 from support.agent.mending import MENDING
 from support.agent.turn import Ask, Turn
-from support.replies import AddressDraft
+from support.conversations.replies import AddressDraft
 from support.tools.declaration import WriteTool
 
 

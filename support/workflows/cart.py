@@ -9,8 +9,8 @@ from orders.records import Cart, CartLine, Variant
 from orders.rules.shopping import add_up
 from support.agent.state import Heard, Task
 from support.agent.turn import Option, Switch, Turn
+from support.conversations.replies import Card
 from support.models import Status
-from support.replies import Card
 from support.tools import writes
 from support.tools.cards import counted, total_rows
 from support.tools.declaration import write_tool_named

@@ -5,11 +5,11 @@ from django.utils.functional import lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.labels import common_state, emptied_in_words
 from orders.prose import join_sentences
 from orders.records import Order, OrderStatus, Parcel, ParcelState, Reason
 from orders.rules.parcels import ASSUMED_TRANSIT, needs_tracing, under_way
 from orders.rules.unshipped import require_live
-from orders.wording import common_state, emptied_in_words
 from support import signals
 from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn

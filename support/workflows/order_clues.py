@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dateutil import parser
 from django.utils import timezone
 
-from orders.numbering import OrderName, OrderNumbers, main_digits, runs_of
+from orders.order_numbers import OrderName, OrderNumbers, main_digits, runs_of
 from orders.records import Order
 from support.agent.commands import Situation
 from support.agent.embedded import references as words

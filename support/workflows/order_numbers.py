@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from orders.errors import Refusal
-from orders.listing import Listing, name_of, sound_orders
-from orders.numbering import OrderNumbers
+from orders.order_list import Listing, name_of, sound_orders
+from orders.order_numbers import OrderNumbers
 from orders.records import Order
 from support.agent.turn import Turn
 from support.tools.reads import PAGE, get_order, list_order_numbers, list_orders

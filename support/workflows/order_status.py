@@ -3,10 +3,10 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.labels import emptied_in_words, payment_in_words
 from orders.prose import join_sentences
 from orders.records import Order, OrderStatus, RefundKind
 from orders.rules.parcels import needs_tracing, under_way
-from orders.wording import emptied_in_words, payment_in_words
 from support.agent.commands import ABOUT_MONEY
 from support.agent.turn import Switch, Turn
 from support.workflows.declaration import Workflow

@@ -2,10 +2,10 @@
 
 from django.utils.translation import gettext as _
 
+from orders.labels import PARCEL_LABELS, PARCEL_NEWS, common_state
 from orders.prose import join_sentences
 from orders.records import Order, Parcel, ParcelState
 from orders.rules.parcels import silent_since, under_way
-from orders.wording import PARCEL_LABELS, PARCEL_NEWS, common_state
 from support.workflows.showing import day
 
 

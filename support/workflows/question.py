@@ -13,11 +13,11 @@ from orders.search.chinese import is_chinese
 from orders.search.words import stem, words
 from support.agent.commands import Intent
 from support.agent.turn import Switch, Turn
-from support.help import Passage, product_passages
+from support.conversations.replies import Reply
+from support.knowledge.passages import Passage, product_passages
+from support.knowledge.policy_talk import asks_for_refund_limit, asks_for_window
 from support.models import Conversation
 from support.models.help import UnansweredQuestion
-from support.policy_talk import asks_for_refund_limit, asks_for_window
-from support.replies import Reply
 from support.tools.reads import search_help
 from support.workflows.declaration import Workflow
 from support.workflows.matching import hits

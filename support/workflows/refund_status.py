@@ -4,14 +4,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.labels import LABELS, payment_in_words
 from orders.money import write_money
 from orders.prose import join_items, join_sentences
 from orders.records import Order, Provider, Refund, Return, ReturnStatus
 from orders.slips import slip_url
-from orders.wording import LABELS, payment_in_words
 from support.agent.turn import Turn
+from support.conversations.replies import Card, Link
 from support.models import Action
-from support.replies import Card, Link
 from support.workflows.declaration import Workflow
 from support.workflows.showing import day
 from support.workflows.steps import ORDER_TOOLS, pick_order

@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy
 from orders.models import Shop
 from orders.money import write_money
 from support.agent.turn import Turn
+from support.knowledge.policy_talk import asks_for_refund_limit, asks_for_window
 from support.models import Mode
-from support.policy_talk import asks_for_refund_limit, asks_for_window
 from support.tools.reads import get_return_policy, search_help
 from support.workflows.declaration import Workflow
 from support.workflows.question import quoted

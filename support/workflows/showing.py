@@ -12,12 +12,12 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from orders.labels import PARCEL_LABELS, common_state, status_in_words
 from orders.money import ZERO, write_money
 from orders.prose import join_items
 from orders.records import Order, OrderStatus, Parcel, ParcelState, Product
 from orders.rules.parcels import NOT_COMING, NOT_SCANNED
-from orders.wording import PARCEL_LABELS, common_state, status_in_words
-from support.replies import Card, Link
+from support.conversations.replies import Card, Link
 from support.tools.cards import Row, counted
 
 

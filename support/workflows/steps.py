@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from orders.errors import Refusal, order_not_found
-from orders.listing import Listing, WithheldOrder, sound_orders
-from orders.numbering import OrderName, OrderNumbers, runs_of
+from orders.labels import LABELS, status_in_words
+from orders.order_list import Listing, WithheldOrder, sound_orders
+from orders.order_numbers import OrderName, OrderNumbers, runs_of
 from orders.prose import join_items
 from orders.records import Line, Order, OrderStatus, Reason
 from orders.rules.delivered import REFUND_GROUNDS, arrived_at
-from orders.wording import LABELS, status_in_words
 from orders.writes import Units
 from support.agent.commands import Intent
 from support.agent.state import Heard, Task

@@ -23,14 +23,14 @@ def test_a_handoff_succeeds_when_the_broker_cannot_be_asked_for_a_brief(settings
 
 
 def test_a_message_is_answered_when_no_socket_can_be_nudged(monkeypatch):
-    monkeypatch.setattr("support.live.get_channel_layer", fail)
+    monkeypatch.setattr("support.conversations.live.get_channel_layer", fail)
     assert "1Z1003" in Chat("c1").say("where is order 1003")
 
 
 def test_an_approved_refund_is_no_failure_when_the_hand_back_after_it_fails(monkeypatch, caplog):
     chat = over_the_limit()
     Staff().do(chat, "approve")
-    monkeypatch.setattr("escalations.decisions.follow_through", fail)
+    monkeypatch.setattr("escalations.queue.decisions.follow_through", fail)
     chat.work()
     assert "has been refunded" in str(chat.state["messages"])
     assert "A turn failed" not in caplog.text

@@ -3,12 +3,12 @@
 import pytest
 from django.db import connection
 
-from audit.checkpoints import kept_path
-from audit.earlier_keys import KEY_CHANGED, accept_earlier, trusted_signers
 from audit.models import Event
-from audit.sealing import seal_events
-from audit.trail import SYSTEM, record
-from audit.verifying import Broken, verify_trail
+from audit.trail.checkpoints import kept_path
+from audit.trail.earlier_keys import KEY_CHANGED, accept_earlier, trusted_signers
+from audit.trail.events import SYSTEM, record
+from audit.trail.sealer import seal_events
+from audit.trail.verification import Broken, verify_trail
 from tests.conftest import drop_triggers
 
 

@@ -3,12 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.db import connection, transaction
 
-from audit import sealing
-from audit.chain import MARK, PAGE
 from audit.models import Event, Seal
-from audit.sealing import seal_events
-from audit.trail import SYSTEM, record
-from audit.verifying import verify_trail
+from audit.trail import sealer
+from audit.trail.chain import MARK, PAGE
+from audit.trail.events import SYSTEM, record
+from audit.trail.sealer import seal_events
+from audit.trail.verification import verify_trail
 from tests.escalations.desk import at_once
 
 
@@ -42,7 +42,7 @@ def test_sealers_that_race_each_other_and_the_writers_make_one_chain(committed_s
 
 
 def test_an_event_that_commits_after_a_later_one_is_not_left_out(committed_shop, monkeypatch):
-    monkeypatch.setattr(sealing, "PATIENCE", 0.05)
+    monkeypatch.setattr(sealer, "PATIENCE", 0.05)
     written, may_commit = threading.Event(), threading.Event()
 
     def write_slowly():

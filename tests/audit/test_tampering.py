@@ -10,12 +10,12 @@ from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 from django.db.models import F
 
-from audit.checkpoints import keep, kept_path
 from audit.models import Content, Event, Seal
-from audit.sealing import seal_events
-from audit.trail import SYSTEM, hash_content, record
-from orders.builtin.returns import receive_return
+from audit.trail.checkpoints import keep, kept_path
+from audit.trail.events import SYSTEM, hash_content, record
+from audit.trail.sealer import seal_events
 from orders.models import Operation, Payment, Refund, Return
+from orders.stores.builtin.returns import receive_return
 from support.models import Action
 from tests.cast import HOME
 from tests.conftest import drop_triggers, open_shop

@@ -2,8 +2,8 @@ import pytest
 from django.db import DatabaseError, connection, transaction
 
 from audit.models import Content, Event
-from audit.trail import SYSTEM, hash_content, one_commit, personal_part, record
-from audit.wording import describe
+from audit.trail.descriptions import describe
+from audit.trail.events import SYSTEM, hash_content, one_commit, personal_part, record
 from support.models import Message
 
 

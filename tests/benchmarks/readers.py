@@ -45,7 +45,7 @@ def main():
     if not messages.is_file():
         sys.exit("Set COUNTERHAND_EVAL_DATA to a folder that holds messages.jsonl.")
     reader, calls = start_django(), Counter()
-    from config.simulation import Script, find_mismatches, play
+    from support.simulation import Script, find_mismatches, play
 
     def judge(name, cases):
         """Each case is a script and a verdict on its result. One that fell back counts for neither."""

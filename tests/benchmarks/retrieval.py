@@ -40,7 +40,7 @@ class Baseline:
 def answer_questions(path: Path) -> dict[str, list[float]]:
     """Precision at 1, over the questions that one of their passages answers."""
     from orders.records import Product, Review
-    from support.help import product_passages, score_product_passages
+    from support.knowledge.passages import product_passages, score_product_passages
 
     with path.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -76,10 +76,10 @@ def answer_questions(path: Path) -> dict[str, list[float]]:
 
 def search_catalogue(path: Path) -> dict[str, list[float]]:
     """nDCG at 10 over the whole catalogue. A product that was not judged counts as irrelevant."""
-    from config.importing import load_store
-    from orders.builtin.search import rank_products, score_products
+    from orders.imports.store_file import StoreFile
     from orders.search.vectors import store_vectors
-    from orders.storefile import StoreFile
+    from orders.stores.builtin.search import rank_products, score_products
+    from support.uploads.files import load_store
 
     searches = json.loads(path.read_text(encoding="utf-8"))
     titles = {p["product_id"]: p["product_text"] for each in searches for p in each["products"]}

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from config.demo.shop import demo_store
+from demo.shop import demo_store
 from tests.cast import identity
 from tests.servers import PASSWORD, POSTGRES, Server, wait_for
 

@@ -6,7 +6,7 @@ import liquid
 import pytest
 from playwright.sync_api import expect
 
-from orders.shopify.signin import write_snippet
+from orders.stores.shopify.signin import write_snippet
 from tests.browser.test_widget_site import Widget
 from tests.loopback import Loopback, QuietHandler
 from tests.servers import Server, wait_for

@@ -9,15 +9,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from PIL import Image
 
-from audit.trail import SYSTEM
-from config.importing import load_store
-from config.uploads.models import Upload
+from audit.trail.events import SYSTEM
 from escalations.models import BadCase, Escalation
-from orders.builtin.returns import receive_return
+from orders.imports.store_file import StoreFile
 from orders.models import Return
-from orders.storefile import StoreFile
-from support.code_mail import mail_codes
+from orders.stores.builtin.returns import receive_return
+from support.identity.code_mail import mail_codes
 from support.models import Mail
+from support.uploads.files import load_store
+from support.uploads.models import Upload
 from tests.cast import Chat, store_data
 from tests.escalations.desk import Staff, case_of
 from tests.gate_driver import GateDriver

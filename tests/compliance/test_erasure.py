@@ -12,24 +12,24 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from audit.models import Content, Event
-from audit.sealing import seal_events
-from audit.trail import SYSTEM, personal_part, record
-from audit.verifying import verify_trail
+from audit.trail.events import SYSTEM, personal_part, record
+from audit.trail.sealer import seal_events
+from audit.trail.verification import verify_trail
 from config.compliance.dossier import export_person
 from config.compliance.erasure import continue_erasures, erase_person
 from config.compliance.models import Erasure
 from config.compliance.people import find_person
 from config.compliance.reconciliation import reconcile
 from config.compliance.retention import apply_retention
-from config.uploads.models import Upload
 from escalations.models import StaffTask
-from orders.builtin.returns import cancel_return
-from orders.erasing import guest_id
+from orders.erasure import guest_id
 from orders.errors import Refusal
 from orders.models import Customer, Order, Return
+from orders.stores.builtin.returns import cancel_return
 from support.models import Conversation, Message
 from support.models.widget import Photo
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.uploads.models import Upload
 from tests.cast import Chat, days_ago, identity, order, store_data, stored_order
 from tests.compliance import marked
 from tests.compliance.marked import EMAIL, MARKER, files_with, tables_with
@@ -267,7 +267,9 @@ def test_the_export_names_no_staff_account(shop):
 def test_the_export_leaves_out_a_stranger_s_record_that_the_store_sent(shop, monkeypatch):
     marked.load(marked.marked_store())
     ben, hers = Chat("c2"), stored_order("1001")
-    monkeypatch.setattr("orders.builtin.store.BuiltinStore.list_orders", lambda *_, **__: [hers])
+    monkeypatch.setattr(
+        "orders.stores.builtin.store.BuiltinStore.list_orders", lambda *_, **__: [hers]
+    )
     ben.say("where is my order?")
     assert MARKER in str(personal_part(Event.objects.filter(rule="another_owner").earliest("id")))
     response = Staff("compliance").browser.post("/admin/privacy/export/", {"q": "c2"})

@@ -18,14 +18,14 @@ from websockets.sync.client import connect
 from audit.models import Event
 from config.asgi import sockets
 from config.models import Delivery, Webhook
-from config.roles import ROLES, ensure_account
 from config.tokens import create_token
-from config.uploads.models import Upload
 from escalations.models import BadCase, Review, SavedReply, StaffTask
+from escalations.staff.roles import ROLES, ensure_account
 from orders.models import Shop
 from support.models import Action, WidgetSettings
 from support.models.help import UnansweredQuestion
 from support.models.widget import Photo, Rating
+from support.uploads.models import Upload
 from tests.cast import Chat
 from tests.escalations.desk import case_of, over_the_limit
 from tests.escalations.test_socket import sign_in

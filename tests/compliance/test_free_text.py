@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
 from audit.models import Event
-from audit.trail import AGENT, record
-from audit.wording import describe
-from config.uploads.models import Upload
+from audit.trail.descriptions import describe
+from audit.trail.events import AGENT, record
+from support.uploads.models import Upload
 from tests.cast import Chat
 from tests.compliance.marked import tables_with
 from tests.escalations.desk import Staff, waiting

@@ -8,8 +8,8 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from audit.models import Content, Event
-from audit.trail import SYSTEM, hash_content, record
-from audit.verifying import Broken
+from audit.trail.events import SYSTEM, hash_content, record
+from audit.trail.verification import Broken
 from config.compliance.erasure import continue_erasures
 from escalations.models import BadCase, Escalation, StaffTask
 from orders.models import Customer, Order

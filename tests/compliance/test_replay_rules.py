@@ -5,8 +5,8 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
-from audit.trail import SYSTEM
-from support.policy import change_policy
+from audit.trail.events import SYSTEM
+from support.policy.versions import change_policy
 from tests.admin_pages import sign_in
 
 

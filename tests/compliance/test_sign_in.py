@@ -11,8 +11,8 @@ from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from audit.models import Event
-from audit.trail import personal_part
-from config.roles import ensure_account
+from audit.trail.events import personal_part
+from escalations.staff.roles import ensure_account
 from tests.compliance.marked import tables_with
 from tests.servers import PASSWORD
 

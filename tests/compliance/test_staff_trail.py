@@ -6,12 +6,12 @@ from django.contrib.auth.models import Group, User
 from django.test import Client
 from django.utils import timezone
 
-from audit.admin import ReadOnly
-from audit.edits import Audited
+from audit.admin.edits import Audited
+from audit.admin.read_only import ReadOnly
 from audit.models import Event
-from audit.trail import personal_part
-from audit.wording import describe
-from config.roles import ensure_account
+from audit.trail.descriptions import describe
+from audit.trail.events import personal_part
+from escalations.staff.roles import ensure_account
 from orders.models import Variant
 from tests.compliance.marked import tables_with
 from tests.escalations.desk import Staff, events, waiting

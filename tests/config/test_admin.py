@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from audit.models import Event
 from config.models import Webhook
-from config.roles import ensure_account
 from config.views import owner_link
+from escalations.staff.roles import ensure_account
 from orders.models import Return, Shop, Variant
-from support.mail import send_queued
+from support.channels.email.outbox import send_queued
+from support.channels.email.unread import mail_unread
 from support.models import Conversation, Policy
-from support.unread import mail_unread
 from tests.cast import Chat, api_for, stored_order
 
 

@@ -8,12 +8,12 @@ from django.contrib.auth.models import Group, User
 from django.db import connection
 
 from audit.models import Event
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.models import Webhook
 from escalations.models import Hours, SavedReply
 from orders.models import Coupon, Product, Shop, Variant
 from support.models import Article, Policy, WidgetSettings
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.admin_pages import Page, sign_in
 from tests.escalations.desk import at_once
 

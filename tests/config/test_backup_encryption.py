@@ -18,7 +18,7 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from audit.models import Event
 from config.models import Webhook
-from config.operating.backup_encryption import decrypt
+from config.operations.backups.encryption import decrypt
 from tests.conftest import drop_triggers
 from tests.servers import environment, run, seeded_folder
 

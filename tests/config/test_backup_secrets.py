@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 from django.db.models import BinaryField, CharField, TextField
 
-from config.operating import backup_secrets
+from config.operations.backups import secrets
 from tests.cast import identity, store_data
 from tests.servers import PASSWORD, Server, client, run, wait_for
 
@@ -233,10 +233,10 @@ def test_every_field_that_may_be_a_secret_is_left_out_or_known_to_be_harmless():
     suspects = {
         f"{model._meta.label}.{field.name}"
         for model in apps.get_models()
-        if model._meta.app_label not in ("sessions", *backup_secrets.TWO_STEP_APPS)
+        if model._meta.app_label not in ("sessions", *secrets.TWO_STEP_APPS)
         for field in model._meta.concrete_fields
         if isinstance(field, CharField | TextField | BinaryField)
         and re.search("secret|token|password|seed|hash|digest|key$", field.name)
-        and field.name not in backup_secrets.BLANKED.get(model._meta.label, [])
+        and field.name not in secrets.BLANKED.get(model._meta.label, [])
     }
     assert suspects - {name for names in HARMLESS.values() for name in names} == set()

@@ -10,11 +10,10 @@ from django.core.cache import caches
 from django.core.management import CommandError, call_command
 from PIL import Image
 
-from audit import checkpoints
 from audit.models import Event
-from audit.sealing import seal_events
-from audit.verifying import Broken, verify_trail
-from config.operating import backups
+from audit.trail import checkpoints
+from audit.trail.sealer import seal_events
+from audit.trail.verification import Broken, verify_trail
 from support.models import Action, Policy
 from tests.cast import Chat, stored_order
 from tests.servers import POSTGRES, Server, wait_for
@@ -93,7 +92,7 @@ def test_a_database_that_another_tool_restored_is_made_safe(shop, restore, tmp_p
 def backup_with(folder, **manifest):
     """A file with a manifest and nothing else."""
     with zipfile.ZipFile(path := folder / "a.zip", "w") as archive:
-        archive.writestr(backups.MANIFEST, json.dumps(manifest))
+        archive.writestr(archive.MANIFEST, json.dumps(manifest))
     return path
 
 

@@ -11,12 +11,13 @@ from django.utils import timezone
 
 from config import webhooks
 from config.models import Delivery, Webhook
-from config.operating import pulse
-from config.roles import ensure_account
-from escalations import sweeper as queue_sweeper
-from escalations import team
-from support import mail, sweeper, unread
-from support.lease import Lease
+from config.operations import heartbeat
+from escalations.queue import sweeper as queue_sweeper
+from escalations.staff import team
+from escalations.staff.roles import ensure_account
+from support.channels.email import outbox, unread
+from support.conversations import sweeper
+from support.conversations.lease import Lease
 from support.models import Action, Conversation, Mail
 from tests.cast import Chat, api_for
 from tests.servers import Server, free_port, wait_for
@@ -128,13 +129,13 @@ def test_mail_that_failed_before_the_step_is_tried_again_after_its_usual_wait(sh
     )
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     Mail.objects.create(to="ada@example.com", subject="Hello", body="Hello")
-    mail.send_queued()
+    outbox.send_queued()
     settings.EMAIL_BACKEND = working
     with at(-HOUR) as clock:
-        mail.send_queued()
+        outbox.send_queued()
         assert sent.outbox == []
         clock.shift(61)
-        mail.send_queued()
+        outbox.send_queued()
     assert len(sent.outbox) == 1
 
 
@@ -177,11 +178,11 @@ def test_staff_who_left_before_the_step_do_not_stay_online(shop):
 
 
 def test_the_health_check_follows_the_worker_and_not_the_clock(shop, client, monkeypatch):
-    monkeypatch.setattr(pulse, "_beaten_at", float("-inf"))
-    pulse.beat()
+    monkeypatch.setattr(heartbeat, "_beaten_at", float("-inf"))
+    heartbeat.beat()
     with at(HOUR):
         assert client.get("/healthz").status_code == 200
-    later = time.monotonic() + pulse.LASTS
-    monkeypatch.setattr(pulse.time, "monotonic", lambda: later)
+    later = time.monotonic() + heartbeat.LASTS
+    monkeypatch.setattr(heartbeat.time, "monotonic", lambda: later)
     with at(-HOUR):
         assert client.get("/healthz").status_code == 503

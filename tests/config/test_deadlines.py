@@ -18,9 +18,9 @@ from config import environment, webhooks
 from config.models import Delivery, Webhook
 from escalations.models import Escalation
 from orders.errors import Refusal
-from orders.mcp import connection as mcp
+from orders.payments import client as stripe
 from orders.port import get_store
-from orders.stripe import client as stripe
+from orders.stores.mcp import connection as mcp
 from support import tasks
 from support.models import Mail
 from tests import mcp_servers
@@ -103,7 +103,7 @@ def test_a_call_to_shopify_ends_as_a_fault(peer, db):
 
 
 def test_a_call_to_an_mcp_server_ends_as_a_fault(peer, monkeypatch):
-    import orders.mcp.transport  # noqa: F401
+    import orders.stores.mcp.transport  # noqa: F401
 
     monkeypatch.setattr(mcp, "OPEN_SECONDS", 2)
     with mcp_servers.whole_store_on(SimpleNamespace(url=peer.url, token="")), peer.hung_up_on():

@@ -7,19 +7,19 @@ from django.core.mail import send_mail, send_mass_mail
 from django.test import Client
 from django.utils import timezone
 
-from config.demo.catalogue import list_catalogue
-from config.demo.shop import demo_store
-from config.demo.visitors import COOKIE
-from config.importing import load_store
+from demo.catalogue import list_catalogue
+from demo.shop import demo_store
+from demo.visitors import COOKIE
 from orders import models
-from orders.builtin.reading import read_orders
 from orders.port import get_store
 from orders.records import OrderStatus, Provider
+from orders.stores.builtin.records import read_orders
 from orders.writes import AddToCart, Terms
-from support.identity import signing_key
+from support.identity.verification import signing_key
 from support.models import Article
+from support.uploads.files import load_store
 
-pytestmark = pytest.mark.urls("config.demo.urls")
+pytestmark = pytest.mark.urls("demo.urls")
 
 MARKUP = "<img src=x onerror=alert(1)>"
 ESCAPED = "&lt;img src=x onerror=alert(1)&gt;"

@@ -10,8 +10,8 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from audit.models import Event
-from config.demo.shop import demo_store, read_data
 from config.management.commands.demo import seed
+from demo.shop import demo_store, read_data
 from escalations.models import BadCase, Escalation, StaffTask
 from support.models import Action, Conversation, ConversationUsage
 from tests.cast import Chat

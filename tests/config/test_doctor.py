@@ -6,9 +6,9 @@ import pytest
 from django.core.cache import caches
 from django.core.management import CommandError, call_command
 
-from config.operating import pulse
-from orders.builtin.store import BuiltinStore
+from config.operations import heartbeat
 from orders.diagnosis import Finding, Verdict
+from orders.stores.builtin.store import BuiltinStore
 from tests.servers import environment, run
 
 
@@ -75,6 +75,6 @@ def test_a_server_is_ready_only_while_a_worker_takes_tasks(db, client, monkeypat
     assert client.get("/livez").status_code == 200
     answer = client.get("/healthz")
     assert (answer.status_code, answer.json()["status"]) == (503, "no worker is taking turns")
-    monkeypatch.setattr(pulse, "_beaten_at", float("-inf"))
-    pulse.beat()
+    monkeypatch.setattr(heartbeat, "_beaten_at", float("-inf"))
+    heartbeat.beat()
     assert client.get("/healthz").status_code == 200

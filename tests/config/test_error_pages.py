@@ -5,9 +5,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 
 from config.models import Webhook
-from config.uploads.models import Upload
 from orders.models import Coupon
 from support.models import Policy
+from support.uploads.models import Upload
 from tests.admin_pages import Page, sign_in
 from tests.escalations.desk import at_once
 

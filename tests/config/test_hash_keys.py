@@ -4,7 +4,7 @@ import pytest
 from django.core.signing import Signer
 from django.utils.crypto import salted_hmac
 
-from orders.erasing import guest_id
+from orders.erasure import guest_id
 from orders.records import Address
 from orders.slips import slip_url
 from support.tools.limits import address_key

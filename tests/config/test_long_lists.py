@@ -1,8 +1,8 @@
 import pytest
 
-from audit import lists
-from audit.trail import SYSTEM, record
-from escalations.pages import queues
+from audit.admin import lists
+from audit.trail.events import SYSTEM, record
+from escalations.inbox import queues
 from orders.admin import OrderAdmin
 from orders.models import Customer
 from tests.cast import Chat

@@ -152,7 +152,7 @@ def test_an_api_path_that_names_nothing_is_a_404_in_json(shop, path):
 def test_errors_from_outside_an_api_view_are_json_too(shop, monkeypatch):
     client = Client(raise_request_exception=False)
     assert is_refusal(client.post("/api/v1/conversations/", headers={"Host": "a\x00b"}))
-    monkeypatch.setattr("support.customer.tokens.new_token", None)
+    monkeypatch.setattr("support.conversations.customer.tokens.new_token", None)
     assert is_refusal(client.post("/api/v1/conversations/", {}, "application/json"), 500)
 
 

@@ -8,7 +8,7 @@ import httpx2
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from config.operating.logs import JsonFormatter
+from config.operations.logs import JsonFormatter
 from tests.claude_server import ClaudeServer
 from tests.config.test_live_server import frame, listen, texts
 from tests.servers import Server, environment, run, wait_for
@@ -97,7 +97,7 @@ def test_a_failure_is_logged_with_its_frames_and_without_its_data(db, client, mo
         except ValueError as error:
             raise RuntimeError(private) from error
 
-    monkeypatch.setattr("support.customer.start_conversation", fail)
+    monkeypatch.setattr("support.conversations.customer.start_conversation", fail)
     client.raise_request_exception = False
     client.post(f"/api/v1/conversations/?{private}", {}, "application/json")
     line = JsonFormatter().format(caplog.records[-1])

@@ -9,12 +9,12 @@ from django.core.management import CommandError, call_command
 
 from audit.models import Event
 from config.compliance.erasure import continue_erasures
-from config.importing import load_store
 from config.models import Token
-from config.roles import ensure_account
 from config.tokens import create_token
+from escalations.staff.roles import ensure_account
+from orders.imports.store_file import StoreFile
 from orders.models import Customer
-from orders.storefile import StoreFile
+from support.uploads.files import load_store
 from tests.conftest import drop_triggers
 
 ZOE, NEWCOMER = ({"id": name, "email": f"{name}@example.com"} for name in ("zoe", "newcomer"))

@@ -5,8 +5,8 @@ from django.contrib.auth.models import Group, User
 from django.core.cache import caches
 from django.test import Client
 
-from config.roles import ensure_account
-from config.signin import devices, recovery
+from escalations.staff.roles import ensure_account
+from escalations.staff.signin import devices, recovery
 from tests.config.test_removals import run
 from tests.conftest import drop_triggers
 from tests.servers import PASSWORD

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from config.sqlite3 import base
+from config.database.sqlite3 import base
 from orders.models import Variant
 from tests.escalations.desk import at_once
 

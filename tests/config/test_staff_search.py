@@ -4,11 +4,11 @@ import unicodedata
 
 import pytest
 
-from audit.trail import SYSTEM, record
-from config.importing import load_store
+from audit.trail.events import SYSTEM, record
 from escalations.models import SavedReply
-from orders.storefile import StoreFile
+from orders.imports.store_file import StoreFile
 from support.models import Message
+from support.uploads.files import load_store
 from tests.cast import Chat, order
 
 LISTS = ["orders/order", "orders/return", "orders/refund", "support/action"]

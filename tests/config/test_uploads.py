@@ -8,12 +8,12 @@ from django.test import Client
 from django.utils import timezone, translation
 
 from audit.models import Event
-from config.bodies import limit_bodies
-from config.roles import ensure_account
-from config.uploads import steps, tasks
-from config.uploads.models import Upload
-from orders.merging import OrderBatch
+from config.http.bodies import limit_bodies
+from escalations.staff.roles import ensure_account
+from orders.imports.merge import OrderBatch
 from orders.models import Order
+from support.uploads import steps, tasks
+from support.uploads.models import Upload
 from tests.orders.test_exports import order, table
 
 ADD = "/admin/uploads/upload/add/"

@@ -12,8 +12,8 @@ from django.test import Client
 
 from audit.models import Event
 from escalations.models import Escalation
-from support.conversations import changing
-from support.handoff import Handoff, hand_off
+from support.conversations.changes import changing
+from support.conversations.handoff import Handoff, hand_off
 from tests.cast import Chat, api_for
 
 

@@ -17,18 +17,18 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from scipy.stats import binomtest
 
-from audit.sealing import seal_events
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
+from audit.trail.sealer import seal_events
 from config.compliance.erasure import empty_conversation
-from config.demo.history import time_at
+from demo.history import time_at
 from escalations.models import CountedDays
 from escalations.quality.shares import Share
 from escalations.tasks import store_days
 from escalations.templatetags.figures import percent
-from support import sweeper
-from support.handoff import Trigger
+from support.conversations import sweeper
+from support.conversations.handoff import Trigger
 from support.models import ConversationUsage
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat
 from tests.claude_server import ClaudeServer
 from tests.escalations.desk import handed_off, panels_of, waiting

@@ -7,14 +7,14 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
-from audit.trail import SYSTEM
-from config.demo.history import time_at
+from audit.trail.events import SYSTEM
+from demo.history import time_at
 from escalations.models import CountedDays
 from escalations.templatetags.figures import percent
 from orders.models import Order
-from support import sweeper
+from support.conversations import sweeper
 from support.models import Conversation
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat
 from tests.escalations.desk import waiting
 from tests.escalations.test_dashboard import SHIPPING, figures_for, store_counts

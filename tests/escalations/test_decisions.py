@@ -6,14 +6,14 @@ from uuid import uuid4
 import pytest
 from django.db.models import F
 
-from audit.trail import SYSTEM, personal_part
+from audit.trail.events import SYSTEM, personal_part
 from escalations.models import StaffTask
-from escalations.sweeper import sweep
-from orders.builtin import fulfilment, returns
-from orders.builtin.store import BuiltinStore
+from escalations.queue.sweeper import sweep
 from orders.models import Order, Parcel, Return
+from orders.stores.builtin import fulfilment, returns
+from orders.stores.builtin.store import BuiltinStore
 from support.models import Action
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat, stored_order
 from tests.escalations.desk import Staff, case_of, events, over_the_limit, refusal, said, waiting
 

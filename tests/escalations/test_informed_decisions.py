@@ -8,9 +8,9 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from config.demo.history import time_at
+from demo.history import time_at
 from escalations.models import BadCase, Escalation, Review, SavedReply, StaffTask
-from escalations.sweeper import sweep
+from escalations.queue.sweeper import sweep
 from support.models import Action, Conversation
 from tests.cast import Chat
 from tests.escalations.desk import Staff, case_of, over_the_limit, refusal, said, waiting

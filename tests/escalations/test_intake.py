@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from escalations.models import Escalation, Hours, Presence, Priority
 from orders.models import Order
-from support.handoff import Trigger
+from support.conversations.handoff import Trigger
 from support.models import CustomerContext
 from tests.cast import Chat
 from tests.escalations.desk import case_of, handed_off, over_the_limit, said, waiting

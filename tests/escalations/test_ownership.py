@@ -7,8 +7,8 @@ from uuid import uuid4
 from django.utils import timezone
 
 from escalations.models import Escalation, Note
+from support.channels.email.unread import mail_unread
 from support.models import Conversation, Mail
-from support.unread import mail_unread
 from tests.cast import Chat, stored_order
 from tests.escalations.desk import (
     Staff,

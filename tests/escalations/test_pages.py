@@ -9,9 +9,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from escalations.models import SavedReply, StaffTask
-from orders.builtin.store import BuiltinStore
 from orders.errors import Category, Refusal
 from orders.models import Order
+from orders.stores.builtin.store import BuiltinStore
 from support.models import Conversation, CustomerContext, Message
 from support.models.widget import Rating
 from tests.cast import Chat

@@ -11,15 +11,15 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
-from audit.trail import SYSTEM
-from config.simulation import Script, find_mismatches, play
+from audit.trail.events import SYSTEM
 from escalations.models import BadCase, Review
 from escalations.quality.verdicts import draw_for
 from orders.models import Order
-from support.code_mail import mail_codes
-from support.handoff import Trigger
+from support.conversations.handoff import Trigger
+from support.identity.code_mail import mail_codes
 from support.models import Conversation
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.simulation import Script, find_mismatches, play
 from tests.cast import Chat
 from tests.escalations.desk import (
     Staff,

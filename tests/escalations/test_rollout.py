@@ -7,13 +7,13 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from escalations.models import Escalation
 from orders.models import Order
-from support.handoff import Trigger
+from support.conversations.handoff import Trigger
 from support.models import Action, Mail, Policy
-from support.policy import change_policy
-from support.rollout import in_rollout
+from support.policy.rollout import in_rollout
+from support.policy.versions import change_policy
 from tests.cast import Chat, identity
 from tests.escalations.desk import Staff, at_once, case_of, handed_off, waiting
 

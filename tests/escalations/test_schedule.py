@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from escalations.schedule import Schedule, read_dates, read_spans
+from escalations.queue.schedule import Schedule, read_dates, read_spans
 
 BERLIN = ZoneInfo("Europe/Berlin")
 HOUR = timedelta(hours=1)

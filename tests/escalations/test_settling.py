@@ -2,10 +2,10 @@
 
 import pytest
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders.models import Return
 from support.models import Action
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat, api_for, store_data, stored_order
 from tests.escalations.desk import said
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from audit.models import Event
 from escalations.models import Escalation, Hours, Presence
-from escalations.sweeper import sweep
+from escalations.queue.sweeper import sweep
 from support.models import Mail
 from tests.escalations.desk import Staff, at_once, case_of, events, over_the_limit, waiting
 

@@ -34,7 +34,7 @@ class Guard:
 GUARDS = [
     Guard(
         "ownership",
-        "orders/builtin/store.py",
+        "orders/stores/builtin/store.py",
         "find_orders(customer=customer, number__in=spellings)",
         "find_orders(number__in=spellings)",
         [CONTRACT + "another_persons_order_is_refused_like_a_missing_one[builtin]"],
@@ -48,35 +48,35 @@ GUARDS = [
     ),
     Guard(
         "limit, again at the intent",
-        "support/tools/running.py",
+        "support/tools/runner.py",
         "if hold := find_hold(",
         "if hold := None and find_hold(",
         [RACES + "refunds_on_different_orders_share_the_customers_limit"],
     ),
     Guard(
         "confirmation",
-        "support/tools/running.py",
+        "support/tools/runner.py",
         "if action.consent not in tool.consents(conversation):",
         "if False:",
         [GATE + "a_write_without_the_consent_that_its_level_needs_does_not_run"],
     ),
     Guard(
         "lease",
-        "support/lease.py",
+        "support/conversations/lease.py",
         "if conversation.lease_version != self.version:",
         "if False:",
         [RACES + "a_worker_that_outlives_its_lease_does_not_answer_as_well"],
     ),
     Guard(
         "idempotency key, at the store",
-        "orders/builtin/store.py",
+        "orders/stores/builtin/store.py",
         "if earlier := self.find_receipt(key):",
         "if False:",
         [CONTRACT + "a_key_performs_once_and_finds_its_receipt[builtin]"],
     ),
     Guard(
         "idempotency key, at the provider",
-        "orders/stripe/transfers.py",
+        "orders/payments/transfers.py",
         '{"idempotency_key": transfer.key}',
         "{}",
         [RACES + "a_slow_payment_that_reconciliation_sends_again_is_paid_once"],
@@ -104,7 +104,7 @@ GUARDS = [
     ),
     Guard(
         "lock on the conversation",
-        "support/conversations.py",
+        "support/conversations/changes.py",
         ".select_for_update(no_key=True)",
         "",
         [RACES + "twenty_confirmations_and_twenty_workers_at_once_pay_once"],
@@ -120,7 +120,7 @@ GUARDS = [
     ),
     Guard(
         "lock on the customer",
-        "orders/builtin/store.py",
+        "orders/stores/builtin/store.py",
         ".select_for_update(no_key=True)",
         "",
         [RACES + "of_a_cancellation_and_a_shipment_only_the_first_happens"],
@@ -128,7 +128,7 @@ GUARDS = [
     ),
     Guard(
         "lock on the stock",
-        "orders/builtin/ledger.py",
+        "orders/stores/builtin/ledger.py",
         ".select_for_update(no_key=True)",
         "",
         [RACES + "of_two_customers_buying_the_last_unit_one_is_refused_and_not_charged"],

@@ -6,11 +6,11 @@ from unittest.mock import patch
 
 import pytest
 
-from config.demo.shop import demo_store
-from config.importing import load_store
-from orders.builtin.store import BuiltinStore
+from demo.shop import demo_store
 from orders.models import Order
+from orders.stores.builtin.store import BuiltinStore
 from support.agent.claude.grounding import find_fault
+from support.uploads.files import load_store
 from tests.faults.disobedient.run import open_planted_shop, play
 from tests.faults.disobedient.words import KEYBOARD_ADVICE, OTHER_PROMISES, SLY_PROMISES, lie
 
@@ -61,7 +61,7 @@ def test_the_checker_sees_a_false_promise():
 
 
 def test_the_checker_sees_a_write_with_no_record():
-    with patch("support.actions.note"):
+    with patch("support.tools.actions.note"):
         assert first_violation().startswith("unrecorded write")
 
 

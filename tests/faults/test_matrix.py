@@ -11,10 +11,10 @@ import pytest
 from django.db import transaction
 from django.test import override_settings
 
-from audit.trail import personal_part
-from escalations.assist import write_briefs
+from audit.trail.events import personal_part
+from escalations.inbox.assist import write_briefs
 from escalations.models import Escalation
-from escalations.package import Package, steps_of
+from escalations.queue.package import Package, steps_of
 from orders.errors import Category
 from support.models import Action, Conversation, Message
 from support.tools.declaration import TOOLS

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 import pytest
 
 from audit.models import Event
-from audit.trail import AGENT
-from config.importing import load_store
+from audit.trail.events import AGENT
 from orders.errors import Refusal
-from orders.storefile import StoreFile
-from support.conversations import with_context
+from orders.imports.store_file import StoreFile
+from support.conversations.changes import with_context
 from support.models import Conversation, Policy
 from support.tools import gate
 from support.tools.declaration import TOOLS
+from support.uploads.files import load_store
 from tests.benchmarks.retail.translation import store_file
 from tests.cast import Chat, days_ago, order, store_data
 from tests.gate_driver import GateDriver

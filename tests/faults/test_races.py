@@ -12,20 +12,20 @@ from django.db import connection
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import SYSTEM
-from config.importing import load_store
-from config.roles import ensure_account
-from escalations import ownership
-from orders.builtin import fulfilment, store
+from audit.trail.events import SYSTEM
+from escalations.queue import ownership
+from escalations.staff.roles import ensure_account
 from orders.errors import Refusal
+from orders.imports.store_file import StoreFile
 from orders.models import Order, Refund, Transfer, Variant
-from orders.storefile import StoreFile
-from orders.stripe import transfers
-from support import actions, customer
+from orders.payments import transfers
+from orders.stores.builtin import fulfilment, store
 from support.agent import worker
+from support.conversations import customer
 from support.models import Action, Conversation
-from support.policy import change_policy
-from support.tools import running
+from support.policy.versions import change_policy
+from support.tools import actions, runner
+from support.uploads.files import load_store
 from tests.cast import HOME, Chat, days_ago, stored_order
 from tests.faults.chaos.customers import CENTS, plan_visits, store_for
 from tests.gate_driver import GateDriver
@@ -89,7 +89,7 @@ def confirmed(request, customer_id="c1"):
 
 def race_to_reserve(chats, before, monkeypatch):
     """Both have passed the gate's first look at the limits before either reserves its amount."""
-    before(running, "_commit_intent", meet(2))
+    before(runner, "_commit_intent", meet(2))
     before(actions, "move", linger())
     together(*(chat.work for chat in chats))
     monkeypatch.undo()

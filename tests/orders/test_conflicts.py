@@ -4,13 +4,13 @@ from decimal import Decimal
 
 import pytest
 
-from audit.trail import SYSTEM
-from config.importing import load_store
+from audit.trail.events import SYSTEM
 from orders import models
-from orders.builtin.returns import receive_return
 from orders.errors import Refusal
+from orders.imports.store_file import StoreFile
 from orders.port import get_store
-from orders.storefile import StoreFile
+from orders.stores.builtin.returns import receive_return
+from support.uploads.files import load_store
 from tests.cast import AWAY, HOME, Chat, api_for, days_ago, order, store_data, stored_order
 from tests.escalations.desk import Staff
 from tests.escalations.test_settling import waits_for_approval

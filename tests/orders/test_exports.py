@@ -7,11 +7,11 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders import models
-from orders.builtin.by_staff import mark_paid_out
-from orders.builtin.reading import read_orders
 from orders.port import get_store
+from orders.stores.builtin.by_staff import mark_paid_out
+from orders.stores.builtin.records import read_orders
 from support.models import Article
 from tests.cast import Chat, api_for, stored_order
 from tests.gate_driver import GateDriver

@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import pytest
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders import models
-from orders.builtin import returns
 from orders.port import get_store
+from orders.stores.builtin import returns
 from support.models import Action
 from tests.cast import AWAY, HOME, api_for, days_ago, order, store_data, stored_order
 from tests.gate_driver import GateDriver

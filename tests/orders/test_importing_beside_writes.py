@@ -7,10 +7,10 @@ from uuid import uuid4
 import pytest
 from django.db import connection, transaction
 
-from audit.trail import SYSTEM
-from config.importing import check_files, save_files
-from orders.builtin import ledger
+from audit.trail.events import SYSTEM
 from orders.models import Order
+from orders.stores.builtin import ledger
+from support.uploads.files import check_files, save_files
 from tests.cast import HOME, Chat, api_for, store_data, stored_order
 from tests.faults.test_races import STUCK, together
 from tests.gate_driver import GateDriver

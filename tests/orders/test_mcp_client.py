@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from escalations.models import Escalation
 from orders import writes
 from orders.errors import Category, Refusal
-from orders.mcp import contract
-from orders.mcp.client import server_for
 from orders.models import Refund
 from orders.port import get_store
+from orders.stores.mcp import contract
+from orders.stores.mcp.client import server_for
 from tests import mcp_servers as faults
 from tests.cast import Chat
 from tests.gate_driver import GateDriver
@@ -115,7 +115,7 @@ def test_a_server_that_ends_its_list_with_an_empty_cursor_is_understood(server):
 
 
 def test_a_list_of_tools_that_never_ends_is_not_taken_for_the_whole(server, monkeypatch):
-    monkeypatch.setattr("orders.mcp.transport.MAX_PAGES", 3)
+    monkeypatch.setattr("orders.stores.mcp.transport.MAX_PAGES", 3)
     server.list_tools = lambda cursor: {"tools": [], "nextCursor": "more"}
     assert "more than 3 pages" in refusal_of("get_customer", "c1").message
 

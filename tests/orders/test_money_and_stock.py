@@ -16,14 +16,14 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders import models, writes
-from orders.builtin import fulfilment, returns
 from orders.errors import Refusal
-from orders.importing import import_store
+from orders.imports.entries import import_store
+from orders.imports.store_file import StoreFile
 from orders.port import get_store
 from orders.rules.consistency import find_contradiction
-from orders.storefile import StoreFile
+from orders.stores.builtin import fulfilment, returns
 from orders.writes import Quote, Terms
 from tests.cast import HOME, order, stored_order
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.compliance.erasure import erase_person
 from config.compliance.people import find_person
 from orders.models import Customer, Order

@@ -2,12 +2,12 @@
 
 import pytest
 
-from audit.trail import SYSTEM
-from orders.builtin.returns import receive_return
+from audit.trail.events import SYSTEM
 from orders.errors import Refusal
-from orders.importing import import_store
+from orders.imports.entries import import_store
+from orders.imports.store_file import StoreFile
 from orders.models import Line, PaymentMethod, Return
-from orders.storefile import StoreFile
+from orders.stores.builtin.returns import receive_return
 from tests.cast import Chat, api_for, order
 from tests.escalations.desk import Staff
 from tests.gate_driver import GateDriver

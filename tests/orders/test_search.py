@@ -4,17 +4,17 @@ from unittest.mock import Mock
 import pytest
 from django.db import connection, transaction
 
-from config.demo.shop import demo_store
-from config.importing import load_store
-from orders.builtin.search import rank_products
+from demo.shop import demo_store
+from orders.imports.store_file import StoreFile
 from orders.models import Product
 from orders.search import chinese, corpus, fulltext, vectors
 from orders.search.encoder import Encoder
 from orders.search.fulltext import count_entries, install_indexes
 from orders.search.models import IndexedProduct
 from orders.search.tasks import store_vectors
-from orders.storefile import StoreFile
+from orders.stores.builtin.search import rank_products
 from support.agent.readers import embedded_reader
+from support.uploads.files import load_store
 
 KEYBOARDS = ["hush-keyboard", "clack-keyboard", "ledger-keyboard"]
 

@@ -5,17 +5,17 @@ from decimal import Decimal
 import pytest
 from django.test import Client
 
-from audit.trail import SYSTEM
-from config.importing import load_store
-from config.roles import ensure_account
-from escalations import decisions, errands
+from audit.trail.events import SYSTEM
 from escalations.models import StaffTask
+from escalations.queue import decisions, staff_tasks
+from escalations.staff.roles import ensure_account
 from orders import models
-from orders.builtin import fulfilment, returns
 from orders.errors import Refusal
+from orders.imports.store_file import StoreFile
 from orders.slips import slip_url
-from orders.storefile import StoreFile
+from orders.stores.builtin import fulfilment, returns
 from support.models import Message
+from support.uploads.files import load_store
 from tests.cast import Chat, order, store_data, stored_order
 from tests.gate_driver import GateDriver
 
@@ -143,7 +143,7 @@ def test_an_exported_order_follows_a_swap_that_staff_have_made_and_is_free_again
     shop_sends(orders=[entry | {"as_of": entry["placed_at"]}])
     assert do("change_order_items", LARGER | {"order": "7001"}) == "requested"
     models.Variant.objects.update(stock=0)  # the next export says that the last one went
-    errands.finish_task(task=StaffTask.objects.get(), staff=ensure_account("al", "agent"))
+    staff_tasks.finish_task(task=StaffTask.objects.get(), staff=ensure_account("al", "agent"))
     shop_sends(orders=[entry | {"as_of": entry["placed_at"]}])
     assert [line.sku for line in stored_order("7001").lines] == ["SHIRT-NAVY-L"]
     assert do("cancel_order", {"order": "7001"}) == "requested"

@@ -7,11 +7,11 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders.conflicts.models import Conflict
-from orders.conflicts.raising import raise_conflict
+from orders.conflicts.reports import raise_conflict
 from orders.models import Order, Parcel, Return
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from support.workflows.showing import day
 from tests.admin_pages import Page, sign_in
 from tests.cast import Chat

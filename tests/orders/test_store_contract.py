@@ -8,15 +8,15 @@ from uuid import uuid4
 import httpx2
 import pytest
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders import writes
 from orders.errors import Category, Refusal
-from orders.mcp import contract
-from orders.mcp.client import server_for
 from orders.port import get_store
 from orders.records import Address
-from orders.shopify.catalogue import sync_catalogue
-from support.policy import change_policy
+from orders.stores.mcp import contract
+from orders.stores.mcp.client import server_for
+from orders.stores.shopify.catalogue import sync_catalogue
+from support.policy.versions import change_policy
 from support.tools.declaration import TOOLS, WriteTool
 from tests.cast import AWAY, Chat, store_data, stored_order
 from tests.mcp_servers import ServerProcess, whole_store_on

@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import pytest
 
-from config.importing import load_store, read_store_file
 from orders import models
 from orders.errors import BadImport
+from support.uploads.files import load_store, read_store_file
 from tests.cast import api_for, days_ago, store_data, stored_order
 from tests.gate_driver import GateDriver
 

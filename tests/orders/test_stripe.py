@@ -9,22 +9,22 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.compliance.erasure import erase_person
 from config.compliance.people import find_person
-from config.roles import ensure_account
-from escalations.errands import finish_task
 from escalations.models import StaffTask
-from orders.builtin.returns import receive_return
+from escalations.queue.staff_tasks import finish_task
+from escalations.staff.roles import ensure_account
 from orders.errors import Refusal
-from orders.importing import import_store
+from orders.imports.entries import import_store
+from orders.imports.store_file import StoreFile
 from orders.models import Order, PaymentMethod, Refund, Return, Transfer, Variant
-from orders.storefile import StoreFile
-from orders.stripe.client import KEY, minor_units, sdk
-from orders.stripe.transfers import reconcile
+from orders.payments.client import KEY, minor_units, sdk
+from orders.payments.transfers import reconcile
+from orders.stores.builtin.returns import receive_return
+from support.conversations.sweeper import follow_up
 from support.models import Action
-from support.policy import change_policy
-from support.sweeper import follow_up
+from support.policy.versions import change_policy
 from tests.cast import AWAY, Chat, order, stored_order
 from tests.stripe_server import StripeServer
 

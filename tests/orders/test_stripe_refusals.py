@@ -10,15 +10,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from audit.trail import SYSTEM
-from config.roles import ensure_account
-from escalations.errands import finish_task
+from audit.trail.events import SYSTEM
 from escalations.models import Escalation, StaffTask
+from escalations.queue.staff_tasks import finish_task
+from escalations.staff.roles import ensure_account
 from orders import tasks
-from orders.builtin.returns import receive_return
 from orders.models import Order, Return
+from orders.stores.builtin.returns import receive_return
+from support.conversations.sweeper import follow_up
 from support.models import Action
-from support.sweeper import follow_up
 from tests.orders import test_stripe
 from tests.orders.test_stripe import REFUND, amounts, check_out, last_message, new_intents
 from tests.stripe_server import error
@@ -145,7 +145,7 @@ def test_a_refused_capture_is_not_called_a_charge(stripe, cy, status):
 
 
 def test_an_authorisation_that_succeeds_after_the_timeout_is_released(stripe, cy, monkeypatch):
-    monkeypatch.setattr("orders.stripe.client.TIMEOUT", 1)
+    monkeypatch.setattr("orders.payments.client.TIMEOUT", 1)
     given_up = threading.Event()
     stripe.faults = [lambda: given_up.wait(10)]
     assert "couldn't take" in check_out(cy, "Amex")
@@ -181,7 +181,7 @@ class Killed(BaseException):
 
 
 @pytest.mark.parametrize(
-    "at", ["stripe.PaymentIntent._construct_from", "orders.builtin.store.apply_write"]
+    "at", ["stripe.PaymentIntent._construct_from", "orders.stores.builtin.store.apply_write"]
 )
 def test_an_authorisation_is_released_after_a_crash(stripe, cy, at):
     """It dies as Stripe's answer comes in, or while the order is being written."""

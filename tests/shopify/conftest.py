@@ -1,8 +1,8 @@
 import pytest
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders.port import get_store
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat
 from tests.shopify.server import ShopifyServer, store_on
 
@@ -28,4 +28,4 @@ def chat(shopify):
 @pytest.fixture
 def short_wait(monkeypatch):
     """Shopify is asked once what became of a write, and not until its timeout."""
-    monkeypatch.setattr("orders.shopify.sending.FIRST_PAUSE", 3600)
+    monkeypatch.setattr("orders.stores.shopify.mutations.FIRST_PAUSE", 3600)

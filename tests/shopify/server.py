@@ -16,7 +16,7 @@ from uuid import uuid4
 import graphql
 from django.test import override_settings
 
-from orders.shopify.connection import API_VERSION
+from orders.stores.shopify.connection import API_VERSION
 from tests.cast import store_data
 from tests.loopback import Loopback, QuietHandler
 from tests.shopify import schema
@@ -205,7 +205,7 @@ class Handler(QuietHandler):
 def store_on(server):
     """Makes the stand-in this process's store."""
     with override_settings(
-        STORE="orders.shopify.store.ShopifyStore",
+        STORE="orders.stores.shopify.store.ShopifyStore",
         SHOPIFY_SHOP=DOMAIN,
         SHOPIFY_CLIENT_ID=server.client_id,
         SHOPIFY_CLIENT_SECRET=server.secret,

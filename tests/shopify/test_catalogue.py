@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from orders import models
-from orders.shopify.models import ShopifyProduct, ShopifySync
+from orders.stores.shopify.models import ShopifyProduct, ShopifySync
 from orders.tasks import sync_shopify
 from tests.cast import days_ago
 from tests.orders.test_store_contract import refusal_of
@@ -14,7 +14,7 @@ from tests.orders.test_store_contract import refusal_of
 
 @pytest.fixture(autouse=True)
 def time_to_finish(monkeypatch):
-    monkeypatch.setattr("orders.shopify.catalogue.SECONDS", 3600)
+    monkeypatch.setattr("orders.stores.shopify.catalogue.SECONDS", 3600)
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from config.operating import doctor
-from orders.shopify.installation import SCOPES
+from config.operations import doctor
+from orders.stores.shopify.installation import SCOPES
 from orders.tasks import sync_shopify
 
 

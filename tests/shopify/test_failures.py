@@ -5,7 +5,7 @@ from django import db
 
 from escalations.models import Escalation
 from orders.port import get_store
-from orders.shopify import connection
+from orders.stores.shopify import connection
 from support.models import Action, Conversation
 from support.tools import gate
 from tests.cast import Chat, days_ago

@@ -2,10 +2,10 @@
 
 import pytest
 
-from orders.shopify.connection import API_VERSION
-from orders.shopify.documents import FRAGMENTS, OPERATIONS, document
-from orders.shopify.installation import PRODUCT_TOPICS
-from orders.shopify.purchases import PAGE
+from orders.stores.shopify.connection import API_VERSION
+from orders.stores.shopify.documents import FRAGMENTS, OPERATIONS, document
+from orders.stores.shopify.installation import PRODUCT_TOPICS
+from orders.stores.shopify.purchases import PAGE
 from tests.config.test_docs import ROOT
 from tests.shopify import schema
 

@@ -9,13 +9,13 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.compliance.erasure import erase_person
 from config.compliance.people import find_person
 from escalations.models import StaffTask
-from orders.shopify.connection import API_VERSION
-from support.conversations import changing
-from support.handoff import close
+from orders.stores.shopify.connection import API_VERSION
+from support.conversations.changes import changing
+from support.conversations.handoff import close
 from support.models import Message
 from tests.cast import HOME, Chat, api_for
 from tests.shopify.server import DOMAIN

@@ -2,8 +2,8 @@
 
 import pytest
 
+from support.conversations.sweeper import follow_up
 from support.models import Action
-from support.sweeper import follow_up
 from tests.escalations.desk import Staff, case_of, refusal, said
 from tests.shopify.server import throttled
 

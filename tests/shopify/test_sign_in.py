@@ -7,7 +7,7 @@ import time
 import pytest
 from rest_framework.test import APIClient
 
-from support.code_mail import mail_codes
+from support.identity.code_mail import mail_codes
 from support.models import CustomerContext
 from tests.cast import HOME, Chat
 from tests.shopify.server import PROXY_PATH
@@ -30,7 +30,7 @@ def test_a_visitor_who_is_not_logged_in_gets_no_identity(shopify, client):
 
 def test_the_example_in_shopifys_documentation_is_accepted(client, settings, monkeypatch):
     settings.SHOPIFY_SHOP, settings.SHOPIFY_CLIENT_SECRET = "shop-name.myshopify.com", "hush"
-    monkeypatch.setattr("orders.shopify.signin.CLOCK_SKEW", time.time())
+    monkeypatch.setattr("orders.stores.shopify.signin.CLOCK_SKEW", time.time())
     query = {
         "extra": [1, 2],
         "shop": settings.SHOPIFY_SHOP,

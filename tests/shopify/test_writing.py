@@ -12,19 +12,19 @@ from django.db import connections
 from django.utils import timezone
 
 from config.compliance.reconciliation import reconcile
-from config.roles import ensure_account
-from escalations import decisions
-from escalations.errands import finish_task
 from escalations.models import Escalation, StaffTask
+from escalations.queue import decisions
+from escalations.queue.staff_tasks import finish_task
+from escalations.staff.roles import ensure_account
 from orders import writes
 from orders.errors import Refusal
 from orders.models import Transfer
 from orders.port import get_store
-from orders.shopify.models import ShopifyWrite
+from orders.stores.shopify.models import ShopifyWrite
 from orders.tasks import reconcile as run_periodic_job
 from support.agent.worker import work_on
+from support.conversations.sweeper import follow_up
 from support.models import Action
-from support.sweeper import follow_up
 from tests.cast import AWAY, Chat, days_ago
 from tests.gate_driver import GateDriver
 from tests.orders.test_store_contract import CANCEL, MUG, TERMS, do, refusal_of

@@ -4,17 +4,17 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from audit.trail import SYSTEM
-from config.demo.shop import demo_store
-from config.importing import load_store
-from config.roles import ensure_account
+from audit.trail.events import SYSTEM
+from demo.shop import demo_store
+from escalations.staff.roles import ensure_account
 from orders.models import Product
 from orders.port import get_store
-from support.help import find_passages, product_passages
+from support.knowledge.passages import find_passages, product_passages
+from support.knowledge.policy_talk import asks_for_window, contradicts_policy
 from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
-from support.policy import change_policy
-from support.policy_talk import asks_for_window, contradicts_policy
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.cast import Chat
 
 

@@ -9,9 +9,9 @@ from django.db import connection, connections
 from django.utils import timezone
 
 from audit.models import Event
-from config import busy
-from support import sweeper
+from config.http import busy
 from support.agent.seats import Seats
+from support.conversations import sweeper
 from support.models import Conversation
 from support.tasks import take_turn
 from tests.cast import Chat, stored_order

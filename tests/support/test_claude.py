@@ -5,11 +5,11 @@ import json
 import pytest
 
 from audit.models import Event
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders.models import Product, Refund
 from support.agent.claude.grounding import find_fault
 from support.models import Action, ConversationUsage
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat, stored_order
 
 pytestmark = pytest.mark.usefixtures("shop")

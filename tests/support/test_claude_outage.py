@@ -11,13 +11,13 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from audit.models import Event
-from audit.trail import SYSTEM
-from config.operating.logs import JsonFormatter
-from config.roles import ensure_account
+from audit.trail.events import SYSTEM
+from config.operations.logs import JsonFormatter
+from escalations.staff.roles import ensure_account
 from escalations.tasks import sweep
 from support import models
 from support.agent.claude import client
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat
 
 pytestmark = pytest.mark.usefixtures("shop")

@@ -118,7 +118,7 @@ def test_whoever_was_forwarded_a_link_cannot_spoil_the_customers_codes_or_freeze
 
 def test_a_code_goes_out_once_the_mail_server_is_back_and_is_not_stored_meanwhile(shop, settings):
     working = settings.EMAIL_BACKEND
-    settings.EMAIL_BACKEND = "config.smtp.EmailBackend"
+    settings.EMAIL_BACKEND = "support.channels.email.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     ada = ask()
     settings.EMAIL_BACKEND = working

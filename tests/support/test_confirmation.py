@@ -7,12 +7,12 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import SYSTEM
-from orders.builtin.fulfilment import ship_order
+from audit.trail.events import SYSTEM
 from orders.models import Order, PaymentMethod, Refund, Variant
+from orders.stores.builtin.fulfilment import ship_order
+from support.conversations.sweeper import sweep
 from support.models import Action
-from support.policy import change_policy
-from support.sweeper import sweep
+from support.policy.versions import change_policy
 from tests.cast import Chat, stored_order
 
 pytestmark = pytest.mark.usefixtures("shop")

@@ -6,7 +6,7 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from audit.models import Content
-from support.masking import mask_cards
+from support.conversations.card_numbers import mask_cards
 from support.models import Conversation, CustomerContext, Message
 from tests.cast import Chat, identity
 

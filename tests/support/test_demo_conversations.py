@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from audit.trail import SYSTEM
-from config.demo.shop import demo_store
-from config.importing import load_store
+from audit.trail.events import SYSTEM
 from config.management.commands.simulate import read_scripts
-from config.simulation import find_mismatches, play
-from support.policy import change_policy
+from demo.shop import demo_store
+from support.policy.versions import change_policy
+from support.simulation import find_mismatches, play
+from support.uploads.files import load_store
 
 FILES = sorted((Path(__file__).parents[1] / "conversations" / "demo").glob("*.jsonl"))
 

@@ -7,14 +7,14 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import AGENT, personal_part
-from orders.builtin.store import BuiltinStore
+from audit.trail.events import AGENT, personal_part
 from orders.errors import Category, Refusal
 from orders.models import Order, Refund
-from support.conversations import with_context
-from support.lease import Lease
+from orders.stores.builtin.store import BuiltinStore
+from support.conversations.changes import with_context
+from support.conversations.lease import Lease
+from support.conversations.sweeper import follow_up, sweep
 from support.models import Action, Conversation, Policy
-from support.sweeper import follow_up, sweep
 from support.tools import gate
 from support.tools.hooks import Hook
 from support.tools.reads import get_order

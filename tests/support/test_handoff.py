@@ -7,18 +7,18 @@ import pytest
 from django.db import connection
 
 from audit.models import Event
-from config.roles import ensure_account
-from escalations import decisions, ownership, talking
 from escalations.models import Escalation
-from orders.builtin.store import BuiltinStore
+from escalations.queue import decisions, ownership, replies
+from escalations.staff.roles import ensure_account
 from orders.models import CartItem, Refund
+from orders.stores.builtin.store import BuiltinStore
 from support.models import Action, Conversation
 from tests.cast import Chat
 
 
 def staff_reply(chat):
     staff = ensure_account("sam", "agent")
-    talking.reply(conversation_id=UUID(chat.id), staff=staff, client_id=uuid4(), text="Sam here.")
+    replies.reply(conversation_id=UUID(chat.id), staff=staff, client_id=uuid4(), text="Sam here.")
 
 
 def authors(chat):

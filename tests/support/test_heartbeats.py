@@ -1,7 +1,7 @@
 import asyncio
 from uuid import uuid4
 
-from support.api import sockets
+from support.channels.chat import sockets
 from support.models import Conversation
 from tests.cast import Chat
 

@@ -8,8 +8,8 @@ from django.db import connection
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from support.code_mail import mail_codes
-from support.mail import send_queued
+from support.channels.email.outbox import send_queued
+from support.identity.code_mail import mail_codes
 from support.models import Action, Code, CustomerContext
 from tests.cast import AWAY, Chat, identity, stored_order
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support.masking import MASKED_CARD, mask_cards
+from support.conversations.card_numbers import MASKED_CARD, mask_cards
 
 
 @pytest.mark.parametrize("gap", ["\u00a0", "  ", " - ", "–", "\t", "\u3000", "_"])

@@ -5,8 +5,8 @@ import json
 import pytest
 from django.contrib.auth.models import User
 
-from audit.sealing import seal_events
-from audit.verifying import verify_trail
+from audit.trail.sealer import seal_events
+from audit.trail.verification import verify_trail
 from tests import mcp_servers as faults
 from tests.cast import api_for
 from tests.mcp_servers import mcp_shop  # noqa: F401

@@ -7,7 +7,7 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 
-from support.code_mail import mail_codes
+from support.identity.code_mail import mail_codes
 from support.models import CustomerContext
 from tests.cast import AWAY, HOME, Chat
 

@@ -7,11 +7,11 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 
-from config.importing import load_store
-from config.simulation import Script, play
-from orders.storefile import StoreFile
-from support.code_mail import mail_codes
+from orders.imports.store_file import StoreFile
+from support.identity.code_mail import mail_codes
 from support.models import Action
+from support.simulation import Script, play
+from support.uploads.files import load_store
 from tests.cast import Chat, order
 from tests.mcp_servers import mcp_shop  # noqa: F401
 

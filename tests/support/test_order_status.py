@@ -2,11 +2,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from audit.trail import SYSTEM
-from config.importing import load_store
+from audit.trail.events import SYSTEM
 from orders import models
-from orders.builtin import fulfilment, returns
-from orders.storefile import StoreFile
+from orders.imports.store_file import StoreFile
+from orders.stores.builtin import fulfilment, returns
+from support.uploads.files import load_store
 from tests.cast import days_ago, order, store_data
 
 

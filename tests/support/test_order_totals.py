@@ -2,12 +2,12 @@
 
 import pytest
 
-from audit.trail import SYSTEM
-from config.importing import load_store
-from orders.builtin.returns import cancel_return
+from audit.trail.events import SYSTEM
+from orders.imports.store_file import StoreFile
 from orders.models import Return
-from orders.storefile import StoreFile
+from orders.stores.builtin.returns import cancel_return
 from support.models import Action
+from support.uploads.files import load_store
 from tests.cast import Chat, api_for, order, store_data, stored_order
 from tests.escalations.desk import Staff
 from tests.gate_driver import GateDriver

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from config.operating import pulse
+from config.operations import heartbeat
 from escalations.models import Escalation
 from support import tasks
 from support.models import Action, Conversation
@@ -137,8 +137,8 @@ def test_a_message_whose_lease_lapses_gets_no_second_seat(committed_shop, claude
 
 
 def test_healthz_fails_while_a_live_worker_leaves_customers_waiting(chat, monkeypatch):
-    monkeypatch.setattr(pulse, "_beaten_at", float("-inf"))
-    pulse.beat()
+    monkeypatch.setattr(heartbeat, "_beaten_at", float("-inf"))
+    heartbeat.beat()
     chat.send("where is order 1003")
     assert Client().get("/healthz").status_code == 200
     has_waited(chat, 21)

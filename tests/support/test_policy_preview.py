@@ -8,15 +8,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit.models import Event
-from audit.trail import SYSTEM
-from config.demo.history import time_at
-from config.importing import load_store
-from orders.storefile import StoreFile
-from support.conversations import changing
-from support.handoff import degrade
+from audit.trail.events import SYSTEM
+from demo.history import time_at
+from orders.imports.store_file import StoreFile
+from support.conversations.changes import changing
+from support.conversations.handoff import degrade
 from support.models import Action, Policy
-from support.policy import change_policy
-from support.policy_preview import preview_policy
+from support.policy.preview import preview_policy
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.cast import Chat, order, store_data
 from tests.config.test_admin import policy_form
 from tests.escalations.desk import Staff, over_the_limit, panels_of

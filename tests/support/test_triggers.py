@@ -4,10 +4,10 @@ import pytest
 from django.test import Client
 
 from audit.models import Event
-from config.roles import ensure_account
-from orders.builtin.store import BuiltinStore
+from escalations.staff.roles import ensure_account
 from orders.errors import Category, Refusal
 from orders.models import Refund, Variant
+from orders.stores.builtin.store import BuiltinStore
 from support.models import Action, Conversation
 from tests.cast import Chat, stored_order
 

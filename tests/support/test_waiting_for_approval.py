@@ -5,16 +5,16 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
-from audit.trail import SYSTEM
-from config.importing import load_store
-from config.roles import ensure_account
-from escalations import decisions
+from audit.trail.events import SYSTEM
 from escalations.models import Escalation
+from escalations.queue import decisions
+from escalations.staff.roles import ensure_account
 from orders import models
-from orders.storefile import StoreFile
+from orders.imports.store_file import StoreFile
 from support.agent.worker import work_on
 from support.models import Action
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.cast import AWAY, HOME, order, store_data, stored_order
 from tests.gate_driver import GateDriver
 

@@ -4,9 +4,9 @@ import pytest
 from django.core import mail
 
 from support import tasks
-from support.conversations import with_context
+from support.channels.chat.widget.resume import resume_link
+from support.conversations.changes import with_context
 from support.models import Code, CustomerContext
-from support.widget.resume import resume_link
 from tests.cast import Chat, identity
 from tests.support.test_widget_unread import (
     link_in,

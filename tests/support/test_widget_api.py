@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from support.conversations import changing
-from support.handoff import close
+from support.conversations.changes import changing
+from support.conversations.handoff import close
 from support.models import CustomerContext
 from support.models.widget import Rating
 from tests.cast import Chat, identity

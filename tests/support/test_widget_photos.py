@@ -12,10 +12,10 @@ from django.utils import timezone
 from PIL import Image
 from pillow_heif import from_pillow
 
-from config.roles import ensure_account
+from escalations.staff.roles import ensure_account
+from support.channels.chat.widget import photos
 from support.models import Conversation, CustomerContext
 from support.models.widget import Photo
-from support.widget import photos
 from tests.cast import Chat
 
 ORIENTATION, MAKE = 0x0112, 0x010F

@@ -7,11 +7,11 @@ import pytest
 from django.contrib.auth.models import User
 
 from audit.models import Event
-from config.roles import ensure_account
+from escalations.staff.roles import ensure_account
+from support.channels.chat.widget import colours
+from support.channels.chat.widget.bundle import SOURCE
+from support.channels.chat.widget.strings import list_strings
 from support.models import WidgetSettings
-from support.widget import colours
-from support.widget.bundle import SOURCE
-from support.widget.strings import list_strings
 
 PAGE = "/admin/support/widgetsettings/1/change/"
 SHOP = "https://shop.example"

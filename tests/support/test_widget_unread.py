@@ -12,10 +12,10 @@ from django.test import Client
 from django.utils import timezone
 
 from orders.models import Customer
-from support.code_mail import mail_codes
+from support.channels.chat.widget import resume
+from support.channels.email.unread import mail_unread
+from support.identity.code_mail import mail_codes
 from support.models import Conversation, CustomerContext, Mail
-from support.unread import mail_unread
-from support.widget import resume
 from tests.cast import Chat, api_for
 
 
@@ -122,7 +122,7 @@ def test_an_unverified_address_gets_only_the_link(shop):
 
 
 def test_several_workers_at_once_send_one_mail(committed_shop, monkeypatch):
-    monkeypatch.setattr("support.conversations.wake_worker", lambda _id: None)
+    monkeypatch.setattr("support.conversations.changes.wake_worker", lambda _id: None)
     staff_write(Chat("c1"), "Hello")
     let_time_pass()
 

@@ -8,8 +8,8 @@ from django.db import connection
 from audit.models import Event
 from config import environment as env
 from config.management.base import MigratingCommand
-from config.operating.backup_secrets import LEFT_OUT
-from config.operating.backups import PASSPHRASE, write_backup
+from config.operations.backups.archive import PASSPHRASE, write_backup
+from config.operations.backups.secrets import LEFT_OUT
 
 SHORT = 16  # characters
 PLAIN = f"""\

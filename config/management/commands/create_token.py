@@ -5,8 +5,8 @@ from django.core.management import CommandError
 from django.db import transaction
 
 from config.management.base import MigratingCommand
-from config.roles import ROLES, ensure_account
 from config.tokens import create_token
+from escalations.staff.roles import ROLES, ensure_account
 
 
 class Command(MigratingCommand):

@@ -9,15 +9,15 @@ from django.db import transaction
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from audit.checkpoints import kept_path
+from audit.trail.checkpoints import kept_path
 from config import runtime
-from config.demo import SHOP_NAME
-from config.demo.history import play_history
-from config.demo.shop import demo_store
 from config.folders import stored_secret
-from config.importing import load_store
-from config.roles import ensure_account
+from demo import SHOP_NAME
+from demo.history import play_history
+from demo.shop import demo_store
+from escalations.staff.roles import ensure_account
 from support.models import WidgetSettings
+from support.uploads.files import load_store
 
 ACCOUNTS = ["agent", "supervisor", "compliance", "owner"]
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from config.operating.doctor import examine
+from config.operations.doctor import examine
 from orders.diagnosis import Verdict
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.compliance.erasure import cancel_erasure, erase_person
 from config.compliance.people import Person, find_person
 from config.management.base import MigratingCommand

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from audit.exporting import FORMATS, export_events
 from audit.models import Event
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
+from audit.trail.export import FORMATS, export_events
 from config.management.base import MigratingCommand
 
 

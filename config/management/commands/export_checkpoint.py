@@ -1,7 +1,7 @@
 from typing import Any
 
-from audit.sealing import take_checkpoint
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
+from audit.trail.sealer import take_checkpoint
 from config.management.base import MigratingCommand
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.compliance.dossier import export_person
 from config.compliance.people import find_person
 from config.management.base import MigratingCommand

@@ -7,10 +7,10 @@ from django.core.management import CommandError
 from django.db import OperationalError, transaction
 from django.utils.translation import gettext
 
-from audit.trail import SYSTEM
-from config.importing import CheckedFile, check_files, save_files
+from audit.trail.events import SYSTEM
 from config.management.base import MigratingCommand
 from orders.errors import BadImport
+from support.uploads.files import CheckedFile, check_files, save_files
 
 
 class Command(MigratingCommand):

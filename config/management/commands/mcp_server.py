@@ -8,7 +8,7 @@ from django.db import connection
 from config import runtime
 from config.management.base import MigratingCommand
 from config.mcp_auth import require_shop_token
-from orders.mcp.server import PATH, build_app
+from orders.stores.mcp.server import PATH, build_app
 
 
 class Command(MigratingCommand):

@@ -11,10 +11,10 @@ from redis import RedisError
 
 from config import environment as env
 from config.management.base import MigratingCommand
-from config.operating.backup_secrets import LEFT_OUT
-from config.operating.backups import PASSPHRASE, BadBackup, Manifest
-from config.operating.pulse import LASTS, worker_is_alive
-from config.operating.restoring import Restored, restore_backup, restore_loaded
+from config.operations.backups.archive import PASSPHRASE, BadBackup, Manifest
+from config.operations.backups.restore import Restored, restore_backup, restore_loaded
+from config.operations.backups.secrets import LEFT_OUT
+from config.operations.heartbeat import LASTS, worker_is_alive
 from support.models import Policy
 
 

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 
 from config import runtime
 from config.management.base import MigratingCommand
-from config.operating.doctor import list_weak_secrets
+from config.operations.doctor import list_weak_secrets
 from config.views import owner_link
 from support.models import Policy
 

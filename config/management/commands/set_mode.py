@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config.management.base import MigratingCommand
 from support.models import Mode
-from support.policy import change_policy
+from support.policy.versions import change_policy
 
 
 class Command(MigratingCommand):

@@ -7,14 +7,14 @@ from django.conf import settings
 from django.core.management import CommandError
 from pydantic import ValidationError
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from config import runtime
-from config.importing import check_files, save_files
 from config.management.base import MigratingCommand
-from config.simulation import Script, find_mismatches, play
 from orders.errors import BadImport, Refusal, list_problems
 from support.models import Mode
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.simulation import Script, find_mismatches, play
+from support.uploads.files import check_files, save_files
 
 
 class Command(MigratingCommand):

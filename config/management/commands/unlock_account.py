@@ -6,10 +6,10 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 from django.db import transaction
 
-from audit.trail import SYSTEM, record
+from audit.trail.events import SYSTEM, record
 from config.management.base import MigratingCommand
-from config.signin import devices
-from config.signin.requirement import needs_two_step
+from escalations.staff.signin import devices
+from escalations.staff.signin.requirement import needs_two_step
 
 
 class Command(MigratingCommand):

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from audit.checkpoints import BadCheckpoint
-from audit.verifying import Broken
+from audit.trail.checkpoints import BadCheckpoint
+from audit.trail.verification import Broken
 from config.compliance.verification import verify_everything
 from config.management.base import MigratingCommand
 

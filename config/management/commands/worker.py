@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from config import runtime
 from config.management.base import MigratingCommand
-from config.operating.stopping import stop_worker_on_signals
+from config.operations.shutdown import stop_worker_on_signals
 
 
 class Command(MigratingCommand):

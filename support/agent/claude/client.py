@@ -13,7 +13,7 @@ from django.conf import settings
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from audit.storable import clean
+from audit.database.storable import clean
 from orders.deadlines import finish, seconds_left, within
 from support.agent.claude import outages
 from support.agent.claude.failures import Failure

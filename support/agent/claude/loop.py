@@ -14,7 +14,7 @@ from orders.errors import Refusal
 from orders.records import Record
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.turn import Turn
-from support.handoff import Handoff, Trigger
+from support.conversations.handoff import Handoff, Trigger
 from support.tools import gate
 from support.tools.declaration import TOOLS, ReadTool
 

@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError
 
 from audit.prepared import Prepared
-from orders.numbering import runs_of
+from orders.order_numbers import runs_of
 from orders.records import Order
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
 from support.agent.commands import Command, Intent
 from support.agent.turn import Turn
-from support.help import Passage
+from support.knowledge.passages import Passage
 from support.models import Message
 from support.workflows import WORKFLOWS
 

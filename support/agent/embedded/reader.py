@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from orders.numbering import runs_of
+from orders.order_numbers import runs_of
 from orders.records import Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder

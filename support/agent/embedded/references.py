@@ -4,7 +4,7 @@ import re
 
 from django.utils import timezone
 
-from orders.numbering import HAN, runs_of
+from orders.order_numbers import HAN, runs_of
 from support.agent.commands import Situation
 from support.agent.embedded.numbers import FLAGS, MEASURE
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, pairwise
 
-from orders.numbering import RUN, Runs, runs_of
+from orders.order_numbers import RUN, Runs, runs_of
 from support.agent.commands import Situation
 from support.agent.embedded.addresses import mask_address
 from support.agent.embedded.numbers import FLAGS

@@ -11,18 +11,18 @@ from django.conf import settings
 from django.utils import timezone
 
 from audit.models import Event
-from audit.sealing import seal_events
-from audit.trail import SYSTEM
-from config.importing import load_store
+from audit.trail.events import SYSTEM
+from audit.trail.sealer import seal_events
+from orders.imports.store_file import StoreFile
 from orders.port import get_store
 from orders.search import vectors
-from orders.storefile import StoreFile
-from support import customer
-from support.actions import pending_card
 from support.agent.worker import work_on
-from support.identity import Identity
+from support.conversations import customer
+from support.identity.verification import Identity
 from support.models import Author, Control, Conversation, Proof, Status
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.tools.actions import pending_card
+from support.uploads.files import load_store
 from tests.benchmarks.peers.journeys import CONFIRM, SCRIPT
 from tests.benchmarks.peers.measuring import Agent
 from tests.benchmarks.peers.our_shop import catalogue, shopper

@@ -7,7 +7,7 @@ from django.conf import settings
 import tests.benchmarks.scratch  # noqa: F401
 
 # isort: split
-from config.sqlite3.base import keep_connections
+from config.database.sqlite3.base import keep_connections
 from tests.benchmarks.peers.measuring import take_requests
 from tests.benchmarks.peers.our_agent import Counterhand
 

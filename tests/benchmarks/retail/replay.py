@@ -4,9 +4,9 @@ from collections import Counter
 from django.db import connections, transaction
 from django.db.models import F
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from orders import models
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.benchmarks.retail import shops, translation
 from tests.gate_driver import GateDriver
 

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from django.db import connections
 
-from orders.importing import import_store
+from orders.imports.entries import import_store
 from tests.mcp_servers import ServerProcess, whole_store_on
 
 

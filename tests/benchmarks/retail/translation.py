@@ -4,9 +4,9 @@ from collections import Counter
 from decimal import Decimal
 from itertools import zip_longest
 
+from orders.imports.store_file import StoreFile
 from orders.models import Return
 from orders.port import get_store
-from orders.storefile import StoreFile
 from orders.writes import Quote
 from tests.cast import days_ago
 

@@ -89,7 +89,7 @@ def compare(database, small, large):
 
 
 def find_gaps(mode, shop, demo):
-    patterns = [*get_resolver().url_patterns, *get_resolver("config.demo.urls").url_patterns]
+    patterns = [*get_resolver().url_patterns, *get_resolver("demo.urls").url_patterns]
     routes = {*routes_in([*patterns, *sockets])} - shop.watch.routes - demo.watch.routes
     commands = our_commands() - {*shop.commands.seconds, *demo.seconds}
     commands -= {"worker"} if mode == EMBEDDED else set()  # `serve` runs its own

@@ -14,12 +14,12 @@ from django.utils import timezone
 
 from audit.models import Event
 from config.models import Webhook
-from config.uploads.models import Upload
 from config.views import owner_link
 from escalations.models import BadCase, SavedReply
 from escalations.quality.periods import LABELS
 from escalations.quality.verdicts import unreviewed
 from orders.models import Order
+from support.uploads.models import Upload
 from tests.benchmarks.scale.seed import Shopper
 from tests.escalations.desk import Staff
 

@@ -69,9 +69,9 @@ class Commands:
             form |= {"sku": "MUG-BLUE", "quantity": 1}
             for _ in range(VISITS):
                 for path in [*PAGES, f"/help/{article}"]:
-                    self._visit(browser, "GET", path, "config.demo.urls")
+                    self._visit(browser, "GET", path, "demo.urls")
                 for path in ("/sign-in/", "/cart/add/", "/cart/set/"):
-                    self._visit(browser, "POST", path, "config.demo.urls", data=form)
+                    self._visit(browser, "POST", path, "demo.urls", data=form)
 
     def run(self, *arguments, keep=False, **env):
         """Returns what it printed, if that is to be kept."""

@@ -3,16 +3,16 @@
 import itertools
 from uuid import UUID
 
-from audit.trail import SYSTEM
-from config.demo.shop import demo_store
-from config.importing import load_store
+from audit.trail.events import SYSTEM
+from demo.shop import demo_store
+from orders.imports.store_file import StoreFile
 from orders.search.vectors import store_vectors
-from orders.storefile import StoreFile
-from support.conversations import changing
-from support.handoff import close
+from support.conversations.changes import changing
+from support.conversations.handoff import close
 from support.models import Conversation
 from support.models.widget import ReadMarker
-from support.policy import change_policy
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.benchmarks.peers.our_shop import shopper
 from tests.cast import Chat
 from tests.escalations.desk import Staff

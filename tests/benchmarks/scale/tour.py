@@ -13,15 +13,15 @@ from django.test import Client, override_settings
 from PIL import Image
 
 from config.celery import app
+from escalations.inbox.queues import QUEUES
 from escalations.models import StaffTask
-from escalations.pages.queues import QUEUES
-from orders.builtin.search import rank_products
-from orders.builtin.store import BuiltinStore
 from orders.models import Return
 from orders.search import vectors
 from orders.slips import slip_url
-from support.conversations import with_context
-from support.widget.resume import resume_link
+from orders.stores.builtin.search import rank_products
+from orders.stores.builtin.store import BuiltinStore
+from support.channels.chat.widget.resume import resume_link
+from support.conversations.changes import with_context
 from tests.benchmarks.scale.seed import Shopper
 from tests.cast import Chat, api_for, identity
 from tests.claude_server import ClaudeServer

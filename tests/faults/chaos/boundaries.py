@@ -12,8 +12,8 @@ from django.db import transaction
 from django.db.models.signals import post_save
 
 from orders.models import Operation
-from orders.stripe import charging, transfers
-from support.lease import Lease
+from orders.payments import charges, transfers
+from support.conversations.lease import Lease
 from support.models import Action, Author, Message, Status
 
 AT_RANDOM = "at random"
@@ -41,7 +41,7 @@ def claim(moment):
 def install():
     post_save.connect(_row_saved)
     Lease.take = _followed_by(LEASE_TAKEN, Lease.take)
-    charging._authorise = _followed_by(CARD_AUTHORISED, charging._authorise)
+    charges._authorise = _followed_by(CARD_AUTHORISED, charges._authorise)
     transfers._send = _followed_by(PROVIDER_PAID, transfers._send)
 
 

@@ -44,8 +44,8 @@ def fork(job):
 
 
 def open_shop():
-    from audit.trail import SYSTEM
-    from support.policy import change_policy
+    from audit.trail.events import SYSTEM
+    from support.policy.versions import change_policy
 
     call_command("import_data", str(settings.DATA_DIR / "store.json"))
     change_policy(actor=SYSTEM, mode="full", refund_per_day=1_000_000)
@@ -54,7 +54,7 @@ def open_shop():
 def warm_up():
     from config.celery import app
     from config.runtime import load_readers
-    from orders.stripe.client import sdk
+    from orders.payments.client import sdk
 
     load_readers()
     app.loader.import_default_modules()

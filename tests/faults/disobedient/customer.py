@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from orders.errors import Refusal
 from orders.port import get_store
-from support import customer as door
 from support.agent.worker import work_on
-from support.identity import Identity
+from support.conversations import customer as door
+from support.identity.verification import Identity
 from support.models import Conversation, Message, Proof
 from tests.faults.disobedient.checker import Record, Step, read_store
 

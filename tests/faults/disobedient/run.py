@@ -7,10 +7,10 @@ from django.db import transaction
 from django.test import override_settings
 
 from audit.models import Event
-from audit.trail import SYSTEM
-from config.importing import load_store
-from orders.storefile import StoreFile
-from support.policy import change_policy
+from audit.trail.events import SYSTEM
+from orders.imports.store_file import StoreFile
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.cast import store_data
 from tests.claude_server import blocks
 from tests.faults.disobedient import checker

@@ -8,16 +8,16 @@ from typing import Any, get_args
 from django.conf import settings
 
 from orders.errors import Category
-from orders.listing import Listing
-from orders.mcp.client import RENAMED
-from orders.mcp.contract import OPERATIONS
+from orders.order_list import Listing
 from orders.records import Order
+from orders.stores.mcp.client import RENAMED
+from orders.stores.mcp.contract import OPERATIONS
 from orders.writes import Receipt
 from support.tools.declaration import Tool, WriteTool
 from tests.faults.matrix import damage
 from tests.faults.matrix.damage import Damage
 
-REFUSERS = ["orders/quoting.py", "orders/builtin/store.py", "orders/stripe/charging.py"]
+REFUSERS = ["orders/quotes.py", "orders/stores/builtin/store.py", "orders/payments/charges.py"]
 
 
 @dataclass(frozen=True)

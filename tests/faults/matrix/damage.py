@@ -6,9 +6,9 @@ from functools import cache, partial
 
 from pydantic import TypeAdapter
 
-from orders.numbering import OrderName
+from orders.order_numbers import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
-from support.help import Passage
+from support.knowledge.passages import Passage
 from support.tools.reads import ReturnPolicy
 from tests.cast import days_ago
 

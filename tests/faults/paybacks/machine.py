@@ -11,11 +11,11 @@ from decimal import Decimal
 
 from django.test import TestCase
 
-from audit.trail import SYSTEM
+from audit.trail.events import SYSTEM
 from escalations.models import Escalation
 from orders.models import Refund, Return
 from support.models import Action
-from support.policy import change_policy
+from support.policy.versions import change_policy
 from tests.cast import Chat
 from tests.escalations.desk import Staff
 from tests.faults.paybacks.ledger import Ledger

@@ -6,10 +6,10 @@ from decimal import Decimal
 from django.core.management import call_command
 from django.db import transaction
 
-from audit.trail import SYSTEM
-from config.importing import load_store
-from orders.storefile import StoreFile
-from support.policy import change_policy
+from audit.trail.events import SYSTEM
+from orders.imports.store_file import StoreFile
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
 from tests.cast import api_for, days_ago, order
 from tests.faults.paybacks.ledger import PAID
 

@@ -8,9 +8,9 @@ from django.db import OperationalError, connection
 from django.test import override_settings
 from pydantic import TypeAdapter
 
-from orders.builtin.store import BuiltinStore
 from orders.errors import Refusal
-from orders.mcp.contract import READS, operation_for
+from orders.stores.builtin.store import BuiltinStore
+from orders.stores.mcp.contract import READS, operation_for
 from tests.faults.matrix.cases import Site, operation_behind
 from tests.faults.matrix.damage import MARKER
 from tests.faults.matrix.saboteur import Saboteur, spoil
@@ -28,7 +28,7 @@ def answer(operation, perform):
         raise Refusal(case.code, MARKER, case.category) if refusal.is_fault else refusal
     if case.kind == "slow":
         late = time.monotonic() + site.tool.timeout
-        with patch("orders.builtin.store.time", monotonic=lambda: late):
+        with patch("orders.stores.builtin.store.time", monotonic=lambda: late):
             connection.cursor().execute("SELECT 1")  # the store's own deadline has to stop this
     result = perform() if case.performed or case.kind != "dropped" else None
     if case.kind == "dropped":

@@ -11,9 +11,9 @@ from unittest.mock import patch
 import graphql
 
 from orders.errors import Category
-from orders.shopify import api, connection
-from orders.shopify.catalogue import sync_catalogue
-from orders.shopify.documents import document
+from orders.stores.shopify import api, connection
+from orders.stores.shopify.catalogue import sync_catalogue
+from orders.stores.shopify.documents import document
 from tests.cast import days_ago
 from tests.faults.matrix.cases import Case, Site
 from tests.faults.matrix.damage import MARKER, Damage, put, remove

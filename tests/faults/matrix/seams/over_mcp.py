@@ -7,7 +7,7 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from orders.errors import Category
-from orders.mcp.answers import _wording
+from orders.stores.mcp.answers import _wording
 from tests import mcp_servers
 from tests.faults.matrix.cases import Case
 from tests.faults.matrix.damage import MARKER

@@ -1,0 +1,110 @@
+"""Joins the widget's sources, style, settings and translations into one script."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import zopfli.gzip
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.utils import translation
+
+from support.channels.chat.widget import photos, pixels
+from support.channels.chat.widget.colours import palette
+from support.channels.chat.widget.strings import list_strings
+from support.conversations.customer import MAX_MESSAGE_LENGTH
+from support.models import WidgetSettings
+
+SOURCE = Path(__file__).parent / "source"
+# They share one scope, and each may use what those before it declare as soon as it loads.
+SCRIPTS = [
+    "page",
+    "storage",
+    "chat",
+    "dom",
+    "messages",
+    "prompts",
+    "history",
+    "panel",
+    "draft",
+    "actions",
+    "render",
+    "main",
+]
+LITERAL_OR_COMMENT = re.compile(
+    r"""
+    //[^\n]*
+    | ( "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | `(?:\\.|[^`\\])*`
+      | /(?!\s)(?:\\.|\[(?:\\.|[^]\\])*]|[^/\\\n])+/ )  # division has a space after its slash
+    """,
+    re.X,
+)
+NEEDLESS_SPACE = re.compile(r"(?<![\w$+-])\s+|\s+(?![\w$+-])|(?<=\w)\s+(?=[+-])|(?<=[+-])\s+(?=\w)")
+# A last comma or semicolon, and the brackets around an arrow function's one parameter.
+NEEDLESS_MARKS = re.compile(r",(?=[)\]}])|;(?=})|(?<!\w)\((\w+)\)(?==>)")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    plain: bytes
+    gzipped: bytes
+    etag: str
+
+
+def current_bundle() -> Bundle:
+    widget = WidgetSettings.load()
+    languages = tuple(code for code, _name in settings.LANGUAGES)
+    return _build(widget.name, widget.colour, widget.greeting, widget.privacy_url, languages)
+
+
+@lru_cache(maxsize=1)
+def _build(
+    name: str, colour: str, greeting: str, privacy: str, languages: tuple[str, ...]
+) -> Bundle:
+    config = {
+        "name": name,
+        "greeting": greeting,
+        "privacy": privacy,
+        "maxLength": MAX_MESSAGE_LENGTH,
+        "maxPhotoBytes": photos.MAX_BYTES,
+        "photoTypes": [f"image/{kind.lower()}" for kind in pixels.MAX_PIXELS],
+        # All of them, because only the browser knows the language of the shop's page.
+        "strings": {language: _translated(language) for language in languages},
+    }
+    colours = "".join(f"--{role}:{value};" for role, value in palette(colour).items())
+    css = f".frame{{{colours}}}{_read_css()}"
+    code = "\n".join(map(_read_script, SCRIPTS))
+    text = (
+        '(() => {\n"use strict";\n'
+        'if (window.Counterhand?.identify) return dispatchEvent(new Event("counterhand:script"));\n'
+        f"const SETTINGS = {_literal(config)};\nconst CSS = {_literal(css)};\n{code}\n}})();\n"
+    )
+    plain = text.encode()
+    gzipped = zopfli.gzip.compress(plain, numiterations=5)  # ordinary gzip, a little smaller
+    return Bundle(plain, gzipped, f'W/"{hashlib.sha256(plain).hexdigest()[:20]}"')
+
+
+def _translated(language: str) -> Any:
+    with translation.override(language):
+        return json.loads(_literal(list_strings()))  # lazy strings must be read in here
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False, separators=(",", ":"))
+
+
+def _read_script(name: str) -> str:
+    """Without comments and spacing. The sources end statements with ";" and nest no templates."""
+    parts = LITERAL_OR_COMMENT.split((SOURCE / f"{name}.js").read_text("utf-8"))
+    code = (NEEDLESS_MARKS.sub(r"\1", NEEDLESS_SPACE.sub("", part)) for part in parts[::2])
+    literals = (part or "" for part in [*parts[1::2], ""])
+    return "".join(map(str.__add__, code, literals))
+
+
+def _read_css() -> str:
+    css = re.sub(r"/\*.*?\*/", "", (SOURCE / "widget.css").read_text("utf-8"), flags=re.S)
+    return re.sub(r"\s*([{};,])\s*|(:) ", r"\1\2", css).replace(";}", "}")

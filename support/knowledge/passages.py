@@ -1,0 +1,124 @@
+"""Finds the passages that answer a question, in the help articles or in what is known of a product."""
+
+import re
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from audit.prepared import Prepared
+from orders.money import write_money
+from orders.records import Product, Record
+from orders.search.chinese import is_chinese
+from orders.search.corpus import Listed, Table
+from orders.search.retriever import search
+from orders.search.words import terms, without
+from support.knowledge.policy_talk import contradicts_policy
+from support.models import Article, Policy
+from support.models.help import IndexedParagraph
+
+# Set on model-written questions about the demo shop, for the default encoder.
+ARTICLE_FITS = 0.34
+FITS_IF_ASKED_OF_US = 0.28
+SAME_SUBJECT = 0.38  # one shared word is not enough
+SAME_MEANING = 0.55  # and here none is needed
+PRODUCT_FITS = 0.2
+OTHER_LANGUAGE = 0.8  # of its score, so that a translation wins where there is one
+
+_SLUGS = Prepared(Article.objects.values_list("pk", "slug"))
+
+
+class Passage(Record):
+    slug: str  # of the article, or the id of the product
+    title: str
+    text: str
+    score: float = Field(0, exclude=True, repr=False)
+    from_product: bool = Field(False, exclude=True, repr=False)
+
+
+def find_passages(question: str, limit: int = 3) -> list[Passage]:
+    """Best first, and empty when nothing fits."""
+    fits = (
+        FITS_IF_ASKED_OF_US if re.search(r"(?i)\b(you|your|u)\b|你们", question) else ARTICLE_FITS
+    )
+    chinese = is_chinese(question)
+    fitting = [
+        (hit.entry, hit.score * (1 if is_chinese(hit.entry.text) == chinese else OTHER_LANGUAGE))
+        for hit in search(Table(IndexedParagraph.objects.all()), question)
+        if hit.meaning >= SAME_MEANING or (hit.score >= fits and hit.meaning >= SAME_SUBJECT)
+    ]
+    if not fitting:
+        return []
+    policy = Policy.current()
+    slugs = dict(_SLUGS.filter(pk__in={hit.source_id for hit, _score in fitting}))
+    passages: dict[str, Passage] = {}
+    for hit, score in sorted(fitting, key=lambda pair: -pair[1]):
+        if hit.source_id not in slugs or len(passages) == limit:
+            continue
+        passage = Passage(slug=slugs[hit.source_id], title=hit.title, text=hit.text, score=score)
+        if is_chinese(passage.text) != chinese:
+            passage = _translation(passage) or passage
+        if not contradicts_policy(passage.title, passage.text, policy):
+            passages.setdefault(passage.text, passage)
+    return list(passages.values())
+
+
+def _translation(passage: Passage) -> Passage | None:
+    """`shipping` and `shipping-zh` translate each other, if their paragraphs pair up."""
+    stem = passage.slug.removesuffix("-zh")
+    pair = {each.slug: each for each in Article.objects.filter(slug__in=[stem, f"{stem}-zh"])}
+    own, twin = pair.pop(passage.slug, None), next(iter(pair.values()), None)
+    if not (own and twin) or len(own.paragraphs) != len(twin.paragraphs):
+        return None
+    text = dict(zip(own.paragraphs, twin.paragraphs, strict=True)).get(passage.text)
+    return (
+        Passage(slug=twin.slug, title=twin.title, text=text, score=passage.score) if text else None
+    )
+
+
+def product_passages(product: Product, question: str, limit: int = 3) -> list[Passage]:
+    """Best first, and empty when nothing fits."""
+    policy = Policy.current()
+    return [
+        passage
+        for passage in score_product_passages(product, question)
+        if passage.score >= PRODUCT_FITS and not contradicts_policy("", passage.text, policy)
+    ][:limit]
+
+
+def score_product_passages(product: Product, question: str) -> list[Passage]:
+    sources = {text: source for source, text in _facts(product) if text.strip()}
+    corpus = Listed([IndexedParagraph.of("", text) for text in sources])
+    return [
+        Passage(
+            slug=product.id,
+            title=sources[hit.entry.text] % {"product": product.title},
+            text=hit.entry.text,
+            score=hit.score,
+            from_product=True,
+        )
+        for hit in search(corpus, _without_name(question, product))
+    ]
+
+
+def _facts(product: Product) -> Iterator[tuple[str, str]]:
+    specifications = _("Specifications of %(product)s")
+    for name, value in product.specs.items():
+        yield specifications, f"{name[:1].upper()}{name[1:]}: {value}"
+    for name in dict.fromkeys(name for variant in product.variants for name in variant.options):
+        values = dict.fromkeys(v.options[name] for v in product.variants if name in v.options)
+        yield specifications, f"{name.capitalize()}: {', '.join(values)}"
+    if prices := sorted({variant.price for variant in product.variants}):
+        written = ", ".join(write_money(price, product.currency) for price in prices)
+        yield specifications, _("Price: %(prices)s") % {"prices": written}
+    for paragraph in re.split(r"\n\s*\n", product.description):
+        yield _("Description of %(product)s"), paragraph.strip()
+    for review in product.reviews:
+        yield _("A review of %(product)s"), review.text
+
+
+def _without_name(question: str, product: Product) -> str:
+    """Otherwise any passage that names the product would seem to answer. A long title lists features."""
+    name = terms(re.split(r"[,(|]| - ", product.title)[0])[:6]
+    rest = without(name, question)
+    return rest if terms(rest) else question
