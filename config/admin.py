@@ -25,7 +25,7 @@ from audit.trail.events import Actor, record
 from config.models import Delivery, Token, Webhook
 from escalations.staff.signin import devices
 from escalations.staff.signin.owners import OWNER_FLAGS, object_to_losing
-from orders.admin import for_each
+from orders.admin.row_actions import for_each
 from support.models import Policy
 
 ROLE_FIELDS = ["groups", "is_active", "is_staff", "is_superuser"]

@@ -14,7 +14,7 @@ from escalations.models.hours import DAYS, TARGETS
 from escalations.quality import admin as quality  # noqa: F401  (registers the bad cases)
 from escalations.queue.hours_form import HoursForm
 from escalations.queue.targets import change_hours
-from orders.admin import SingleRow
+from orders.admin.single_row import SingleRow
 
 
 @admin.register(Hours)

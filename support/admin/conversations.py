@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.admin.lists import LongList
 from audit.admin.read_only import ReadOnly
 from audit.trail.events import Actor
-from orders.admin import columns_of, inline_of
+from orders.admin.columns import columns_of, inline_of
 from support.conversations import handoff
 from support.conversations.changes import changing, note_look
 from support.models import Action, Conversation, Message

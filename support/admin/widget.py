@@ -18,7 +18,7 @@ from audit.admin.concurrent_edits import MergesEdits
 from audit.admin.lists import LongList
 from audit.admin.read_only import ReadOnly
 from audit.trail.events import Actor, record
-from orders.admin import SingleRow
+from orders.admin.single_row import SingleRow
 from orders.stores.shopify.signin import write_snippet
 from support.channels.chat.widget.checklist import list_steps
 from support.models import WidgetSettings

@@ -3,7 +3,7 @@ import pytest
 from audit.admin import lists
 from audit.trail.events import SYSTEM, record
 from escalations.inbox import queues
-from orders.admin import OrderAdmin
+from orders.admin.orders import OrderAdmin
 from orders.models import Customer
 from tests.cast import Chat
 

@@ -1,14 +1,21 @@
-"""Offers a list's actions on each row's own page too."""
+"""Runs a list's actions, and offers them on each row's own page too."""
 
+from collections.abc import Callable
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import BadRequest, PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from unfold.admin import ModelAdmin
+
+from audit.trail.events import Actor
+from orders.errors import Refusal
 
 
 class RowActions(ModelAdmin):
@@ -39,3 +46,12 @@ class RowActions(ModelAdmin):
         allowed = self.get_action_choices(request)
         context["row_actions"] = [(name, label) for name, label in allowed if fitting.get(name)]
         return super().render_change_form(request, context, *args, **kwargs)
+
+
+def for_each(request: Any, rows: QuerySet[Any], service: Callable[..., None], name: str) -> None:
+    for row in rows:
+        try:
+            service(**{name: row}, actor=Actor.staff(request.user))
+            messages.success(request, _("%(row)s: done.") % {"row": row})
+        except Refusal as refusal:
+            messages.error(request, f"{row}: {refusal.message}")

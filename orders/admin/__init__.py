@@ -1,0 +1,3 @@
+from orders.admin import coupons, customers, orders, products, returns, shop
+
+__all__ = ["coupons", "customers", "orders", "products", "returns", "shop"]
