@@ -21,6 +21,7 @@ SERVICES = (
     "SHOPIFY",
     "STRIPE",
 )
+PACKAGES = ("audit", "config", "demo", "escalations", "orders", "support")
 FOR_CONTRIBUTORS = ("makemessages", "tool_reference")
 
 
@@ -53,14 +54,14 @@ def _execute() -> None:
 def _list_commands() -> str:
     """Django's own list would bury these among sixty others, which still work."""
     django.setup()
-    ours = sorted(name for name, app in get_commands().items() if app == "config")
+    ours = {name: app for name, app in get_commands().items() if app.split(".")[0] in PACKAGES}
     rows = [
         fill(
-            f"  {name:18} {load_command_class('config', name).help}",
+            f"  {name:18} {load_command_class(app, name).help}",
             100,
             subsequent_indent=" " * 21,
         )
-        for name in ours
+        for name, app in sorted(ours.items())
         if name not in FOR_CONTRIBUTORS
     ]
     return "\n".join(["Usage: counterhand COMMAND [--help]", "", *rows])

@@ -4,17 +4,14 @@ import gc
 import signal
 import socket
 import threading
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
 from celery.signals import task_prerun
 from django.conf import settings
-from django.core.management import CommandError, call_command
-from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections
-from filelock import FileLock
+from django.core.management import CommandError
+from django.db import connection
 
 from config.celery import app, start_periodic_jobs
 from config.database.sqlite3.base import keep_connections
@@ -24,37 +21,6 @@ from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
 
 MAX_FRAME = 64 * 1024
-MIGRATION_LOCK = 0x436F756E
-
-
-def migrate() -> None:
-    """Processes that start together take turns."""
-    try:
-        with FileLock(settings.DATA_DIR / "migrate.lock"), _database_lock():
-            call_command("migrate", verbosity=0)
-    except OperationalError as error:
-        raise CommandError(f"The database cannot be used: {error}") from error
-
-
-@contextmanager
-def _database_lock() -> Iterator[None]:
-    if connection.vendor != "postgresql":
-        yield
-        return
-    # Through a pooler only a transaction can hold a lock, and migrations commit as they go. So it is
-    # held on a second connection. Those who wait keep none busy, because a pooler may have few.
-    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as holder:
-        holder.set_autocommit(False)
-        with holder.cursor() as cursor:
-            ask = "SELECT pg_try_advisory_xact_lock(%s)"
-            while not cursor.execute(ask, [MIGRATION_LOCK]).fetchone()[0]:
-                holder.rollback()
-                time.sleep(0.1)
-            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        try:
-            yield
-        finally:
-            holder.rollback()
 
 
 def load_readers() -> None:

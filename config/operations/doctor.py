@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core import mail
 from django.db import connection
 
-from config import runtime
+from audit.management.base import migrate
 from config.operations.heartbeat import LASTS, worker_is_alive
 from config.operations.readiness import reach_broker
 from orders.diagnosis import Diagnosable, Finding, Verdict
@@ -39,7 +39,7 @@ def _database() -> Iterator[Finding]:
     if connection.vendor == "postgresql":  # past the pool, which reports only that it timed out
         parameters = {"connect_timeout": 5} | connection.get_connection_params()
         connection.Database.connect(**parameters).close()  # type: ignore[attr-defined]
-    runtime.migrate()
+    migrate()
     mode = Policy.current().mode
     yield Finding(OK, f"{connection.display_name}, up to date. The mode is {mode}.")
 

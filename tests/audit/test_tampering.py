@@ -68,7 +68,7 @@ def command(*arguments):
 @pytest.fixture(autouse=True)
 def no_migration(monkeypatch):
     """It cannot run inside a test's transaction."""
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)
 
 
 def first_break(*arguments):

@@ -33,7 +33,7 @@ def browser_of(user):
 
 @pytest.fixture
 def olga(shop, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)
     user = User.objects.create_superuser("olga", password=PASSWORD)
     user.browser = browser_of(user)
     return user

@@ -20,7 +20,7 @@ from tests.escalations.desk import Staff, over_the_limit
 
 @pytest.fixture(autouse=True)
 def migrated(monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
 
 
 def run(*arguments):

@@ -20,7 +20,7 @@ PHONE = "5035550142"
 
 @pytest.fixture(autouse=True)
 def migrated(shop, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
 
 
 def erase(who):

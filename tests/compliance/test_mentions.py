@@ -24,7 +24,7 @@ ZED = "zed@example.org"
 
 @pytest.fixture(autouse=True)
 def ada_can_be_erased(shop, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     Order.objects.filter(status="paid", customer="c1").update(status="cancelled")
     Customer.objects.filter(pk="c1").update(phone="+1 503 555 0142")
 

@@ -82,7 +82,7 @@ def test_with_two_step_the_password_is_not_enough_and_a_code_works_once(sam):
 
 
 def test_wrong_codes_lock_out_too_and_the_command_lets_them_back_in(sam, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)
     code = set_up_two_step(sign_in())
     for _ in range(5):
         sign_in(code="abcdef")

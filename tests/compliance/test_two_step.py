@@ -24,7 +24,7 @@ PAGE = "/admin/two-step/"
 def public(db, settings, monkeypatch):
     settings.PUBLIC_URL, settings.MAIL_IS_SET_UP = PUBLIC, True
     settings.OTP_TOTP_THROTTLE_FACTOR = settings.OTP_STATIC_THROTTLE_FACTOR = 0
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)
 
 
 def account(name="sam", role="agent"):

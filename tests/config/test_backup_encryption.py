@@ -48,7 +48,7 @@ def old(tmp_path_factory):
 @pytest.fixture
 def command(db, settings, tmp_path, monkeypatch):
     """Runs one in this process, on an empty database and the empty folder `data`."""
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     monkeypatch.setenv(NAME, PASSPHRASE)
     settings.DATA_DIR, settings.MEDIA_ROOT = tmp_path / "data", tmp_path / "data" / "uploads"
     settings.DATA_DIR.mkdir()

@@ -28,7 +28,7 @@ class Restored(Server):
 
 @pytest.fixture
 def restore(db, settings, tmp_path, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     settings.DATA_DIR = tmp_path
     caches["pulse"].clear()
     return lambda *arguments: call_command("restore", *arguments, stdout=io.StringIO())

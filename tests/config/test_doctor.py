@@ -14,7 +14,7 @@ from tests.servers import environment, run
 
 @pytest.fixture
 def doctor(db, monkeypatch):
-    monkeypatch.setattr("config.runtime.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("config.operations.doctor.migrate", lambda: None)  # done, and slow
 
     def examine():
         with suppress(CommandError):

@@ -94,7 +94,7 @@ def test_no_other_user_can_read_a_file_that_a_command_writes(counterhand, tmp_pa
 
 
 def test_a_public_server_does_not_start_with_a_secret_that_can_be_guessed(settings, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     settings.PUBLIC_URL, settings.IDENTITY_SECRET = "https://help.shop.example", "secret"
     with pytest.raises(CommandError, match="COUNTERHAND_IDENTITY_SECRET needs 32"):
         call_command("serve", "--port=-1")

@@ -28,7 +28,7 @@ def run(*arguments):
 @pytest.fixture
 def backup(transactional_db, settings, tmp_path, monkeypatch):
     """Of a shop that then erased two people and shut one out. The data folder is now a new one."""
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     caches["pulse"].clear()
 
     def move_to(name):

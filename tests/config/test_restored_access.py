@@ -15,7 +15,7 @@ from tests.servers import PASSWORD
 @pytest.fixture
 def restore(transactional_db, settings, tmp_path, monkeypatch):
     """Loses the database, and restores `shop.zip` in a new data folder."""
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)
     caches["pulse"].clear()
 
     def move_to(name):

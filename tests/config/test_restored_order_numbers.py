@@ -23,7 +23,7 @@ def buy(customer):
 def test_a_number_given_out_since_the_backup_goes_to_no_second_customer(
     committed_shop, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     caches["pulse"].clear()
     run("backup", tmp_path / "shop.zip")
     assert buy("c1") == "CH1001"

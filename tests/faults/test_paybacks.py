@@ -18,6 +18,6 @@ def server():
 
 @pytest.mark.parametrize("seed", range(ORDERS))
 def test_nothing_comes_back_twice_or_past_a_limit(shop, server, settings, monkeypatch, seed):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
     settings.STRIPE_KEY, settings.STRIPE_URL = server.key, server.url
     Paybacks(server, seed).run(MOVES)

@@ -11,7 +11,7 @@ from tests.orders.test_exports import table
 @pytest.fixture
 def load(db, tmp_path, monkeypatch):
     """Runs `import_data` on text, bytes or an export's rows, and returns its report."""
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
 
     def run(content, *options, hours_old=0, name="export.csv"):
         content = table(content) if isinstance(content, list) else content

@@ -18,7 +18,7 @@ BEANS, KETTLE = ("1", "Coffee Beans", "30.00", "BEANS"), ("1", "Kettle", "30.00"
 
 @pytest.fixture
 def load(db, tmp_path, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)  # done, and slow
 
     def run(*texts):
         paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]

@@ -18,7 +18,7 @@ def fill_in(chat, **fields):
 
 @pytest.fixture
 def import_store(shop, tmp_path, monkeypatch):
-    monkeypatch.setattr("config.management.base.migrate", lambda: None)
+    monkeypatch.setattr("audit.management.base.migrate", lambda: None)
 
     def run(**store):
         (path := tmp_path / "store.json").write_text(json.dumps(store))

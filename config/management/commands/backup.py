@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
+from audit.management.base import MigratingCommand
 from audit.models import Event
 from config import environment as env
-from config.management.base import MigratingCommand
 from config.operations.backups.archive import PASSPHRASE, write_backup
 from config.operations.backups.secrets import LEFT_OUT
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import transaction
 
-from config.management.base import MigratingCommand
+from audit.management.base import MigratingCommand
 from config.tokens import create_token
 from escalations.staff.roles import ROLES, ensure_account
 

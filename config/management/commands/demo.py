@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
+from audit.management.base import migrate
 from audit.trail.checkpoints import kept_path
 from config import runtime
 from config.folders import stored_secret
@@ -54,7 +55,7 @@ class Command(BaseCommand):
                 path.unlink()
             kept_path().unlink(missing_ok=True)
             shutil.rmtree(settings.EMAIL_FILE_PATH, ignore_errors=True)
-        runtime.migrate()
+        migrate()
         if fresh:
             runtime.load_readers()
             seed(password)

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
 from config.compliance.erasure import cancel_erasure, erase_one_conversation
 from config.compliance.models import Erasure
 from config.compliance.people import find_conversation
-from config.management.base import MigratingCommand
 from config.management.commands.erase_customer import raise_if_waiting
 from orders.errors import Refusal
 

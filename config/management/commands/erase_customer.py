@@ -3,10 +3,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
 from config.compliance.erasure import cancel_erasure, erase_person
 from config.compliance.people import Person, find_person
-from config.management.base import MigratingCommand
 from orders.errors import Refusal
 
 

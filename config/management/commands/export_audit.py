@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from audit.management.base import MigratingCommand
 from audit.models import Event
 from audit.trail.events import SYSTEM
 from audit.trail.export import FORMATS, export_events
-from config.management.base import MigratingCommand
 
 
 class Command(MigratingCommand):

@@ -1,8 +1,8 @@
 from typing import Any
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
 from audit.trail.sealer import take_checkpoint
-from config.management.base import MigratingCommand
 
 
 class Command(MigratingCommand):

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
 from config.compliance.dossier import export_person
 from config.compliance.people import find_person
-from config.management.base import MigratingCommand
 from orders.errors import Refusal
 
 

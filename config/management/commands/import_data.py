@@ -7,8 +7,8 @@ from django.core.management import CommandError
 from django.db import OperationalError, transaction
 from django.utils.translation import gettext
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
-from config.management.base import MigratingCommand
 from orders.errors import BadImport
 from support.uploads.files import CheckedFile, check_files, save_files
 

@@ -5,8 +5,8 @@ from typing import Any
 import uvicorn
 from django.db import connection
 
+from audit.management.base import MigratingCommand
 from config import runtime
-from config.management.base import MigratingCommand
 from config.mcp_auth import require_shop_token
 from orders.stores.mcp.server import PATH, build_app
 

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 from redis import RedisError
 
+from audit.management.base import MigratingCommand
 from config import environment as env
-from config.management.base import MigratingCommand
 from config.operations.backups.archive import PASSPHRASE, BadBackup, Manifest
 from config.operations.backups.restore import Restored, restore_backup, restore_loaded
 from config.operations.backups.secrets import LEFT_OUT

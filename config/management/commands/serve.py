@@ -4,8 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
+from audit.management.base import MigratingCommand
 from config import runtime
-from config.management.base import MigratingCommand
 from config.operations.doctor import list_weak_secrets
 from config.views import owner_link
 from support.models import Policy

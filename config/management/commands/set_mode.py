@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
-from config.management.base import MigratingCommand
 from support.models import Mode
 from support.policy.versions import change_policy
 

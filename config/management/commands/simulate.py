@@ -7,9 +7,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from pydantic import ValidationError
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
 from config import runtime
-from config.management.base import MigratingCommand
 from orders.errors import BadImport, Refusal, list_problems
 from support.models import Mode
 from support.policy.versions import change_policy

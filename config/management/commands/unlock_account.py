@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 from django.db import transaction
 
+from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM, record
-from config.management.base import MigratingCommand
 from escalations.staff.signin import devices
 from escalations.staff.signin.requirement import needs_two_step
 

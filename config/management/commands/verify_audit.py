@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from audit.management.base import MigratingCommand
 from audit.trail.checkpoints import BadCheckpoint
 from audit.trail.verification import Broken
 from config.compliance.verification import verify_everything
-from config.management.base import MigratingCommand
 
 
 class Command(MigratingCommand):

@@ -3,8 +3,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
+from audit.management.base import MigratingCommand
 from config import runtime
-from config.management.base import MigratingCommand
 from config.operations.shutdown import stop_worker_on_signals
 
 

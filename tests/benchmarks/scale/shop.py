@@ -13,9 +13,9 @@ django.setup()
 from django.conf import settings  # noqa: E402
 from django.db import connection  # noqa: E402
 
+from audit.management.base import migrate  # noqa: E402
 from audit.models import Event  # noqa: E402
 from audit.trail.sealer import seal_events  # noqa: E402
-from config.runtime import migrate  # noqa: E402
 from orders.models import Line, Product  # noqa: E402
 from support.models import Message  # noqa: E402
 from tests.benchmarks.scale import copying, seed  # noqa: E402
