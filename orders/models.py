@@ -12,7 +12,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from audit.prepared import Prepared
 from orders.conflicts.models import Conflict  # noqa: F401  (registers its table)
 from orders.countries import read_countries
 from orders.fields import MoneyField
@@ -75,10 +74,7 @@ class Shop(models.Model):
 
     @classmethod
     def load(cls) -> "Shop":
-        return _SHOP.first(pk=1) or cls.objects.get_or_create(pk=1)[0]
-
-
-_SHOP = Prepared(Shop.objects.all())
+        return cls.objects.get_or_create(pk=1)[0]
 
 
 class Product(models.Model):

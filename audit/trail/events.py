@@ -19,7 +19,6 @@ from pydantic_core import to_json, to_jsonable_python
 
 from audit.database.storable import clean
 from audit.models import ActorKind, Content, Event
-from audit.prepared import Prepared, save
 from audit.trail.staff_names import with_staff
 
 
@@ -52,7 +51,6 @@ SITTING = timedelta(minutes=30)
 
 Entry = tuple[Event, str, str]  # with its content's salt and body
 
-_BODIES = Prepared(lambda: Content.objects.values_list("body", flat=True))
 _held: ContextVar[list[Entry] | None] = ContextVar("held", default=None)
 
 
@@ -107,9 +105,9 @@ def one_commit() -> Iterator[None]:
 def _store(entries: list[Entry]) -> None:
     with transaction.atomic(savepoint=False):
         for event, salt, body in entries:
-            save(event)
+            event.save(force_insert=True)
             if body:
-                save(Content(event=event, salt=salt, body=body))
+                Content.objects.create(event=event, salt=salt, body=body)
 
 
 def hash_content(salt: str, body: str) -> str:
@@ -119,7 +117,8 @@ def hash_content(salt: str, body: str) -> str:
 def personal_part(event: Event) -> dict[str, Any]:
     """Empty when the event never had one, or it was erased."""
     if earlier := event.data.get(SAME_AS):
-        return dict(json.loads(_BODIES.first(pk=earlier) or "{}"))
+        body = Content.objects.filter(pk=earlier).values_list("body", flat=True).first()
+        return dict(json.loads(body or "{}"))
     if not event.content_hash or not hasattr(event, "content"):
         return {}
     return dict(json.loads(event.content.body))

@@ -3,14 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from heapq import nlargest
 from typing import Any, Generic, TypeVar
 
 from django.conf import settings
 from django.db.models import QuerySet
 
-from audit.prepared import Prepared
 from orders.search import fulltext
 from orders.search.models import Indexed
 from orders.search.vectors import similarities, vector_of
@@ -49,7 +48,8 @@ class Table(Generic[E]):
         """`matches` is the sum of the terms' counts."""
         if not self.copy:
             find = fulltext.best_matches if matches <= fulltext.RANKED else fulltext.good_matches
-            return _rows(self.model).filter(pk__in=find(self.entries, weights, CANDIDATES))
+            found = find(self.entries, weights, CANDIDATES)
+            return list(self.model._default_manager.filter(pk__in=found).order_by("pk"))
         entries = self.copy.entries
         if self.entries.query.has_filters():
             allowed = set(self.entries.values_list("pk", flat=True))
@@ -88,15 +88,10 @@ def _nearest(entries: Sequence[Indexed], text: str) -> list[int]:
     return nlargest(CANDIDATES, scores, key=scores.__getitem__)
 
 
-@cache
-def _rows(model: type[Indexed]) -> Prepared[Any]:
-    return Prepared(model._default_manager.order_by("pk"))
-
-
 @lru_cache(maxsize=4)
 def _copy(model: type[Indexed], version: tuple[int, int]) -> Listed[Any]:
     """Any change to the table makes a new version, in whichever process it happens."""
-    return Listed(_rows(model).filter())
+    return Listed(list(model._default_manager.order_by("pk")))
 
 
 @lru_cache(maxsize=4)

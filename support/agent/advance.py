@@ -14,10 +14,9 @@ from support.agent.references import check_references
 from support.agent.refusals import explain, offer_person
 from support.agent.state import Task
 from support.agent.turn import Ask, Switch, Turn
-from support.conversations.changes import ACTIONS
 from support.conversations.handoff import Handoff
 from support.conversations.replies import Reply
-from support.models import Status
+from support.models import Action, Status
 from support.models.action import FOR_A_WORKER, RESERVING
 from support.tools import actions, gate
 from support.tools.settlement import say_settled
@@ -33,7 +32,8 @@ def forget_settled(turn: Turn) -> None:
     if not waiting:
         return
     rows = {
-        row.id: row for row in ACTIONS.filter(conversation=turn.conversation.id, pk__in=waiting)
+        row.id: row
+        for row in Action.objects.filter(conversation=turn.conversation.id, pk__in=waiting)
     }
     for task in list(turn.state.tasks):
         action = rows.get(task.action) if task.action else None
@@ -125,7 +125,7 @@ def _drop_if_overtaken(turn: Turn, task: Task) -> None:
     """During a handoff, staff may have dealt with the request in the shop's own systems."""
     if not (turn.plan and task.last_card):
         return
-    card, task.last_card = ACTIONS.get(pk=task.last_card), None
+    card, task.last_card = Action.objects.get(pk=task.last_card), None
     same_request = card.arguments == turn.plan.write.model_dump(mode="json")
     if same_request and card.quoted.was_overtaken(turn.plan.quote):
         turn.plan, turn.buttons = None, {}

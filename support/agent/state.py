@@ -4,7 +4,6 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from audit.prepared import rows_of
 from support.agent.commands import Command
 from support.models import Conversation, Status, TaskState
 
@@ -78,11 +77,11 @@ class State(BaseModel):
 
     @classmethod
     def load(cls, conversation: Conversation) -> "State":
-        return cls.model_validate(rows_of(TaskState).get(pk=conversation.id).data)
+        return cls.model_validate(TaskState.objects.get(pk=conversation.id).data)
 
     def save(self, conversation: Conversation) -> None:
         data = self.model_dump(mode="json", exclude_defaults=True)
-        rows_of(TaskState).update({"data": data}, pk=conversation.id)
+        TaskState.objects.filter(pk=conversation.id).update(data=data)
 
     def after_handoff(self, conversation: Conversation) -> "State":
         """Counters start again. Staff may have dealt with a task, so the agent asks before going on."""

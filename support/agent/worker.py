@@ -14,7 +14,7 @@ from support.agent.readers import read_messages
 from support.agent.seats import NoSeat
 from support.agent.state import State
 from support.agent.turn import Turn
-from support.conversations.changes import MESSAGES, load, next_action
+from support.conversations.changes import load, next_action
 from support.conversations.handoff import Handoff, Trigger, hand_off
 from support.conversations.lease import Lease, LeaseLost
 from support.models import Author, Conversation, Policy, Status
@@ -102,7 +102,7 @@ def _restart_the_wait(conversation: Conversation, before: Conversation) -> None:
     """A customer who is being answered has not been waiting since the agent was last idle."""
     if conversation.heard_seq > conversation.read_seq:
         unread = {"recipient": Author.AGENT, "seq__gt": conversation.read_seq}
-        first = MESSAGES.first(conversation=conversation.id, **unread)
+        first = conversation.messages.filter(**unread).first()
         conversation.due_at = first.at if first else None
     elif before.heard_seq == before.read_seq:  # it went on after a write, whose receipt they have
         conversation.due_at = None
@@ -112,7 +112,7 @@ def _think(turn: Turn) -> None:
     conversation = turn.conversation
     forget_settled(turn)
     unread = {"seq__gt": conversation.read_seq, "seq__lte": conversation.heard_seq}
-    messages = MESSAGES.filter(conversation=conversation.id, recipient=Author.AGENT, **unread)
+    messages = list(conversation.messages.filter(recipient=Author.AGENT, **unread))
     # A guest who has just proved who they are may be outside the rollout.
     task = turn.state.task
     proved = task and task.step in ("email", "code") and not task.set_aside

@@ -15,17 +15,11 @@ from django.utils import timezone, translation
 
 from audit.database.commits import after_commit
 from audit.models import ActorKind
-from audit.prepared import Prepared, rows_of, save
 from audit.trail.events import Actor, record, record_look
 from support.conversations import live
 from support.conversations.replies import Reply
 from support.models import Action, Author, Conversation, CustomerContext, Message
 from support.models.action import FOR_A_WORKER
-
-CONVERSATIONS = rows_of(Conversation)
-MESSAGES = rows_of(Message)
-ACTIONS = rows_of(Action)
-_LOCKED = Prepared(Conversation.objects.select_for_update(no_key=True))
 
 
 def with_context() -> QuerySet[Conversation]:
@@ -34,14 +28,15 @@ def with_context() -> QuerySet[Conversation]:
 
 def load(conversation_id: UUID, *, lock: bool = False) -> Conversation:
     """With its context, which is read second so that it is as the lock's last holder left it."""
-    conversation = (_LOCKED if lock else CONVERSATIONS).get(pk=conversation_id)
-    conversation.context = rows_of(CustomerContext).get(pk=conversation_id)
+    rows = Conversation.objects.select_for_update(no_key=True) if lock else Conversation.objects
+    conversation = rows.get(pk=conversation_id)
+    conversation.context = CustomerContext.objects.get(pk=conversation_id)
     return conversation
 
 
 def next_action(conversation: Conversation) -> Action | None:
     """The oldest that is waiting for a worker."""
-    return ACTIONS.first(conversation=conversation.id, status__in=FOR_A_WORKER)
+    return Action.objects.filter(conversation=conversation, status__in=FOR_A_WORKER).first()
 
 
 @contextmanager
@@ -61,7 +56,7 @@ def changing(conversation_id: UUID) -> Iterator[Conversation]:
             conversation.due_at = conversation.lease_until = None
         conversation.revision += 1
         after = _columns(conversation)
-        save(conversation, *(name for name in after if after[name] != before[name]))
+        conversation.save(update_fields=[name for name in after if after[name] != before[name]])
         live.nudge(live.group_of(conversation_id))
         if was_frozen or conversation.frozen:
             live.nudge(live.INBOX)
@@ -103,7 +98,7 @@ def add_message(
     # With the identity lapsed the agent can look nothing up, but staff and receipts still can.
     knows_customer = context.verified or (context.lapsed and actor.kind is ActorKind.STAFF)
     fields.setdefault("private", knows_customer)
-    message = Message(
+    message = Message.objects.create(
         conversation=conversation,
         seq=conversation.last_seq,
         author=Author(actor.kind),
@@ -111,6 +106,5 @@ def add_message(
         extra=reply.extra | fields.pop("extra", {}),
         **fields,
     )
-    save(message)
     note("message.sent", conversation, actor, seq=message.seq, personal={"text": message.text})
     return message

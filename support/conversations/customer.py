@@ -11,7 +11,6 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from audit.database.clock import SKEW
-from audit.prepared import Prepared
 from audit.trail.events import SYSTEM
 from orders.errors import Category, Refusal
 from orders.port import get_store
@@ -19,8 +18,6 @@ from orders.records import Address
 from support.channels.chat.widget import tokens
 from support.conversations.card_numbers import mask_cards
 from support.conversations.changes import (
-    ACTIONS,
-    MESSAGES,
     add_message,
     changing,
     customer_of,
@@ -47,8 +44,6 @@ from support.tools import actions
 
 MAX_MESSAGE_LENGTH = 4000
 MINUTE = timedelta(minutes=1)
-
-_SEQS = Prepared(Message.objects.values_list("seq"))
 
 
 def start_conversation(
@@ -132,7 +127,7 @@ def post_message(
 ) -> Message:
     """`token` is the sender's, which alone is kept if the message's code verifies them."""
     with changing(conversation_id) as conversation:
-        if stored := MESSAGES.first(conversation=conversation.id, client_id=client_id):
+        if stored := conversation.messages.filter(client_id=client_id).first():
             return stored
         _limit_rate(conversation, Author.CUSTOMER)
         reopen(conversation)
@@ -184,7 +179,7 @@ def _own_action(conversation: Conversation, action_id: UUID) -> Action:
     if not conversation.context.verified:
         raise Refusal("SIGN_IN_REQUIRED", _("Please sign in again first."), Category.PERMISSION)
     codes.keep_alive(conversation)
-    return ACTIONS.get(conversation=conversation.id, pk=action_id)
+    return Action.objects.get(conversation=conversation.id, pk=action_id)
 
 
 def reopen(conversation: Conversation) -> None:
@@ -201,7 +196,7 @@ def _last_minute() -> tuple[datetime, datetime]:
 
 def _limit_rate(conversation: Conversation, author: Author) -> None:
     since, until = _last_minute()
-    recent = _SEQS.filter(conversation=conversation.id, author=author, at__gt=since, at__lt=until)
-    if len(recent) >= settings.MESSAGES_PER_MINUTE:
+    recent = conversation.messages.filter(author=author, at__gt=since, at__lt=until)
+    if recent.count() >= settings.MESSAGES_PER_MINUTE:
         message = _("That's too many messages in a minute. Please wait a moment.")
         raise Refusal("TOO_MANY_MESSAGES", message, Category.LIMIT)

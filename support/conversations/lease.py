@@ -12,13 +12,10 @@ from django.utils import timezone
 
 from audit.database.clock import SKEW, pull_back
 from audit.database.commits import after_commit
-from audit.prepared import Prepared, rows_of, save
-from support.conversations.changes import CONVERSATIONS, changing, wake_worker
+from support.conversations.changes import changing, wake_worker
 from support.models import Conversation, CustomerContext
 
 TERM = timedelta(seconds=12)  # a little over a tool's usual timeout, so few calls extend it
-
-_DUE = Prepared(Conversation.objects.select_for_update(no_key=True).filter(due_at__isnull=False))
 
 
 class LeaseLost(Exception):
@@ -52,13 +49,14 @@ class Lease:
     @transaction.atomic
     def take(cls, conversation_id: UUID) -> "Lease | None":
         """None if there is nothing to do, or another worker is doing it."""
-        now, due = timezone.now(), _DUE.first(pk=conversation_id)
+        now, locked = timezone.now(), Conversation.objects.select_for_update(no_key=True)
+        due = locked.filter(pk=conversation_id, due_at__isnull=False).first()
         if due is None or (due.lease_until and due.lease_until >= now):
             return None
         due.lease_version, due.attempts = due.lease_version + 1, due.attempts + 1
         due.lease_until, due.in_line_until = now + TERM, None
-        save(due, "lease_version", "attempts", "lease_until", "in_line_until")
-        due.context = rows_of(CustomerContext).get(pk=conversation_id)
+        due.save(update_fields=["lease_version", "attempts", "lease_until", "in_line_until"])
+        due.context = CustomerContext.objects.get(pk=conversation_id)
         return cls(due, due.lease_version)
 
     @property
@@ -94,11 +92,12 @@ class Lease:
         """The lease is let go meanwhile, so that a confirmation need not wait with the message."""
         seen = {"lease_version": self.version, "revision": self.conversation.revision}
         in_line = {"lease_until": None, "attempts": 0, "in_line_until": timezone.now() + TERM}
-        if not CONVERSATIONS.update(in_line, pk=self.conversation.id, **seen):
+        if not Conversation.objects.filter(pk=self.conversation.id, **seen).update(**in_line):
             self.postpone()
             # What came meanwhile woke nobody, and may be urgent.
             after_commit(wake_worker, self.conversation.id)
 
     @transaction.atomic  # on SQLite, only a transaction queues for the write lock
     def _update(self, **changes: object) -> int:
-        return CONVERSATIONS.update(changes, pk=self.conversation.id, lease_version=self.version)
+        held = Conversation.objects.filter(pk=self.conversation.id, lease_version=self.version)
+        return held.update(**changes)

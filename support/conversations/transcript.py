@@ -7,14 +7,10 @@ from uuid import UUID
 from django.utils import timezone, translation
 from pydantic import BaseModel
 
-from audit.prepared import Prepared, rows_of
 from support.channels.chat.widget.ratings import may_rate
-from support.conversations.changes import MESSAGES
 from support.models import Action, Author, Control, Conversation, Message, Status
 from support.models.widget import ReadMarker
 from support.tools.cards import describe
-
-_CARDS = Prepared(Action.objects.only("status", "tool", "expires_at"))
 
 
 class MessageView(BaseModel):
@@ -67,15 +63,16 @@ def read_transcript(
     # The upper bound keeps the messages in step with the row that `busy` was read from.
     wanted = {"seq__gt": after, "seq__lte": conversation.last_seq}
     public = {"private": False} if locked else {}
-    messages = MESSAGES.filter(conversation=conversation.id, **wanted, **public)
+    messages = conversation.messages.filter(**wanted, **public)
     cards, proposal, now = {}, None, timezone.now()
-    for action in [] if locked else _CARDS.filter(conversation=conversation.id):
+    actions = Action.objects.filter(conversation=conversation).only("status", "tool", "expires_at")
+    for action in [] if locked else actions:
         waiting = action.status == Status.PROPOSED
         cards[action.id] = Status.EXPIRED if waiting and action.expires_at <= now else action.status
         if cards[action.id] == Status.PROPOSED:
             proposal = ProposalView(id=action.id, tool=action.tool)
     hidden = conversation.messages.filter(private=True).last() if locked else None
-    marker = rows_of(ReadMarker).first(pk=conversation.id)
+    marker = ReadMarker.objects.filter(pk=conversation.id).first()
     return Transcript(
         revision=conversation.revision,
         control=conversation.control,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from audit.prepared import Prepared
 from orders.money import write_money
 from orders.records import Product, Record
 from orders.search.chinese import is_chinese
@@ -24,8 +23,6 @@ SAME_SUBJECT = 0.38  # one shared word is not enough
 SAME_MEANING = 0.55  # and here none is needed
 PRODUCT_FITS = 0.2
 OTHER_LANGUAGE = 0.8  # of its score, so that a translation wins where there is one
-
-_SLUGS = Prepared(Article.objects.values_list("pk", "slug"))
 
 
 class Passage(Record):
@@ -50,7 +47,8 @@ def find_passages(question: str, limit: int = 3) -> list[Passage]:
     if not fitting:
         return []
     policy = Policy.current()
-    slugs = dict(_SLUGS.filter(pk__in={hit.source_id for hit, _score in fitting}))
+    articles = Article.objects.filter(pk__in={hit.source_id for hit, _score in fitting})
+    slugs = dict(articles.values_list("pk", "slug"))
     passages: dict[str, Passage] = {}
     for hit, score in sorted(fitting, key=lambda pair: -pair[1]):
         if hit.source_id not in slugs or len(passages) == limit:

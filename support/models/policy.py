@@ -7,8 +7,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from audit.prepared import Prepared, rows_of
-
 
 class Mode(models.TextChoices):
     OFF = "off", _("Off: every conversation goes to staff")
@@ -92,15 +90,13 @@ class Policy(models.Model):
 
     @classmethod
     def current(cls) -> "Policy":
-        return rows_of(cls).first() or cls.objects.get_or_create(id=1)[0]
+        return cls.objects.first() or cls.objects.get_or_create(id=1)[0]
 
     @classmethod
     def lock(cls) -> "Policy":
         """Puts limit checks and policy changes in single file, and returns the current version."""
-        if not _LOCK.first(pk=1):
+        first = cls.objects.select_for_update(no_key=True).filter(pk=1).values_list("id")
+        if not first.first():
             cls.objects.get_or_create(id=1)
-            _LOCK.get(pk=1)
+            first.get()
         return cls.current()
-
-
-_LOCK = Prepared(Policy.objects.select_for_update(no_key=True).values_list("id"))

@@ -6,10 +6,9 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from audit.prepared import save
 from audit.trail.events import AGENT, SYSTEM, Actor
 from orders.errors import Refusal
-from support.conversations.changes import ACTIONS, add_message, customer_of, note
+from support.conversations.changes import add_message, customer_of, note
 from support.conversations.replies import Reply
 from support.models import Action, Consent, Conversation, Status
 from support.models.action import FOR_A_WORKER, RESERVING, TRANSITIONS
@@ -31,13 +30,13 @@ def move(
         message %= {"state": action.get_status_display().lower()}
         raise Refusal("ACTION_CLOSED", message, status=action.status)
     action.status, action.rule = status, rule or action.rule
-    save(action)
+    action.save(force_update=True)
     _record(conversation, action, actor, rule, personal)
 
 
 def pending_card(conversation: Conversation) -> Action | None:
     waiting = {"status": Status.PROPOSED, "expires_at__gt": timezone.now()}
-    return ACTIONS.first(conversation=conversation.id, **waiting)
+    return Action.objects.filter(conversation=conversation, **waiting).first()
 
 
 def propose(
@@ -50,7 +49,7 @@ def propose(
     """A proposal that gets a card replaces any card that was waiting."""
     if status is Status.PROPOSED:
         void_card(conversation, "replaced")
-    action = Action(
+    action = Action.objects.create(
         status=status,
         **fields,
         id=plan.id,
@@ -65,7 +64,6 @@ def propose(
         amount=plan.quote.in_shop_currency(plan.quote.amount),
         expires_at=timezone.now() + timedelta(minutes=plan.policy.proposal_minutes),
     )
-    save(action)
     personal = {"arguments": action.arguments, "quote": action.quote, "text": describe(action)}
     _record(conversation, action, actor, action.rule, personal)
     return action
@@ -74,7 +72,7 @@ def propose(
 def show_card(conversation: Conversation, action: Action, actor: Actor, reply: Reply) -> None:
     reply = reply.model_copy(update={"cards": [*reply.cards, draw_card(action)]})
     action.card_seq = add_message(conversation, actor, reply, private=True).seq
-    save(action, "card_seq")
+    action.save(update_fields=["card_seq"])
 
 
 def confirm(conversation: Conversation, action: Action, consent: Consent) -> None:
@@ -110,7 +108,7 @@ def overrule(card: Action, status: Status, rule: str, conversation: Conversation
 
 
 def void_card(conversation: Conversation, rule: str) -> None:
-    for action in ACTIONS.filter(conversation=conversation.id, status=Status.PROPOSED):
+    for action in Action.objects.filter(conversation=conversation.id, status=Status.PROPOSED):
         move(conversation, action, Status.VOID, SYSTEM, rule=rule)
 
 

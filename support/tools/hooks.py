@@ -10,21 +10,12 @@ from django.utils.module_loading import import_string
 from pydantic_core import to_json
 
 from audit.models import Event
-from audit.prepared import Prepared
 from audit.trail.events import SAME_AS, Actor, record
 from orders.errors import Refusal
 from orders.models import Order as StoredOrder
 from orders.records import Order
 from orders.writes import Quote
 from support.tools.declaration import Tool
-
-_READS = Prepared(
-    lambda: (
-        Event.objects.filter(name="tool.read", content_hash__gt="")
-        .order_by("-id")
-        .values_list("id", "content__body")
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -58,7 +49,7 @@ class Audit(Hook):
         if call.stage != "read":
             return
         # Each turn reads the customer's orders, and they are seldom other than last time.
-        last = _READS.first(conversation=call.conversation, tool=call.tool.name)
+        last = _last_read(call, call.tool.name)
         personal = {"result": result}
         order = result.number if isinstance(result, Order) else _real_order(call)
         if last and last[1] == to_json({"arguments": call.arguments, **personal}).decode():
@@ -84,6 +75,14 @@ class Audit(Hook):
         )
 
 
+def _last_read(call: Call, tool: str) -> tuple[int, str | None] | None:
+    """The id and content of the conversation's latest read with that tool."""
+    reads = Event.objects.filter(
+        conversation=call.conversation, name="tool.read", tool=tool, content_hash__gt=""
+    )
+    return reads.values_list("id", "content__body").last()
+
+
 def _real_order(call: Call) -> str:
     """The order that it names, if a store is known to have it.
 
@@ -97,7 +96,7 @@ def _real_order(call: Call) -> str:
         or earlier.exclude(name="tool.refused").exists()
     ):
         return str(number)
-    listed = _READS.first(conversation=call.conversation, tool="list_orders")
+    listed = _last_read(call, "list_orders")
     orders = json.loads(listed[1])["result"] if listed and listed[1] else []
     return str(number) if any(order["number"] == number for order in orders) else ""
 

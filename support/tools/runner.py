@@ -9,13 +9,12 @@ from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
 from audit.models import ActorKind
-from audit.prepared import refresh
 from audit.trail.events import AGENT, SYSTEM, Actor
 from orders.errors import Category, Refusal, quote_changed
 from orders.port import get_store
 from orders.writes import CancelOrder, Receipt
 from support import signals
-from support.conversations.changes import ACTIONS, add_message, changing, note
+from support.conversations.changes import add_message, changing, note
 from support.conversations.handoff import Handoff, Trigger, hand_off
 from support.conversations.lease import Lease
 from support.conversations.replies import Reply
@@ -111,7 +110,7 @@ def look_up(action: Action, anomaly: Refusal | None = None) -> None:
     if receipt is None and action.status == Status.UNKNOWN:
         return
     with changing(action.conversation_id) as conversation:
-        refresh(action)
+        action.refresh_from_db()
         handoff = Handoff.over(anomaly) if anomaly else None
         if anomaly:
             personal = {"error": anomaly.as_data(), "text": anomaly.message}
@@ -134,7 +133,7 @@ def look_up(action: Action, anomaly: Refusal | None = None) -> None:
 
 
 def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: Actor) -> None:
-    refresh(action)
+    action.refresh_from_db()
     if action.status not in UNFINISHED:
         return
     action.receipt = receipt.model_dump(mode="json", exclude_defaults=True)
@@ -158,7 +157,7 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
     """Checks the limits and reserves the amount in one transaction. False if it must not run."""
     tool = write_tool_named(action.tool)
     with lease.changing() as conversation:
-        refresh(action)
+        action.refresh_from_db()
         if action.status not in (Status.CONFIRMED, Status.APPROVED):
             return False
         action.policy = Policy.lock()
@@ -179,7 +178,8 @@ def _commit_intent(lease: Lease, action: Action, caller: gate.Caller, call: Call
 
 
 def _require_order_free(action: Action) -> None:
-    if action.order and (other := ACTIONS.first(order=action.order, status__in=UNFINISHED)):
+    unfinished = Action.objects.filter(order=action.order, status__in=UNFINISHED)
+    if action.order and (other := unfinished.first()):
         if other.status == Status.RUNNING:
             raise MustWait
         raise Refusal(
@@ -197,7 +197,7 @@ def _recover(action: Action) -> None:
 
 
 def _void(conversation: Conversation, action: Action, refusal: Refusal) -> None:
-    refresh(action)
+    action.refresh_from_db()
     if action.status not in (Status.CONFIRMED, Status.APPROVED):
         return  # it was closed while it was being checked
     if action.approver and refusal.code in (settlement.SETTLED, *settlement.GIVEN_ALREADY):
@@ -207,7 +207,7 @@ def _void(conversation: Conversation, action: Action, refusal: Refusal) -> None:
 
 
 def _stop(conversation: Conversation, action: Action, status: Status, refusal: Refusal) -> None:
-    refresh(action)
+    action.refresh_from_db()
     personal = {"error": refusal.as_data(), "text": refusal.message}
     actions.move(conversation, action, status, SYSTEM, rule=refusal.code, personal=personal)
     lead = _("That didn't go through, and nothing was changed.")

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import F, Q
 
-from audit.prepared import rows_of, save
 from orders.models import Line, Order, Payment, PaymentMethod, Refund, Transfer, Variant
 from orders.payments.outside_refunds import stripe_references
 from orders.payments.transfers import UNCAPTURED
@@ -42,10 +41,10 @@ def _charge(order: Order, movement: Movement, write: str, key: str, intent: str)
 def _refund(
     order: Order, movement: Movement, kind: RefundKind, write: str, key: str, *, named: bool
 ) -> None:
-    payment = rows_of(Payment).get(order=order.pk, position=movement.payment or 0)
+    payment = Payment.objects.get(order=order.pk, position=movement.payment or 0)
     # Added here and not in SQL, because SQLite would add decimals as floats.
     payment.refunded += movement.amount
-    save(payment, "refunded")
+    payment.save(update_fields=["refunded"])
     method = _method(order, movement)
     asks_stripe = not movement.by_staff and _needs_stripe(order, payment, kind)
     refund = Refund(
@@ -60,7 +59,7 @@ def _refund(
         key=key,
         write=write,
     )
-    save(refund)
+    refund.save()
     if asks_stripe:
         Transfer.objects.create(key=key, write=write, payment=payment, refund=refund)
     elif method and not movement.by_staff:
@@ -80,7 +79,7 @@ def has_pending_transfer(write: str) -> bool:
 def _method(order: Order, movement: Movement) -> PaymentMethod | None:
     if not movement.method:
         return None
-    return rows_of(PaymentMethod).get(customer=order.customer_id, reference=movement.method)
+    return PaymentMethod.objects.get(customer=order.customer_id, reference=movement.method)
 
 
 def lock_stock(items: Iterable[Item]) -> None:
@@ -101,10 +100,10 @@ def move_stock(items: Iterable[Item], *, old: int = 0, new: int = 0) -> None:
         changes[item.new_sku] += new * item.quantity
     for sku, change in sorted(changes.items()):
         if sku and change:
-            rows_of(Variant).add({"stock": change}, sku=sku)
+            Variant.objects.filter(sku=sku).update(stock=F("stock") + change)
 
 
 def claim_units(order: Order, items: Iterable[Item], sign: int = 1) -> None:
     for item in items:
-        claimed = {"claimed": sign * item.quantity}
-        rows_of(Line).add(claimed, order=order.pk, position=item.line or 0)
+        line = Line.objects.filter(order=order, position=item.line or 0)
+        line.update(claimed=F("claimed") + sign * item.quantity)

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from pydantic import BaseModel
 
-from audit.prepared import Prepared, rows_of
 from orders import models, records
 from orders.payments.outside_refunds import REFERENCES
 from orders.writes import Quote
@@ -25,7 +24,7 @@ class Parts:
 
     def __init__(self, model: Any, *columns: str, **renamed: str) -> None:
         self.names = [*columns, *renamed]
-        self.rows = Prepared(model.objects.values_list("order", *columns, *renamed.values()))
+        self.rows = model.objects.values_list("order", *columns, *renamed.values())
 
     def of(self, numbers: list[str]) -> dict[str, list[dict[str, Any]]]:
         parts = defaultdict(list)
@@ -34,9 +33,6 @@ class Parts:
         return parts
 
 
-_ORDERS = Prepared(
-    models.Order.objects.order_by("-placed_at", "-number").values_list(*ORDER_COLUMNS)
-)
 _REFUNDS = Parts(
     models.Refund,
     "amount",
@@ -76,17 +72,14 @@ def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str,
     return {name: getattr(row, name) for name in record.model_fields if name not in given} | given
 
 
-def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
-    return _with_parts(rows.values_list(*ORDER_COLUMNS))
-
-
 def find_orders(limit: int | None = None, **lookups: Any) -> list[records.Order]:
-    """Newest first. Nearly every turn does this."""
-    return _with_parts(_ORDERS.filter(limit, **lookups))
+    """Newest first."""
+    rows = models.Order.objects.filter(**lookups).order_by("-placed_at", "-number")
+    return read_orders(rows[:limit])
 
 
-def _with_parts(rows: Iterable[tuple[Any, ...]]) -> list[records.Order]:
-    orders = [dict(zip(ORDER_COLUMNS, row, strict=True)) for row in rows]
+def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
+    orders = list(rows.values(*ORDER_COLUMNS))
     numbers = [order["number"] for order in orders]
     # Refunds come first, so that a write in between cannot leave one without its payment.
     refunds, payments, lines, parcels, returns = (
@@ -140,7 +133,7 @@ def read_customer(row: models.Customer) -> records.Customer:
 
 
 def find_products(ids: Collection[str]) -> list[records.Product]:
-    return read_products(rows_of(models.Product).filter(pk__in=ids))
+    return read_products(models.Product.objects.filter(pk__in=ids))
 
 
 def read_products(rows: Iterable[models.Product]) -> list[records.Product]:
@@ -148,7 +141,7 @@ def read_products(rows: Iterable[models.Product]) -> list[records.Product]:
     if not products:
         return []
     currency, variants = models.Shop.load().currency, defaultdict(list)
-    for variant in rows_of(models.Variant).filter(product__in=products):
+    for variant in models.Variant.objects.filter(product__in=products):
         variant.product = products[variant.product_id]
         variants[variant.product_id].append(variant)
     return [

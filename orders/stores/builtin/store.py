@@ -9,7 +9,6 @@ from typing import Any
 from django.db import OperationalError, connection, transaction
 from django.utils.translation import gettext as _
 
-from audit.prepared import Prepared, rows_of, save
 from orders import models
 from orders.conflicts.reports import require_answered
 from orders.deadlines import within
@@ -30,12 +29,10 @@ STOREFRONT_TOOLS = {
     *("apply_coupon", "place_order", "update_account"),
 }
 
-_LOCKED = Prepared(models.Customer.objects.select_for_update(no_key=True))
-
 
 def lock_customer(customer: str) -> models.Customer:
     """One lock covers a customer's orders, cart and gift cards. Stock is locked after it."""
-    return _LOCKED.get(pk=customer)
+    return models.Customer.objects.select_for_update(no_key=True).get(pk=customer)
 
 
 def lock_order(order: models.Order) -> None:
@@ -132,19 +129,19 @@ class BuiltinStore:
             if not self.quote(customer, write, terms).same_effect(quote):
                 raise quote_changed()
             receipt = apply_write(row, write, quote, key, intent)
-            save(models.Operation(key=key, receipt=receipt.model_dump(mode="json")))
-        if not rows_of(models.Transfer).first(write=key):
+            models.Operation.objects.create(key=key, receipt=receipt.model_dump(mode="json"))
+        if not models.Transfer.objects.filter(write=key).exists():
             return receipt
         send_transfers(key)
         return receipt.model_copy(update={"pending": ledger.has_pending_transfer(key)})
 
     def find_receipt(self, key: str) -> Receipt | None:
-        row = rows_of(models.Operation).first(key=key)
+        row = models.Operation.objects.filter(key=key).first()
         return (
             Receipt(**row.receipt | {"pending": ledger.has_pending_transfer(key)}) if row else None
         )
 
     def _customer(self, customer: str) -> models.Customer:
-        if row := rows_of(models.Customer).first(pk=customer, erased=False):
+        if row := models.Customer.objects.filter(pk=customer, erased=False).first():
             return row
         raise Refusal("CUSTOMER_NOT_FOUND", _("I can't find your account."))

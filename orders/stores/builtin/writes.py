@@ -4,7 +4,6 @@ import secrets
 
 from django.utils import timezone
 
-from audit.prepared import rows_of, save
 from orders import writes
 from orders.models import Coupon, Customer, Line, Order, Return, Shop
 from orders.records import OrderStatus, RefundKind
@@ -24,7 +23,7 @@ KINDS: dict[type[Write], RefundKind] = {
 def apply_write(customer: Customer, write: Write, quote: Quote, key: str, intent: str) -> Receipt:
     match write:
         case writes.OrderWrite():
-            order, code = rows_of(Order).get(number=quote.order), ""
+            order, code = Order.objects.get(number=quote.order), ""
             if quote.by_staff:
                 ledger.claim_units(order, quote.items)  # reserved, like its money below
             else:
@@ -70,7 +69,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
         case writes.ChangeShippingAddress():
             order.replaced_address = order.replaced_address or order.address
             order.address, order.redirected_here = write.address.model_dump(), True
-            save(order)
+            order.save(force_update=True)
             return code
         case writes.ChangeOrderItems():
             swap_lines(order, quote)
@@ -78,7 +77,7 @@ def _change_order(order: Order, write: writes.OrderWrite, quote: Quote) -> str:
         case writes.InitiateReturn() | writes.ExchangeItems():
             code = _open_return(order, write, quote)
     order.changed_here = True
-    save(order)
+    order.save(force_update=True)
     return code
 
 

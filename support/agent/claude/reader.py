@@ -7,7 +7,6 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError
 
-from audit.prepared import Prepared
 from orders.order_numbers import runs_of
 from orders.records import Order
 from support.agent.claude.client import Unavailable, as_data, prompt, tool_param
@@ -39,8 +38,6 @@ MEANINGS = {
     Intent.SAFETY: "injury or self-harm",
     Intent.OTHER: "nothing to do with the shop",
 }
-
-_LATEST = Prepared(Message.objects.order_by("-seq").values_list("author", "text"))
 
 
 class Reported(Command):
@@ -112,9 +109,8 @@ def _brief(
 ) -> str:
     """History is cut short, but the task's facts are sent whole, however long ago they were said."""
     public = {} if turn.conversation.context.verified else {"private": False}
-    earlier = _LATEST.filter(
-        HISTORY, conversation=turn.conversation.id, seq__lt=messages[0].seq, **public
-    )
+    before = turn.conversation.messages.filter(seq__lt=messages[0].seq, **public)
+    earlier = list(before.order_by("-seq").values_list("author", "text")[:HISTORY])
     task = turn.state.task if not turn.conversation.context.lapsed else None
     brief = {
         "orders": [

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
-from audit.prepared import rows_of
 from support.models import Conversation, ConversationUsage, DailyUsage, Policy
 
 if TYPE_CHECKING:
@@ -17,7 +17,8 @@ CACHE_WRITE, CACHE_READ = Decimal("1.25"), Decimal("0.1")  # times the input pri
 
 
 def has_budget(conversation: Conversation) -> bool:
-    policy, here = Policy.current(), rows_of(ConversationUsage).first(conversation=conversation.id)
+    policy = Policy.current()
+    here = ConversationUsage.objects.filter(conversation=conversation).first()
     if (here.tokens if here else 0) >= policy.tokens_per_conversation:
         return False
     return not is_day_spent(policy, guests=not conversation.context.verified)
@@ -26,7 +27,7 @@ def has_budget(conversation: Conversation) -> bool:
 def is_day_spent(policy: Policy, *, guests: bool) -> bool:
     """Guests have a day's budget of their own, so that they cannot spend the customers'."""
     per_day = policy.guest_tokens_per_day if guests else policy.tokens_per_day
-    today = rows_of(DailyUsage).first(day=timezone.localdate(), guests=guests)
+    today = DailyUsage.objects.filter(day=timezone.localdate(), guests=guests).first()
     return (today.tokens if today else 0) >= per_day
 
 
@@ -44,6 +45,8 @@ def record_usage(conversation: Conversation, model: str, usage: "Usage") -> None
 
 
 def _add(usage: type[Any], added: dict[str, int], **key: Any) -> None:
-    if not rows_of(usage).add(added, **key):
-        usage._default_manager.bulk_create([usage(**key)], ignore_conflicts=True)
-        rows_of(usage).add(added, **key)
+    row = usage.objects.filter(**key)
+    sums = {column: F(column) + amount for column, amount in added.items()}
+    if not row.update(**sums):
+        usage.objects.bulk_create([usage(**key)], ignore_conflicts=True)
+        row.update(**sums)
