@@ -12,12 +12,22 @@ from orders.records import Goods, Product, Variant
 from orders.stores.builtin.records import read_products
 
 PICTURES = Path(__file__).parent / "static" / "storefront" / "pictures.svg"
+STYLE = PICTURES.with_name("shop.css")
 
 
 @dataclass(frozen=True)
 class Picture:
     drawing: str
     tint: str
+
+    def as_svg(self) -> str:
+        """Return it as a file of its own, because an <img> loads no other file and no style."""
+        tints = dict(re.findall(r'(?:"(\w+)"] { )?--tint: (#\w+)', STYLE.read_text("utf-8")))
+        return (
+            '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100" stroke="#2e2b27" '
+            'stroke-width="1.3" stroke-linecap="round" stroke-linejoin="round" '
+            f'fill="{tints.get(self.tint, tints[""])}">{_drawings()[self.drawing]}</svg>'
+        )
 
 
 @dataclass(frozen=True)
@@ -76,5 +86,6 @@ def picture_of(goods: Goods) -> Picture:
 
 
 @cache
-def _drawings() -> set[str]:
-    return set(re.findall(r'<symbol id="([^"]+)"', PICTURES.read_text("utf-8")))
+def _drawings() -> dict[str, str]:
+    symbol = r'<symbol id="([^"]+)"[^>]*>(.*?)</symbol>'
+    return dict(re.findall(symbol, PICTURES.read_text("utf-8"), re.S))

@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 
 from orders.imports.store_file import StoreFile
@@ -17,6 +18,8 @@ def demo_store() -> StoreFile:
     store: dict[str, Any] = {}
     for name in ("checkout", "products", "customers", "orders", "articles"):
         store |= read_data(name)
+    for product in store["products"] if settings.PUBLIC_URL else []:
+        product["image"] = f"{settings.PUBLIC_URL}/pictures/{product['id']}.svg"
     homes = {customer["id"]: customer["address"] for customer in store["customers"]}
     for order in store["orders"]:
         order.setdefault("address", homes.get(order.get("customer")))

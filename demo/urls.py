@@ -6,6 +6,7 @@ from orders.writes import AddToCart, UpdateCartQuantity
 urlpatterns = [
     path("", views.show_catalogue, name="storefront-catalogue"),
     path("products/<path:product>/", views.show_product, name="storefront-product"),
+    path("pictures/<slug:product>.svg", views.show_picture),
     path("cart/", views.show_cart, name="storefront-cart"),
     path("cart/add/", views.change_cart, {"kind": AddToCart}, name="storefront-cart-add"),
     path("cart/set/", views.change_cart, {"kind": UpdateCartQuantity}, name="storefront-cart-set"),

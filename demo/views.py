@@ -40,6 +40,15 @@ def show_product(request: HttpRequest, product: str) -> HttpResponse:
 
 
 @require_safe
+def show_picture(request: HttpRequest, product: str) -> HttpResponse:
+    try:
+        listing = catalogue.make_listing(get_store().get_product(product))
+    except Refusal:
+        return _not_found(request)
+    return HttpResponse(listing.featured.picture.as_svg(), content_type="image/svg+xml")
+
+
+@require_safe
 def show_cart(request: HttpRequest) -> HttpResponse:
     return _page(request, "cart")
 

@@ -85,6 +85,9 @@ class Product(models.Model):
     returnable = models.BooleanField(_("returnable"), default=True)
     specs = models.JSONField(_("specifications"), default=dict, blank=True)
     reviews = models.JSONField(_("reviews"), default=list, blank=True)
+    image = models.TextField(blank=True, editable=False)
+    url = models.TextField(blank=True, editable=False)
+    tags = models.TextField(blank=True, editable=False)  # they help search, and are never shown
     as_of = models.DateTimeField(null=True, editable=False)  # of the export that it came from
     digest = models.CharField(max_length=64, blank=True, editable=False)  # of what that said
 

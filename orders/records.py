@@ -1,10 +1,20 @@
 """What a store tells us. Every implementation of the port answers with these records."""
 
+from contextlib import suppress
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    StringConstraints,
+    model_validator,
+)
 
 from audit.database.storable import EARLIEST, LATEST
 from orders.money import ZERO, Money, smallest_coin, too_fine
@@ -15,6 +25,23 @@ Text = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00]*$")
 ]
 Name = Annotated[Text, StringConstraints(min_length=1)]
+
+
+def require_web_address(text: str) -> str:
+    """Return an http or https address as a browser writes it. A blank stays blank."""
+    with suppress(ValueError):
+        return text.strip() and str(HttpUrl(text))
+    raise ValueError("is not a web address that starts with http:// or https://")
+
+
+def web_address_or_blank(text: object) -> str:
+    with suppress(ValueError):
+        return require_web_address(str(text))
+    return ""
+
+
+# A product with a bad picture or link is shown without it.
+WebAddress = Annotated[str, BeforeValidator(web_address_or_blank)]
 
 
 class Record(BaseModel):
@@ -137,6 +164,8 @@ class Product(Record):
     specs: dict[str, str]
     reviews: list[Review]
     variants: list[Variant]
+    image: WebAddress = ""
+    url: WebAddress = ""
 
     def within(self, max_price: Decimal | None, in_stock: bool) -> "Product":
         """With only the variants that meet a customer's limits, which may be none."""

@@ -42,6 +42,7 @@ Expiry = Annotated[
 Prose = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Email = Annotated[Text, StringConstraints(pattern=r"^([^@\s]+@[^@\s]+)?$")]
 Currency = Annotated[Text, AfterValidator(_known_currency)]
+WebAddress = Annotated[str, AfterValidator(records.require_web_address)]
 ProviderName = Annotated[Provider, BeforeValidator(_lower)]
 
 
@@ -80,6 +81,8 @@ class ProductEntry(Entry):
     specs: dict[Text, Prose] = {}
     reviews: list[Review] = []
     variants: list[VariantEntry] = Field(min_length=1)
+    image: WebAddress = ""
+    url: WebAddress = ""
 
 
 class MethodEntry(Entry):

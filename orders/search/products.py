@@ -23,6 +23,7 @@ def index_products(ids: Collection[str]) -> None:
 def _describe(product: Product, options: list[str]) -> str:
     """Reviews stay out: one that mentions a cat does not make a blanket a thing for cats."""
     specs = [f"{name}: {value}" for name, value in product.specs.items()]
+    specs += [f"tags: {product.tags}"] if product.tags else []
     parts = [product.description, product.category, ", ".join(dict.fromkeys(options)), *specs]
     return "\n".join(filter(None, parts))
 

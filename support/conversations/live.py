@@ -1,6 +1,7 @@
-"""Nudges open sockets. A nudge carries no state: each socket reads the database for itself."""
+"""Reaches open sockets. A nudge carries no state: each socket reads the database for itself."""
 
 import asyncio
+import logging
 import threading
 from typing import Any
 from uuid import UUID
@@ -10,6 +11,8 @@ from channels.layers import get_channel_layer
 from audit.database.commits import after_commit
 
 INBOX = "inbox"
+
+log = logging.getLogger(__name__)
 
 _loop: asyncio.AbstractEventLoop | None = None
 _starting = threading.Lock()
@@ -27,6 +30,17 @@ def send_on(loop: asyncio.AbstractEventLoop) -> None:
 
 def nudge(group: str) -> None:
     after_commit(send, group, {"type": "nudge"})
+
+
+def show_progress(conversation_id: UUID, text: str) -> None:
+    """Show the customer a short line, such as "Checking your order…", until the next message.
+
+    It is sent at once and is not stored. A failure is only logged, because the turn matters more.
+    """
+    try:
+        send(group_of(conversation_id), {"type": "progress", "text": str(text)})
+    except Exception:
+        log.warning("Progress could not be sent.", exc_info=True)
 
 
 def send(group: str, event: dict[str, Any]) -> None:

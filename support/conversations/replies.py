@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from orders.prose import labelled
-from orders.records import Address
+from orders.records import Address, WebAddress
 
 
 class Link(BaseModel):
@@ -19,6 +19,7 @@ class Card(BaseModel):
     badge: str = ""
     rows: list[tuple[str, str]] = []
     link: Link | None = None
+    image: WebAddress = ""
     action: str | None = None  # on a confirm card
 
     def __str__(self) -> str:

@@ -196,6 +196,20 @@ def test_each_side_sees_the_other_typing(site, new_page, staff_page):
     assert wait_for(lambda: inbox.evaluate(typing)) < 3
 
 
+def test_progress_replaces_the_dots_until_the_next_message(site, new_page, screenshot):
+    widget, send = play_frames(site, new_page())
+    status = widget.panel.get_by_role("status")
+    send(90, [], busy=True)
+    expect(status.locator("i")).to_have_count(3)
+    send(90, [], type="progress", text="Checking <b>your</b> order…")
+    send(91, [], busy=True)
+    expect(status).to_have_text("Checking <b>your</b> order…")
+    expect(status.locator("i")).to_have_count(0)
+    screenshot(widget.page, "widget-progress")
+    send(92, [{"seq": 50, "text": "Found it"}], busy=True)
+    expect(status.locator("i")).to_have_count(3)
+
+
 def test_a_socket_that_never_sends_its_token_is_closed(site):
     with (
         connect(site.server.chat().socket_url) as socket,

@@ -50,6 +50,7 @@ PRODUCTS = """\
 scarf,Silk Scarf,<style>p{}</style><p>A &amp; B.</p>Silk,active,Color,Red,SC-R,shopify,4,30.00,,7.77
 scarf,,,,,Teal,SC-T,shopify,-2,32.00,,7.77
 scarf,,,,,,,,,,https://cdn.test/a.jpg,
+scarf,,,,,,,,,,https://cdn.test/b.jpg,
 candle,Fig Candle,,active,Title,Default Title,,,0,20.00,,7.77
 hat,Straw Hat,,draft,Title,Default Title,HAT,shopify,9,15.00,,7.77
 """
@@ -96,7 +97,8 @@ def test_either_product_dialect_gives_the_catalogue(load, header):
     assert (candle.variants[0].options, candle.variants[0].stock) == ({}, None)
     assert (found("silk scarf"), found("straw hat"), hat.variants[0].stock) == (["scarf"], [], 0)
     assert "7.77" not in scarf.model_dump_json()
-    assert "rows: 5 (4 used, 1 left out)\n  left out, holding only an image: 1 (row 4)" in report
+    assert (scarf.image, candle.image) == ("https://cdn.test/a.jpg", "")
+    assert "rows: 6 (5 used, 1 left out)\n  left out, holding only an image: 1 (row 5)" in report
 
 
 def test_a_product_export_keeps_what_happened_here_until_it_has_news(load):

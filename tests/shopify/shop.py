@@ -20,6 +20,10 @@ def refused(message, code=None, errors="userErrors", **made):
     return {errors: [{"message": message, "code": code}], **made}
 
 
+def media(url):
+    return {"__typename": "MediaImage", "preview": {"image": {"url": lambda transform: url}}}
+
+
 class Shop:
     """`jobs` says what a cancellation's job does next: "succeed", "fail" or "wait"."""
 
@@ -38,7 +42,7 @@ class Shop:
         for order in data["orders"]:
             self.add_order(**order)
 
-    def add_product(self, id, title, variants, returnable=True, **_):
+    def add_product(self, id, title, variants, returnable=True, image="", url="", **_):
         product = {
             "__typename": "Product",
             "id": new_id("Product"),
@@ -46,6 +50,8 @@ class Shop:
             "title": title,
             "description": lambda truncateAt: "",
             "productType": "",
+            "onlineStoreUrl": url or None,
+            "featuredMedia": media(image) if image else None,
             "tags": [] if returnable else ["Final-Sale"],
             "status": "ACTIVE",
             "publishedAt": now(),

@@ -41,6 +41,13 @@ def test_before_the_first_copy_a_search_is_a_fault_and_not_an_empty_shelf(store)
     assert refusal_of(found, store, "kettle").code == "CATALOGUE_NOT_SYNCED"
 
 
+def test_a_product_has_its_picture_and_its_page(shopify, store):
+    links = {"image": "https://cdn.test/fan.jpg", "url": "https://shop.test/products/fan"}
+    shopify.shop.add_product("fan", "Fan", [{"sku": "FAN", "price": "9.00"}], **links)
+    assert store.get_product("fan").model_dump(include=set(links)) == links
+    assert store.get_product("steel-kettle").image == ""
+
+
 def test_price_and_stock_are_read_live(kettle, chat):
     kettle["variants"][0]["price"] = "27.00"
     assert "Steel Kettle: $27.00" in chat.say("do you sell kettles?")

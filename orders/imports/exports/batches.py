@@ -15,7 +15,7 @@ from orders.records import OrderStatus
 from orders.search.models import IndexedProduct
 
 # An export knows of no reviews, and does not undo a final sale that staff have marked.
-PRODUCT_FIELDS = ["title", "description", "category", "specs", "as_of", "digest"]
+PRODUCT_FIELDS = ["title", "description", "category", "specs", "tags", "image", "as_of", "digest"]
 OTHER_ADDRESS = gettext_noop(
     "orders with a new e-mail address, which stay with their first customer"
 )
@@ -36,7 +36,7 @@ def _is_newer(row: models.Product, entry: ExportedProduct) -> bool:
 
 def save_listings(entries: Sequence[ExportedProduct], _as_of: datetime, report: Report) -> None:
     """A product that the export has not changed keeps its edits, and the stock that was sold."""
-    known = models.Product.objects.only("as_of", "digest").in_bulk([e.id for e in entries])
+    known = models.Product.objects.only("as_of", "digest", "image").in_bulk([e.id for e in entries])
     changed, same = list[ExportedProduct](), list[ExportedProduct]()
     for entry in entries:
         row = known.get(entry.id)
@@ -48,6 +48,10 @@ def save_listings(entries: Sequence[ExportedProduct], _as_of: datetime, report: 
             (same if row and row.digest == entry.digest else changed).append(entry)
     if same:
         models.Product.objects.filter(pk__in=[e.id for e in same]).update(as_of=same[0].as_of)
+        pictured = [
+            models.Product(e.id, image=e.image) for e in same if e.image != known[e.id].image
+        ]
+        models.Product.objects.bulk_update(pictured, ["image"])
         report.counts[gettext_noop("products unchanged since the last export")] += len(same)
     save_products(changed, PRODUCT_FIELDS)
     final = [entry.id for entry in changed if not entry.returnable]

@@ -14,6 +14,7 @@ from pydantic import Field
 from orders.imports.exports.report import Report
 from orders.imports.exports.sheet import Layout, Row, head_of
 from orders.imports.store_file import ProductEntry, VariantEntry
+from orders.records import web_address_or_blank
 from orders.stores.shopify.products import FINAL_SALE
 
 HANDLE = "Handle|URL handle"
@@ -24,6 +25,7 @@ PRICE = "Variant Price|Price"
 TRACKER = "Variant Inventory Tracker|Inventory tracker"
 STOCK = "Variant Inventory Qty|Inventory quantity"
 OVERSELL = "Variant Inventory Policy|Continue selling when out of stock"
+IMAGE = "Image Src|Product image URL"
 OPTIONS = [(f"Option{n} Name", f"Option{n} Value") for n in (1, 2, 3)]
 LAYOUT = Layout(
     title=gettext_noop("Shopify's product export"),
@@ -31,7 +33,8 @@ LAYOUT = Layout(
     required=["Title", PRICE],
     texts=[
         *["Title", BODY, "Vendor", "Type", "Product Category", "Tags", "Gift Card", "Status"],
-        *[PUBLISHED, SKU, TRACKER, OVERSELL, *(name for option in OPTIONS for name in option)],
+        *[PUBLISHED, SKU, TRACKER, OVERSELL, IMAGE],
+        *(name for option in OPTIONS for name in option),
     ],
     numbers=[PRICE, STOCK],
 )
@@ -45,6 +48,7 @@ ON_SALE = {"": True, "active": True, "draft": False, "archived": False, "unliste
 class ExportedProduct(ProductEntry):
     as_of: datetime
     digest: str
+    tags: str
     on_sale: bool = Field(exclude=True)
 
 
@@ -52,11 +56,12 @@ def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> Export
     head = head_of(rows, "Title")
     handle, title = head.code(HANDLE).lower(), head.words("Title", required=True)
     on_sale = head.choice("Status", ON_SALE) and head.choice(PUBLISHED, FLAGS | {"": True})
+    pictured = next((row for row in [head, *rows] if row.text(IMAGE)), head)
     variants = []
     for row in rows:
         if row.cells.keys() & {SKU, PRICE, OPTIONS[0][1]}:
             variants.append(_read_variant(row, head, on_sale, report))
-        else:
+        elif row is not pictured:
             report.leave_out(gettext_noop("holding only an image"), row.number)
     if not variants:
         raise head.fault(PRICE, _("is not allowed here"))
@@ -74,8 +79,15 @@ def read_product(rows: Sequence[Row], as_of: datetime, report: Report) -> Export
     report.counts.update({gettext_noop("products"): 1, gettext_noop("variants"): len(variants)})
     if not on_sale:
         report.note(gettext_noop("draft, archived or unpublished, so never offered"), handle)
-    digest = hashlib.sha256(f"{on_sale}{entry.model_dump_json()}".encode()).hexdigest()
-    return ExportedProduct(**dict(entry), as_of=as_of, digest=digest, on_sale=on_sale)
+    image = web_address_or_blank(pictured.text(IMAGE))
+    if pictured.text(IMAGE) and not image:
+        report.note(gettext_noop("pictures left out, because they have no web address"), handle)
+    # A new digest resets the stock, which a new picture must not do.
+    listing = entry.model_dump_json(exclude={"image", "url"})
+    digest = hashlib.sha256(f"{on_sale}{listing}".encode()).hexdigest()
+    shown = {name: value for name, value in entry.specs.items() if name != "tags"}
+    fields = dict(entry) | {"specs": shown, "tags": specs["tags"], "image": image}
+    return ExportedProduct(**fields, as_of=as_of, digest=digest, on_sale=on_sale)
 
 
 def describe_product(product: ExportedProduct) -> dict[str, str]:

@@ -91,6 +91,8 @@ def read_product(product: shapes.Product, currency: str) -> Product:
         currency=currency,
         specs={},
         reviews=[],
+        image=product.image,
+        url=product.online_store_url or "",
         variants=variants,
     )
 

@@ -104,6 +104,8 @@ class Product(Node, SoldProduct):
     title: str
     description: str
     product_type: str
+    online_store_url: str | None
+    image: str = Field("", validation_alias=AliasPath("featuredMedia", "preview", "image", "url"))
     status: str
     published_at: Moment | None
     is_gift_card: bool

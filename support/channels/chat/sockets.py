@@ -140,12 +140,13 @@ class LiveSocket(AsyncWebsocketConsumer, ABC):
 
 
 class ConversationSocket(LiveSocket):
-    """The client's first frame is `{"token", "after"}`. Ours are a `Transcript`, or staff typing."""
+    """The client's first frame is `{"token", "after"}`. Ours are a `Transcript`, typing or progress."""
 
     token = ""
     after = 0
     locked = False
     trusted = False
+    wants_progress = False
     last: tuple[CustomerContext, Transcript] | None = None
     typed_at = float("-inf")
 
@@ -167,6 +168,7 @@ class ConversationSocket(LiveSocket):
                 str(frame["token"]),
                 min(abs(int(frame.get("after", 0))), 2**31),
             )
+            self.wants_progress = frame.get("progress") is True
             await self.join(live.group_of(self.conversation_id))
             await self.nudge()
         elif frame.get("type") == "typing":
@@ -175,6 +177,10 @@ class ConversationSocket(LiveSocket):
     async def typing(self, event: dict[str, Any]) -> None:
         if self.trusted and event.get("author") == "staff":
             await self.send(json.dumps({"type": "typing", "author": "staff"}))
+
+    async def progress(self, event: dict[str, Any]) -> None:
+        if self.trusted and self.wants_progress:
+            await self.send(json.dumps({"type": "progress", "text": event["text"]}))
 
     def read(self) -> str | None:
         conversation = find_conversation(self.conversation_id, self.token)

@@ -126,13 +126,14 @@ class Chat {
       this.timer = setTimeout(() => this.connect(), SILENCE_MS);
     };
     watch();
-    socket.onopen = () => socket.send(JSON.stringify({ token: this.token, after }));
+    socket.onopen = () => socket.send(JSON.stringify({ token: this.token, after, progress: true }));
     socket.onclose = () => this.reconnectSoon();
     socket.onmessage = ({ data }) => {
       const frame = JSON.parse(data);
       this.failures = 0;
       watch();
       if (frame.type === "typing") this.showTyping(true);
+      else if (frame.type === "progress") render((this.progress = frame.text));
       else this.apply(frame);
     };
   }
@@ -158,6 +159,7 @@ class Chat {
     // A late frame's state is stale, but no other frame carries its messages.
     if (state.revision >= before.revision) this.state = state;
     this.trouble = null;
+    if (!this.state.busy || messages.some(({ seq }) => !this.messages.has(seq))) this.progress = null;
     this.shown = Math.max(this.shown, state.shown_seq);
     messages.forEach((message) => this.add(message));
     for (const seq of this.messages.keys()) if (seq <= this.state.hidden_seq) this.messages.delete(seq);

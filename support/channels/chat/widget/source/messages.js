@@ -73,11 +73,13 @@ function drawBody({ author, text, extra }, chat) {
   ];
 }
 
-function drawCard({ kind, title, badge, rows = [], link: target, action }) {
+function drawCard({ kind, title, badge, rows = [], link: target, action, image }) {
   const line = ([label, value]) => el("div", {}, words("dt", label), words("dd", value));
   return el(
     `.card.${kind}`,
     { role: "group", "aria-label": title },
+    // The title says what it shows. A picture that is gone, or that the page forbids, leaves no gap.
+    image && el("img", { alt: "", referrerpolicy: "no-referrer", src: image, onerror: (event) => event.target.remove() }),
     el(".title", {}, words("strong", title), badge && words("span.badge", badge)),
     rows.length > 0 && el("dl", {}, rows.map(line)),
     target && el(".more", {}, link(target.label, target.url)),

@@ -59,7 +59,12 @@ function renderConversation(chat) {
   drawn = chat;
   const answer = drawLog(log, chat).find((row) => !row.matches(".customer"));
   const doing = chat.typing ? T.typing : chat.state.busy ? T.working : loading && !chat.trouble && T.loading;
-  slot(activity, doing, () => doing && [el(".dots", {}, el("i"), el("i"), el("i")), el("span.unseen", {}, doing)]);
+  const progress = chat.state.busy && chat.progress;
+  slot(activity, [doing, progress], () =>
+    progress
+      ? el(".dots", {}, el("span.pulse"), words("span", progress))
+      : doing && [el(".dots", {}, el("i"), el("i"), el("i")), el("span.unseen", {}, doing)],
+  );
   drawOffer(offer, chat);
   drawStanding(standing, chat);
   if (pinned) scrollToEnd();
