@@ -14,6 +14,7 @@ urlpatterns = [
     path("admin/review/<uuid:conversation_id>/", for_staff(quality.review), name="review"),
     path("admin/inbox/", for_staff(views.inbox), name="inbox"),
     path("admin/inbox/queue/", for_staff(views.queue)),
+    path("admin/inbox/replies/", for_staff(views.saved_replies)),
     path("admin/inbox/<uuid:conversation_id>/", for_staff(views.conversation)),
     path("admin/inbox/<uuid:conversation_id>/<slug:name>/", for_staff(views.dialog)),
 ]

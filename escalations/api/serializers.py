@@ -72,6 +72,9 @@ class Assess(Serializer[Any]):
     text = serializers.CharField(
         max_length=2000, required=False, allow_blank=True, help_text="The bad case's note."
     )
+    replaces = serializers.CharField(
+        required=False, help_text="Sent by the inbox: the assessment that its form showed."
+    )
 
 
 class Resolve(Seen, Assess):

@@ -16,9 +16,10 @@ from audit.trail.descriptions import describe as describe_event
 from audit.trail.events import personal_part
 from audit.trail.staff_names import with_staff
 from escalations.inbox.facts import facts_of, warnings_of
-from escalations.inbox.labels import LOOKUPS, RULES, VERIFICATION, task_label, why_held
+from escalations.inbox.labels import LOOKUPS, RULES, STOPPED_BY, VERIFICATION, task_label, why_held
 from escalations.inbox.order_history import Rejection, open_returns, rejections_of
 from escalations.models import Escalation, Note, Presence, StaffTask
+from escalations.quality.findings import Finding
 from escalations.queue.decisions import approver_for_action
 from escalations.queue.package import MAX_STEPS, Package, Requester, steps_of
 from escalations.staff import team
@@ -37,7 +38,7 @@ from support.workflows.showing import order_card
 
 ORDERS = 8
 STOPPED = (Status.VOID, Status.FAILED)
-ENDINGS = [f"action.{status}" for status in (*STOPPED, Status.DONE, Status.REQUESTED)]
+STOPS = [f"action.{status}" for status in STOPPED]
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,13 @@ class Desk:
         return Package.model_validate(self.latest.package) if self.latest else None
 
     @cached_property
+    def finding(self) -> Finding | None:
+        return Finding.of_handoff(self.latest) if self.latest else None
+
+    def received(self) -> list[str]:
+        return team.received_from(self.staff)
+
+    @cached_property
     def actions(self) -> list[Action]:
         return list(self.conversation.actions.all())
 
@@ -161,18 +169,30 @@ class Desk:
         return [(task_label(r.intent), round(100 * r.confidence)) for r in readings]
 
     def decisions(self) -> list[Decision]:
-        if self.case is None:
+        pending = [a for a in self.actions if self.case and a.status in (*UNDECIDED, *FOR_A_WORKER)]
+        return [*(self._decision(action, why_held(action)) for action in pending), *self._stopped()]
+
+    def _stopped(self) -> list[Decision]:
+        """What staff approved and did not happen, until it is tried again or they close the case."""
+        stopped = {str(a.id): a for a in self.actions if a.status in STOPPED and a.approver}
+        if not (stopped and self.latest):
             return []
-        pending = [a for a in self.actions if a.status in (*UNDECIDED, *FOR_A_WORKER)]
-        shown = [self._decision(action, why_held(action)) for action in pending]
-        endings = steps_of(self.conversation.id).filter(name__in=ENDINGS, data__has_key="approver")
-        if last := endings.filter(at__gte=self.case.opened_at).first():
-            why = personal_part(last).get("text", "")
-            if last.rule and self.conversation.language != get_language():  # `why` is in theirs
-                why += f" ({last.rule.replace('_', ' ').lower()})"
-            stopped = (a for a in self.actions if a.status in STOPPED)
-            shown += [self._decision(a, why) for a in stopped if str(a.id) == last.data["action"]]
+        since = self.latest.closed_at or self.latest.opened_at
+        shown = []
+        for stop in steps_of(self.conversation.id).filter(name__in=STOPS, at__gte=since):
+            action = stopped.get(stop.data["action"])
+            later = (a for a in self.actions if a.created_at > stop.at)
+            if action and not any(a.order == action.order for a in later):
+                shown.append(self._decision(action, self._why_stopped(stop)))
         return shown
+
+    def _why_stopped(self, stop: Event) -> str:
+        if stop.rule in STOPPED_BY:
+            return str(STOPPED_BY[stop.rule])
+        why: str = personal_part(stop).get("text", "")
+        if stop.rule and self.conversation.language != get_language():  # `why` is in theirs
+            why += f" ({stop.rule.replace('_', ' ').lower()})"
+        return why
 
     @cached_property
     def tasks(self) -> list[StaffTask]:

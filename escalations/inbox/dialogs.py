@@ -15,7 +15,7 @@ from audit.trail.events import personal_part
 from escalations.inbox.desk import Desk, word_step
 from escalations.inbox.labels import rule_label
 from escalations.inbox.order_history import open_returns, rejections_of
-from escalations.models import BadCase, Hours, SavedReply
+from escalations.models import Hours, SavedReply
 from escalations.models.team import find_unfilled
 from escalations.queue.ownership import morning_in
 from escalations.queue.package import steps_of
@@ -50,8 +50,7 @@ def snooze(desk: Desk, _about: str) -> Context:
 
 def assess(desk: Desk, _about: str) -> Context:
     case = _one([desk.latest] if desk.latest else [])
-    filed = BadCase.objects.filter(escalation=case).first()
-    return {"case": case, "rule": rule_label(case.trigger, case.rule), "filed": filed}
+    return {"case": case, "rule": rule_label(case.trigger, case.rule)}
 
 
 def decision(desk: Desk, action: str) -> Context:
@@ -84,8 +83,8 @@ def replies(desk: Desk, _about: str) -> Context:
         "staff": desk.staff.first_name,
         "shop": WidgetSettings.load().name,
     }
-    filled = [(reply.title, reply.filled(**values)) for reply in SavedReply.objects.all()]
-    return {"replies": [(title, text, find_unfilled(text)) for title, text in filled]}
+    filled = [(reply, reply.filled(**values)) for reply in SavedReply.objects.all()]
+    return {"replies": [(reply, text, find_unfilled(text)) for reply, text in filled]}
 
 
 def step(desk: Desk, event_id: str) -> Context:

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from orders.money import write_money
 from support.conversations.handoff import Trigger
 from support.models import Action
+from support.tools.settlement import SETTLED
 from support.workflows import WORKFLOWS
 
 VERIFICATION = {
@@ -28,6 +29,13 @@ RULES = {
     "degraded": _("The conversation is in degraded mode."),
     "handoff": _("The customer confirmed it just before the handoff."),
     "RETURN_WINDOW_EXPIRED": _("The return window has ended. A supervisor can waive it."),
+}
+# The customer is told of these in words that are meant for them.
+STOPPED_BY = {
+    SETTLED: _(
+        "Nothing was paid for it, because another refund or change to this order went through "
+        "first. Check the order, and do it again if the customer is still owed it."
+    ),
 }
 LIMITS = {
     "refund_per_order": _("The AI may refund up to %(limit)s on one order."),

@@ -11,10 +11,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from audit.admin.search import with_words
 from escalations.inbox import queues
 from escalations.inbox.desk import Desk
 from escalations.inbox.dialogs import DIALOGS
 from escalations.inbox.labels import FOR_SCRIPTS
+from escalations.models import SavedReply
 from escalations.staff import team
 from support.conversations.changes import note_look, with_context
 from support.models import Policy
@@ -42,10 +44,10 @@ def inbox(request: HttpRequest) -> HttpResponse:
 
 @sees_inbox
 def queue(request: HttpRequest) -> HttpResponse:
-    staff, words = cast(User, request.user), request.GET.get("q", "").replace("\0", "").strip()
+    staff, words = cast(User, request.user), _typed(request)
     name = request.GET.get("queue", "")
     name = name if name in queues.QUEUES else "all"
-    rows = queues.search(words[:200]) if words else queues.rows_of(name, staff)
+    rows = queues.search(words) if words else queues.rows_of(name, staff)
     tabs = queues.tabs_for(staff)
     context = {
         "tabs": tabs,
@@ -74,6 +76,16 @@ def dialog(request: HttpRequest, conversation_id: UUID, name: str) -> HttpRespon
     desk = _desk(request, conversation_id)
     context = DIALOGS[name](desk, request.GET.get("about", ""))
     return _render(request, f"dialogs/{name}", {"desk": desk, "name": name, **context})
+
+
+@sees_inbox
+def saved_replies(request: HttpRequest) -> HttpResponse:
+    found = with_words(SavedReply.objects.all(), ["title", "text"], _typed(request))
+    return _render(request, "found_replies", {"found": found})
+
+
+def _typed(request: HttpRequest) -> str:
+    return request.GET.get("q", "").replace("\0", "").strip()[:200]
 
 
 def _desk(request: HttpRequest, conversation_id: UUID) -> Desk:

@@ -19,6 +19,7 @@ class Presence(models.Model):
     available = models.BooleanField(default=True)
     seen_at = models.DateTimeField(default=timezone.now)
     language = models.CharField(max_length=10, blank=True)
+    received = models.JSONField(default=list)  # the ids of their latest drafts that arrived
 
     class Meta:
         default_permissions = []

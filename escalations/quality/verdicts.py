@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.trail.events import Actor
 from escalations.models import BadCase, Cause, Escalation, Review
 from escalations.quality import library
+from escalations.quality.findings import Finding
 from escalations.queue.changes import refuse, working_in
 from orders.errors import Category
 from support.conversations.changes import note, with_context
@@ -28,10 +29,12 @@ def assess(
     needed: bool | None = None,
     cause: str | None = None,
     text: str = "",
+    replaces: str | None = None,
 ) -> None:
     """Marks whether the handoff was needed, also after it has closed, and files a mistake."""
     with working_in(case.conversation_id, staff) as conversation:
-        mark(conversation, case, Actor.staff(staff), needed, cause, text)
+        case.refresh_from_db()
+        mark(conversation, case, Actor.staff(staff), needed, cause, text, replaces)
 
 
 def mark(
@@ -41,8 +44,15 @@ def mark(
     needed: bool | None,
     cause: str | None,
     text: str,
+    replaces: str | None,
 ) -> None:
     """None leaves a finding as it is, and an empty cause withdraws one. Needs the lock."""
+    if replaces not in (None, Finding.of_handoff(case).version):
+        message = _(
+            "Someone has just assessed this, so nothing was saved. "
+            "Open it again to see what they said. Your words are kept."
+        )
+        raise refuse("ALREADY_ASSESSED", message)
     if needed is not None:
         if not case.by_agent:
             raise refuse("NOT_A_HANDOFF", _("The AI did not hand this conversation off."))
@@ -84,11 +94,11 @@ def review(
     missed: bool,
     cause: str = "",
     text: str = "",
-    drawn: bool = False,
+    replaces: str = "",
 ) -> None:
     """A later verdict replaces an earlier one. A miss with no cause given is the model's.
 
-    One on a conversation that was `drawn` from the queue does not replace a colleague's unseen.
+    `replaces` is the version of the finding that the reviewer was shown.
     """
     with working_in(conversation_id, staff) as conversation:
         verdicts = Review.objects.filter(pk=conversation_id)
@@ -96,10 +106,8 @@ def review(
             message = _("That conversation is no longer in the review queue.")
             raise refuse("NOT_FOR_REVIEW", message)
         actor = Actor.staff(staff)
-        if drawn and verdicts.exclude(reviewer=actor.id).exists():
-            message = _(
-                "A colleague has just reviewed this. To change that, open it under Latest verdicts."
-            )
+        if replaces and replaces != Finding.of_review(conversation).version:
+            message = _("Someone has just reviewed this. Answer again to replace what they said.")
             raise refuse("ALREADY_REVIEWED", message)
         verdict = {"missed": missed, "reviewer": actor.id, "at": timezone.now()}
         Review.objects.update_or_create(conversation=conversation, defaults=verdict)

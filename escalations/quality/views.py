@@ -16,6 +16,7 @@ from django.views.decorators.http import require_safe
 from escalations.models import Cause, Review
 from escalations.quality import verdicts
 from escalations.quality.dashboard import Dashboard
+from escalations.quality.findings import Finding
 from escalations.quality.periods import LABELS, Period
 from escalations.staff import team
 from orders.errors import Refusal
@@ -31,7 +32,7 @@ class VerdictForm(forms.Form):
     missed = forms.TypedChoiceField(choices=[("yes", ""), ("no", "")], coerce="yes".__eq__)
     cause = forms.ChoiceField(choices=Cause.choices, required=False)
     text = forms.CharField(max_length=2000, required=False)
-    drawn = forms.BooleanField(required=False)
+    replaces = forms.CharField(required=False)
 
 
 @require_safe
@@ -51,7 +52,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 def review_queue(request: HttpRequest) -> HttpResponse:
     reviews = request.user.has_perm(team.REVIEW)
     drawn = verdicts.draw_for(cast(User, request.user)) if reviews else None
-    return _review_page(request, drawn, VerdictForm(initial={"drawn": True}))
+    return _review_page(request, drawn, VerdictForm())
 
 
 @sees_quality
@@ -59,7 +60,7 @@ def review(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
     """Only a verdict that exists can be opened by its address, so nobody picks their own sample."""
     if request.method != "POST":
         given = get_object_or_404(Review, pk=conversation_id)
-        filed = given.conversation.bad_cases.filter(escalation=None).first()
+        filed = Finding.of_review(given.conversation).filed
         initial = {"cause": filed.cause, "text": filed.note} if filed else {}
         return _review_page(request, given.conversation, VerdictForm(initial=initial))
     if not request.user.has_perm(team.REVIEW):
@@ -88,6 +89,7 @@ def _review_page(
         "title": _("Review queue"),
         "conversation": conversation,
         "form": form,
+        "finding": conversation and Finding.of_review(conversation),
         "causes": Cause.choices,
         "recent": Review.objects.select_related("conversation__context").order_by("-at")[:RECENT],
     }

@@ -90,13 +90,14 @@ def resolve(
     needed: bool | None = None,
     cause: str | None = None,
     text: str = "",
+    replaces: str | None = None,
 ) -> None:
     with working_on(case, staff) as conversation:
         require_read(conversation, seen)
         if conversation.actions.filter(status__in=FOR_A_WORKER).exists():
             message = gettext_lazy("An action is still running. Wait for its outcome.")
             raise refuse("ACTION_RUNNING", message)
-        verdicts.mark(conversation, case, Actor.staff(staff), needed, cause, text)
+        verdicts.mark(conversation, case, Actor.staff(staff), needed, cause, text, replaces)
         notice = _("%(name)s marked this as resolved. Write again if you need anything else.")
         add_message(conversation, SYSTEM, notice % {"name": public_name(staff)}, private=False)
         cases.close_case(conversation, case, Outcome.RESOLVED, Actor.staff(staff))

@@ -23,6 +23,7 @@ VIEW, WORK, SUPERVISE = (
 SEE_QUALITY, REVIEW = "escalations.see_quality", "escalations.review_conversations"
 ONLINE_FOR = timedelta(minutes=1)  # an open inbox reports in several times as often
 GONE_AFTER = timedelta(minutes=10)  # and their conversations go back to the queue
+DRAFTS_REMEMBERED = 50
 
 
 def name_of(user: User) -> str:
@@ -68,6 +69,19 @@ def set_availability(*, staff: User, available: bool) -> None:
     Presence.objects.update_or_create(user=staff, defaults=fields)
     record("staff.available" if available else "staff.away", actor=Actor.staff(staff))
     live.nudge(live.INBOX)
+
+
+@transaction.atomic
+def mark_received(staff: User, draft: UUID) -> None:
+    """Remember that a draft arrived, so that the inbox can tell even if its answer is lost."""
+    presence, _new = Presence.objects.select_for_update().get_or_create(user=staff)
+    presence.received = [*presence.received, draft.hex][-DRAFTS_REMEMBERED:]
+    presence.save(update_fields=["received"])
+    live.nudge(live.INBOX)
+
+
+def received_from(staff: User) -> list[str]:
+    return Presence.objects.filter(user=staff).values_list("received", flat=True).first() or []
 
 
 def mark_viewing(tab: UUID, staff: User, conversation: UUID) -> None:

@@ -141,6 +141,7 @@ def test_two_staff_and_a_customer_share_one_conversation(server, staff_page, scr
     kim.get_by_label("Filter").fill("hel")
     screenshot(kim, "inbox-saved-replies")
     kim.get_by_label("Filter").press("Enter")
+    expect(kim.locator("#draft")).to_be_focused()
     kim.locator("#draft").press("Enter")
     expect(sam.get_by_role("log")).to_contain_text("Hello Ada, agent2 here.")
     screenshot(sam, "inbox-team")

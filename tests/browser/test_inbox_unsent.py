@@ -9,7 +9,7 @@ from tests.browser.test_inbox import button, serious_violations, show, texts, wa
 from tests.cast import AWAY, order, store_data
 from tests.servers import Server, wait_for
 
-NUMBERS = [str(number) for number in range(7001, 7012)]
+NUMBERS = [str(number) for number in range(7001, 7014)]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,8 @@ def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("unsent"), store=store) as running:
         running.shell(
             "from escalations.models import SavedReply;"
-            "SavedReply.objects.create(title='Hello', text='Hello {first_name}, welcome')"
+            "SavedReply.objects.create(title='Hello', text='Hello {first_name}, welcome');"
+            "SavedReply.objects.create(title='Reçu', text='Voilà votre reçu détaillé')"
         )
         yield running
 
@@ -130,6 +131,40 @@ def test_every_field_of_a_dialog_outlasts_closing_it_and_a_reload(server, staff_
     expect(page.get_by_label("Amount")).to_have_value("")
 
 
+@pytest.mark.parametrize(
+    ("opener", "field", "path", "press"),
+    [
+        ("Reject…", "Tell the customer why", "reject", "Reject"),
+        ("Assess this handoff…", "Note for the bad case", "assess", "Not needed"),
+    ],
+)
+def test_a_dialogs_words_that_arrived_unanswered_are_not_marked_unsent(
+    server, staff_page, opener, field, path, press
+):
+    page = show(staff_page(server, "agent"), server, approval(server)[0])
+    held = stall(page, path, arrives=True)
+    button(page, opener).click()
+    page.get_by_label(field).fill("The photo shows no tear")
+    if path == "assess":
+        page.get_by_label("Did something go wrong?").select_option("data")
+    button(page, press).click()
+    until(page, lambda: held)
+    expect(page.locator("#dialog")).to_be_hidden()
+    page.reload()
+    expect(page.get_by_role("log")).to_contain_text("arrived torn")
+    expect(page.locator("#unsent")).to_be_empty()
+
+
+def test_saved_replies_are_found_without_case_accents_or_word_order(server, staff_page):
+    page = show(staff_page(server, "agent"), server, waiting(server, None))
+    button(page, "Saved replies").click()
+    page.get_by_label("Filter").fill("invoice")
+    expect(page.get_by_text("No saved reply has those words.")).to_be_visible()
+    page.get_by_label("Filter").fill("DETAILLE voila")
+    page.keyboard.press("Enter")
+    expect(page.locator("#draft")).to_have_value("Voilà votre reçu détaillé")
+
+
 def test_a_waivers_reason_outlasts_its_dialog(server, staff_page):
     chat = server.chat("c1")
     chat.say("The headphones in order 1006 are broken. I want a refund.")
@@ -189,7 +224,7 @@ def test_a_saved_reply_is_not_sent_until_its_gap_is_filled(server, staff_page, s
     screenshot(page, "inbox-unfilled")
     page.locator("#draft").fill("")
     button(page, "Saved replies").click()
-    page.locator("[data-insert]").click()
+    page.locator("[data-insert]").first.click()
     page.keyboard.type("Jo\n")
     assert wait_for(lambda: texts(chat, "staff")) == ["Hello Jo, welcome"]
 

@@ -20,6 +20,7 @@ from support.identity.code_mail import mail_codes
 from support.models import Conversation
 from support.policy.versions import change_policy
 from support.simulation import Script, find_mismatches, play
+from tests.admin_pages import Page
 from tests.cast import Chat
 from tests.escalations.desk import (
     Staff,
@@ -90,6 +91,38 @@ def test_after_a_hand_back_the_question_stays_until_it_is_answered_and_can_be_co
     assert (case_of(chat).needed, filed()) == (False, [("mistake", "data", "Second", "sam")])
     agent.do(chat, "assess", needed=True, cause="")
     assert (case_of(chat).needed, filed(), chat.state["control"]) == (True, [], "agent")
+
+
+@pytest.mark.parametrize("command", ["assess", "resolve"])
+def test_an_assessment_does_not_replace_one_that_its_form_did_not_show(agent, supervisor, command):
+    chat = waiting()
+
+    def form():
+        return Page(agent.browser, f"/admin/inbox/{chat.id}/{command}/", "replaces")
+
+    mine = {"needed": True, "cause": "", "replaces": form().values["replaces"]}
+    supervisor.do(chat, "assess", needed=False, cause="data", text="An old article")
+    assert refusal(agent.do(chat, command, **mine)) == (409, "ALREADY_ASSESSED")
+    assert (case_of(chat).needed, case_of(chat).closed_at, len(filed())) == (False, None, 1)
+    assert "Saved so far: Not needed · Data · An old article" in form().text
+    agent.do(chat, command, **mine | {"replaces": form().values["replaces"]})
+    assert (case_of(chat).needed, filed()) == (True, [])
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_a_verdict_does_not_replace_one_that_its_page_did_not_show(supervisor, reopened):
+    chat = over()
+    address = f"/admin/review/{chat.id}/"
+    if reopened:
+        review(supervisor, chat, "no")
+    page = Page(supervisor.browser, address if reopened else "/admin/review/", "replaces")
+    review(Staff("supervisor", "kim"), chat, "yes", text="They were upset")
+    page = page.send(address, missed="no")
+    assert "Someone has just reviewed this" in page.text
+    assert "It should have been handed off · Model · They were upset" in page.text
+    assert Review.objects.get().missed
+    supervisor.browser.post(address, page.values | {"missed": "no"})
+    assert (Review.objects.get().missed, filed()) == (False, [])
 
 
 def test_a_takeover_is_no_alarm_but_can_be_a_mistake(agent, chat):

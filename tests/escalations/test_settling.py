@@ -138,3 +138,21 @@ def test_a_refund_in_the_shops_own_system_during_the_handoff_settles_the_request
     hand_back(agent, chat)
     assert "has been dealt with since" in chat.say("yes")
     assert chat.proposal is None
+
+
+@pytest.mark.parametrize("hands_back_at_once", [False, True])
+def test_staff_are_told_that_the_second_of_two_queued_refunds_was_not_paid(
+    chat, agent, hands_back_at_once
+):
+    for order, amount in [("1001", "5.00"), ("1001", "4.00"), ("1005", "3.00")]:
+        agent.within(chat, "actions", tool="issue_refund", arguments=units(order, amount=amount))
+    if hands_back_at_once:
+        assert agent.do(chat, "hand-back").status_code == 200
+    chat.work()
+    assert [action.status for action in Action.objects.all()] == ["done", "void", "done"]
+    [unpaid] = agent.page(chat.id).context["desk"].decisions()
+    assert unpaid.title == "Refund $4.00 on order 1001"
+    assert "Nothing was paid for it" in agent.sees(chat)
+    act(agent, chat, "issue_refund", units("1001", amount="4.00"))
+    assert Action.objects.last().status == "done"
+    assert "Nothing was paid for it" not in agent.sees(chat)

@@ -1,7 +1,7 @@
 // Buttons and dialogs. A form marked data-api is sent to the API as JSON.
 
-import { keep, keyOf, listUnconfirmed, newId, underWay } from "./drafts.js";
-import { $, complain, element, on, recall, words } from "./page.js";
+import { hasArrived, keep, keyOf, listUnconfirmed, newId, underWay } from "./drafts.js";
+import { $, complain, element, inbox, on, recall, words } from "./page.js";
 import { apiOf, refresh, seen, shown } from "./panes.js";
 import { fetchPart, post } from "./server.js";
 
@@ -11,6 +11,7 @@ const dialog = $("#dialog");
 let seenBeforeDialog;
 // Staff close a dialog to read that, and must find their words again when they reopen it.
 let opener;
+let sent; // the id of what the open dialog has sent, until it is edited
 const draftKey = () => keyOf(opener.dialog, opener.about);
 const fields = () => [...dialog.querySelectorAll("form :is(input:not([type=hidden]), textarea, select)")];
 const nameOf = (field) => field.name || `line ${field.dataset.line}`;
@@ -28,6 +29,7 @@ function loadFields() {
   const draft = recall(draftKey(), {});
   const values = draft.values ?? (typeof draft === "string" ? { text: draft } : {}); // as once stored
   for (const field of fields()) field.value = values[nameOf(field)] ?? field.value;
+  sent = draft.id;
   // With the same id, a refund that did arrive is not made a second time.
   const form = $("[data-client-id]", dialog);
   if (form && draft.id) form.dataset.clientId = draft.id;
@@ -37,15 +39,18 @@ function loadFields() {
 async function sendFrom(form, url, body) {
   if (!dialog.contains(form)) return post(url, body);
   const [key, typed] = [draftKey(), typedInDialog()];
-  const id = body.client_id ?? (typed.text ? newId() : undefined);
+  // A second try keeps its id, in case the first did arrive.
+  const id = body.client_id ?? (typed.text ? (recall(key, {}).id ?? newId()) : undefined);
+  sent = id;
   const draft = { ...typed, id, opener, title: $("#dialog-title").textContent, sentAt: Date.now() };
   underWay.add(id);
   keep(key, draft);
   try {
-    await post(url, body);
+    await post(url, body, { draft: id });
     keep(key, null);
     if (dialog.contains(form)) dialog.close(); // another may have been opened meanwhile
   } catch (error) {
+    if (hasArrived(id)) return;
     if (error.refused) keep(key, typed.text ? { ...draft, refusal: error.message } : typed);
     throw error;
   } finally {
@@ -135,7 +140,11 @@ export function startCommands() {
     submitting(form, () => (form.dataset.tool ? actOnOrder(form) : sendForm(form, event.submitter)));
   });
   on("input", "[data-tool]", forgetQuote);
-  on("input", "#dialog form", () => keep(draftKey(), typedInDialog()));
+  on("input", "#dialog form", () => {
+    sent = undefined;
+    keep(draftKey(), typedInDialog());
+  });
+  inbox.addEventListener("conversation-shown", () => hasArrived(sent) && dialog.close());
   on("click", "[data-dialog]", openDialog);
   on("click", "[data-close]", (button) => button.closest("dialog").close());
   on("conversation-opened", "#inbox", () => dialog.close());

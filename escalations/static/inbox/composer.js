@@ -4,7 +4,7 @@ import { keep, keyOf, listUnconfirmed, newId, unconfirmedHere, underWay } from "
 import { tell } from "./live.js";
 import { $, complain, composing, element, inbox, on, recall, remember, words } from "./page.js";
 import { apiOf, refresh, scrollToEnd, seen, shown } from "./panes.js";
-import { post } from "./server.js";
+import { fetchPart, post } from "./server.js";
 import { confirms, hasStrayed } from "./typing.js";
 
 const form = $("#composer");
@@ -64,7 +64,7 @@ function deliver(key, { refusal: _, ...draft }) {
   keep(key, draft);
   sending = sending.then(async () => {
     try {
-      await post(url, body, PATIENCE);
+      await post(url, body, { patience: PATIENCE });
       remember(key, null);
       refresh().then(scrollToEnd);
     } catch (error) {
@@ -129,16 +129,24 @@ async function translate(button) {
   }
 }
 
+/** The server compares the words, as in every other search. False if the list was left as it was. */
+async function filterReplies(filter) {
+  const q = filter.value;
+  const found = await fetchPart("replies", { q }).catch(complain);
+  if (!found || q !== filter.value || !filter.checkVisibility()) return false;
+  for (const choice of inbox.querySelectorAll("[data-insert]")) {
+    choice.hidden = !$(`[value="${choice.value}"]`, found);
+  }
+  $("#no-reply").hidden = found.childElementCount > 0;
+  return true;
+}
+
 function startSavedReplies() {
-  on("input", "#reply-filter", ({ value }) => {
-    for (const choice of inbox.querySelectorAll("[data-insert]")) {
-      choice.hidden = !choice.textContent.toLowerCase().includes(value.toLowerCase());
-    }
-  });
-  on("keydown", "#reply-filter", (_, event) => {
+  on("input", "#reply-filter", filterReplies);
+  on("keydown", "#reply-filter", async (filter, event) => {
     if (event.key !== "Enter" || composing(event)) return;
     event.preventDefault();
-    $("[data-insert]:not([hidden])")?.click();
+    if (await filterReplies(filter)) $("[data-insert]:not([hidden])")?.click();
   });
   on("click", "[data-insert]", (choice) => {
     $("#dialog").close();

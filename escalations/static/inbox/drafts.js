@@ -61,11 +61,13 @@ export function listUnconfirmed() {
 }
 
 /** The conversation shows what did arrive, although its answer was lost. */
+export const hasArrived = (id) =>
+  id && $(`:is(#log, #history) [data-id="${id}"], #history[data-received~="${id}"]`);
+
 function forgetArrived() {
-  const arrived = ({ id }) => id && $(`:is(#log, #history) [data-id="${id}"]`);
   const erased = "erased" in $("#head").dataset;
   for (const [key, draft] of recallAll(keyOf(""))) {
-    if (erased || arrived(draft)) remember(key, null);
+    if (erased || hasArrived(draft.id)) remember(key, null);
   }
   inbox.dispatchEvent(new Event("drafts-changed"));
 }

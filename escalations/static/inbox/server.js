@@ -14,10 +14,10 @@ async function request(url, options, patience = PATIENCE) {
 }
 
 /** An error that is `refused` changed nothing. After any other, that is not known. */
-export async function post(url, body = {}, patience) {
+export async function post(url, body = {}, { patience, draft = "" } = {}) {
   const options = {
     method: "POST",
-    headers: { "Content-Type": "application/json", "X-CSRFToken": inbox.dataset.csrf },
+    headers: { "Content-Type": "application/json", "X-CSRFToken": inbox.dataset.csrf, "X-Draft": draft },
     body: JSON.stringify(body),
     keepalive: true, // a reply still goes out if the tab is closed straight after Enter
   };
