@@ -1,0 +1,1 @@
+"""The audit trail, privacy and webhooks, and the base that the other apps build on."""

@@ -1,0 +1,1 @@
+"""The staff's side: the queue, the inbox, quality and accounts."""

@@ -1,4 +1,4 @@
-"""Waiting for another system: the time that is left, and the one way to wait no longer than that.
+"""Limits how long a call to another system may take.
 
 A socket's timeout starts again with every byte, so a peer that drips them outlasts it. Every
 outside call is therefore a coroutine, which `finish` runs on one background loop and cancels on time.

@@ -1,4 +1,4 @@
-"""Periodic jobs that wait for another system."""
+"""Keeps a periodic job from running beside itself."""
 
 import threading
 from collections.abc import Callable

@@ -304,7 +304,10 @@ class Order(Record):
 
     @property
     def refunded(self) -> Decimal:
-        """Pending refunds count, so that their money cannot be promised twice."""
+        """Return the refunded total.
+
+        Pending refunds count, so that their money cannot be promised twice.
+        """
         return sum((refund.amount for refund in self.refunds), ZERO)
 
     @property

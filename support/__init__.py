@@ -1,0 +1,1 @@
+"""The customer's side: conversations, the agent, its tools and the channels."""

@@ -10,7 +10,7 @@ from support.agent.worker import work_on
 from support.channels.email import outbox, unread
 from support.conversations import overdue, sweeper
 from support.identity import code_mail
-from support.notices import bounces
+from support.notices import failed_refunds
 
 
 @shared_task(name="support.take_turn")
@@ -36,7 +36,7 @@ def follow_up() -> None:
 @one_at_a_time
 def recheck_refunds() -> None:
     if settings.MCP_SERVERS and not settings.SHOPIFY_SHOP:  # the other stores follow their own
-        bounces.recheck_refunds()
+        failed_refunds.recheck_refunds()
 
 
 @shared_task(name="support.send_mail")

@@ -1,0 +1,1 @@
+"""Admin behaviour that every app's pages share."""

@@ -1,0 +1,1 @@
+"""The base class of our commands, and the commands that any app's data needs."""

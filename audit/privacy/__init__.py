@@ -1,0 +1,1 @@
+"""Finds, exports and erases personal data."""

@@ -1,0 +1,1 @@
+"""Records events, and seals, verifies and exports them."""

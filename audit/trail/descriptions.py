@@ -1,4 +1,4 @@
-"""Events are stored as a dotted name plus data, and put into words when they are shown."""
+"""Puts events into words. They are stored as a dotted name plus data."""
 
 from django.utils.translation import gettext_lazy as _
 

@@ -1,4 +1,4 @@
-"""Writing to the trail. Call `record` inside the transaction that makes the change."""
+"""Writes to the trail. Call `record` inside the transaction that makes the change."""
 
 import hashlib
 import json

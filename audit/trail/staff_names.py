@@ -1,4 +1,4 @@
-"""An event names staff as they were called then. This finds what each is called now."""
+"""Finds today's name for the staff member that an event names."""
 
 from typing import Any
 

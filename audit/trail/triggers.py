@@ -1,4 +1,4 @@
-"""The database itself refuses to rewrite the trail, whoever asks."""
+"""Installs the database triggers that refuse to rewrite the trail, whoever asks."""
 
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""Our changes to Django's database backends."""

@@ -1,0 +1,1 @@
+"""What every request passes through: size limits, the content policy and error pages."""

@@ -1,0 +1,1 @@
+"""Runs a server day to day: probes, logs, shutdown and backups."""

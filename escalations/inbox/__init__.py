@@ -1,0 +1,1 @@
+"""The inbox page, where staff work on conversations."""

@@ -1,3 +1,5 @@
+"""The tables of the queue, opening hours, reviews and the team."""
+
 from escalations.models.cases import Escalation, Note, Outcome, Priority, StaffTask
 from escalations.models.days import CountedDays
 from escalations.models.hours import Hours

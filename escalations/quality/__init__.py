@@ -1,0 +1,1 @@
+"""The dashboard, reviews and bad cases."""

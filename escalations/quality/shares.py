@@ -1,3 +1,5 @@
+"""A count out of a total, with its percentage and confidence interval."""
+
 from dataclasses import dataclass
 from math import sqrt
 from statistics import NormalDist

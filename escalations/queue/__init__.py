@@ -1,0 +1,1 @@
+"""The rules for escalations and staff tasks, from opening to closing."""

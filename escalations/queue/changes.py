@@ -1,4 +1,4 @@
-"""The frame around all that staff do: lock the conversation, and record what was refused."""
+"""Locks a conversation for a change by staff, and records what was refused."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext

@@ -42,7 +42,10 @@ def approve(
     waiver: str = "",
     hand_back: bool = False,
 ) -> None:
-    """`amount` lowers a refund. `hand_back` waits for the outcome, so that staff see a failure."""
+    """Approve the suspended action.
+
+    `amount` lowers a refund. `hand_back` waits for the outcome, so that staff see a failure.
+    """
     lower = None
     if amount is not None:
         asked = _find(case, action, Status.SUSPENDED)
@@ -94,7 +97,10 @@ def settle(
     seen: int | None = None,
     action: UUID | None = None,
 ) -> None:
-    """Nothing that the customer writes changes what happened, so `seen` refuses nothing."""
+    """Record what became of an unknown action.
+
+    Nothing that the customer writes changes what happened, so `seen` refuses nothing.
+    """
     with working_on(case, staff) as conversation:
         unknown = _find(case, action, Status.UNKNOWN)
         step_in(conversation, staff)
@@ -119,7 +125,10 @@ def prepare(
     waiver: str = "",
     instead_of: Action | None = None,
 ) -> gate.Plan:
-    """Asks the gate, which may ask a remote store, so no lock may be held."""
+    """Check and quote a write for staff.
+
+    Asks the gate, which may ask a remote store, so no lock may be held.
+    """
     conversation = with_context().get(pk=conversation_id)
     if not conversation.context.customer:
         message = gettext_lazy("This visitor has not proved who they are, so they have no orders.")
@@ -152,7 +161,10 @@ def act(
     amount: Decimal | None = None,
     waiver: str = "",
 ) -> Action:
-    """`client_id` becomes the action's id, so a repeat does nothing. `amount` is what staff saw."""
+    """Begin a write as staff.
+
+    `client_id` becomes the action's id, so a repeat does nothing. `amount` is what staff saw.
+    """
     repeated = Action.objects.filter(conversation=conversation_id, id=client_id)
     if done := repeated.first():
         return done

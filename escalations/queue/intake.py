@@ -1,4 +1,4 @@
-"""What happens in `support` that staff must know of. Each receiver runs inside its transaction."""
+"""Receives the signals by which `support` calls for staff. Each runs inside its transaction."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from audit.database.commits import after_commit
 from audit.trail.events import SYSTEM
 from escalations.inbox.facts import write_up
 from escalations.models import StaffTask
-from escalations.quality import ceiling, library
+from escalations.quality import anomaly_limit, library
 from escalations.queue import cases, decisions, wait_times
 from orders.conflicts.models import Conflict
 from orders.conflicts.reports import conflict_withdrawn
@@ -37,7 +37,7 @@ def queue_case(conversation: Conversation, handoff: Handoff, **_rest: Any) -> No
     wait_times.tell_customer(conversation, case)
     library.file_fault(conversation, case)
     if handoff.trigger is Trigger.ANOMALY:
-        ceiling.enforce_ceiling()
+        anomaly_limit.enforce_anomaly_limit()
     if settings.ANTHROPIC_API_KEY:
         after_commit(current_app.send_task, "escalations.write_briefs", [case.id], retry=False)
 

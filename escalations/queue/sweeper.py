@@ -1,4 +1,4 @@
-"""What the passing of time does to the queue. Any number of workers may sweep at once."""
+"""Updates the queue as time passes. Any number of workers may sweep at once."""
 
 from collections.abc import Callable
 from datetime import timedelta

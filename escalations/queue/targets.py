@@ -1,3 +1,5 @@
+"""Changes the opening hours and response targets."""
+
 from typing import Any
 
 from django.db import transaction

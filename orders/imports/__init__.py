@@ -1,0 +1,1 @@
+"""Imports store files and exports into the built-in store."""

@@ -1,4 +1,4 @@
-"""Charges take two steps, so that money moves only for a change that was made.
+"""Authorises a charge before its change is made, so that money moves only for one that was.
 
 The card is authorised, the change commits with a `Transfer`, and that transfer captures the money.
 An authorisation that no change uses is released: see `holds`.
@@ -82,7 +82,10 @@ def _not_taken() -> Refusal:
 
 
 def _refused(reason: str) -> Refusal:
-    """The customer cannot mend this, so it is a fault, and staff hear of it."""
+    """Build the error for a call that Stripe refused.
+
+    The customer cannot mend this, so it is a fault, and staff hear of it.
+    """
     message = f"Stripe refused to authorise the payment, and nothing is held. {explain(reason)}"
     refusal = Refusal(code="STRIPE_REFUSED", message=message, category=Category.TRANSIENT)
     refusal.changed_nothing = True

@@ -32,7 +32,10 @@ def release_unused() -> None:
 
 
 def release_if_unused(hold: CardHold) -> None:
-    """Whatever cannot be settled now keeps its row, and is tried again."""
+    """Release a hold that no change used.
+
+    Whatever cannot be settled now keeps its row, and is tried again.
+    """
     from stripe import StripeError
 
     try:

@@ -1,4 +1,4 @@
-"""Money that Stripe has sent back and the order does not show: a refund by hand, or a dispute."""
+"""Finds money that Stripe has sent back and the order does not show: a refund by hand, or a dispute."""
 
 from collections.abc import Mapping
 from typing import Any

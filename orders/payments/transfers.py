@@ -65,7 +65,10 @@ class Outcome(NamedTuple):
 
 
 def require_collected(quote: Quote) -> None:
-    """An order counts a charge as paid before it is captured, and that must not be paid back."""
+    """Refuse to pay back a charge that has not been captured.
+
+    An order counts it as paid from the start.
+    """
     uncaptured = Transfer.objects.filter(UNCAPTURED, payment__order=quote.order)
     if quote.refunds and uncaptured.exists():
         message = _("Our team has to sort out a payment for order %(order)s first.")
@@ -73,7 +76,7 @@ def require_collected(quote: Quote) -> None:
 
 
 def send_transfers(key: str) -> None:
-    """Call it once the write with this key has committed, and outside any transaction."""
+    """Send a write's transfers to Stripe. Call it after the commit, outside any transaction."""
     for transfer in Transfer.objects.filter(write=key, state=State.UNKNOWN).order_by("id"):
         _follow(transfer, new=True)
 
@@ -100,13 +103,16 @@ def reconcile() -> None:
 
 
 def take_refund_event(refund: Any) -> None:
-    """Events come early, twice and out of order, so one only prompts a fresh look at the refund."""
+    """Look afresh at the refund that an event names. Events come early, twice and out of order."""
     if transfer := Transfer.objects.filter(key=key_of(refund), refund__isnull=False).first():
         _move(transfer, _outcome_of(sdk().v1.refunds.retrieve(refund.id)))
 
 
 def _follow(transfer: Transfer, *, new: bool = False) -> None:
-    """Even a new one is looked up first: a restored backup forgets what Stripe has been sent."""
+    """Take a transfer one step towards its end.
+
+    Even a new one is looked up first: a restored backup forgets what Stripe has been sent.
+    """
     from stripe import StripeError
 
     if transfer.refund and Transfer.objects.filter(UNCAPTURED, write=transfer.write).exists():

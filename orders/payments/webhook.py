@@ -1,3 +1,5 @@
+"""Takes Stripe's webhooks."""
+
 from django.conf import settings
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt

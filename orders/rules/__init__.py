@@ -1,0 +1,1 @@
+"""The business rules, as plain functions over records. Every store uses them."""

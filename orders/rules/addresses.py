@@ -52,7 +52,10 @@ def _with_country(address: Address, ships_to: Sequence[str], old: Address | None
 def require_deliverable(
     address: Address, ships_to: Sequence[str], old: Address | None = None
 ) -> None:
-    """An empty `ships_to` means anywhere. An order may always stay in the country of its `old` one."""
+    """Refuse an address that the shop cannot deliver to.
+
+    An empty `ships_to` means anywhere. An order may always stay in the country of its `old` one.
+    """
     address = complete_address(address, ships_to, old)
     typed = address.country
     if not (country := country_code(typed)):

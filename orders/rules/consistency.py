@@ -1,4 +1,4 @@
-"""Facts that cannot all be true. Imports, rules and the gate all refuse a record that has them."""
+"""Finds contradictions in a record. Imports, rules and the gate all refuse one that has any."""
 
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -12,7 +12,10 @@ CLOCK_SLACK = timedelta(days=1)
 
 
 def require_sound(record: object, *, owner: str = "", asked: str = "") -> None:
-    """`asked` is the order number, product id or code that the record came in answer to."""
+    """Refuse a record that contradicts itself or the question.
+
+    `asked` is the order number, product id or code that the record came in answer to.
+    """
     if record is None:
         raise Refusal("false_empty", "The store returned nothing.", Category.ANOMALY)
     if isinstance(record, list):

@@ -112,7 +112,10 @@ def pickup_days(count: int = 3) -> list[date]:
 
 
 def quote_refund(order: Order, write: IssueRefund, terms: Terms) -> Quote:
-    """A refund that names no item is against the order as a whole, and always needs staff."""
+    """Work out a refund, or refuse it.
+
+    A refund that names no item is against the order as a whole, and always needs staff.
+    """
     require_live(order)
     valued = payments.value_units(order, write.items)
     given_up_for_lost = terms.waive_window and write.reason is Reason.MISSING
@@ -223,7 +226,10 @@ def quote_exchange(
 
 
 def refunded_for_no_item(order: Order) -> Decimal:
-    """It may have been for the very item that is now being sent back."""
+    """Return what was refunded for no named item.
+
+    It may have been for the very item that is now being sent back.
+    """
     known = sum((refund.amount for refund in order.refunds if refund.for_no_item), ZERO)
     # A store that does not say still shows it, by refunding more than the claimed units cost.
     costs = shares.costs_of(order)

@@ -1,4 +1,4 @@
-"""What units are worth, and where money may come from and go to."""
+"""Prices units, and decides where money may come from and go to."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -88,7 +88,7 @@ def refund(order: Order, amount: Decimal, to: PaymentMethod | None = None) -> li
 
 
 def _can_refund(payment: Payment, to: PaymentMethod | None) -> bool:
-    """Without a person's help."""
+    """Say whether it can be refunded without a person's help."""
     if to is None or to.id == payment.method:
         unknown_card = payment.provider is Provider.GIFT_CARD and payment.method is None
         return payment.automatic or (payment.provider in SETTLED_AT_ONCE and not unknown_card)

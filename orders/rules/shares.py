@@ -1,4 +1,4 @@
-"""What each line of an order cost, with its part of the discount and the tax."""
+"""Works out what each line of an order cost, with its part of the discount and the tax."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

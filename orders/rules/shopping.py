@@ -70,7 +70,7 @@ def refuse_coupon(cart: Cart, coupon: Coupon) -> Refusal | None:
 
 
 def add_up(cart: Cart) -> Totals:
-    """A coupon that has stopped applying gives no discount."""
+    """Total the cart. A coupon that has stopped applying gives no discount."""
 
     def percent_of(amount: Decimal, percent: Decimal | int) -> Decimal:
         return round_money(amount * percent / 100, cart.currency)

@@ -1,0 +1,1 @@
+"""Searches products and articles by their words and their meaning."""

@@ -1,0 +1,1 @@
+"""Stores a conversation's messages, and decides who may work on it."""

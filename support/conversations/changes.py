@@ -1,4 +1,4 @@
-"""The one way to change a conversation, and to add a message to it."""
+"""Locks and changes a conversation, and adds its messages. Nothing else does."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,7 +67,7 @@ def _columns(conversation: Conversation) -> dict[str, Any]:
 
 
 def wake_worker(conversation_id: UUID) -> None:
-    """If the broker loses this, the sweeper does it again."""
+    """Ask a worker to take a turn. If the broker loses this, the sweeper does it again."""
     expires = timedelta(minutes=1).total_seconds()
     current_app.send_task("support.take_turn", [str(conversation_id)], expires=expires, retry=False)
 
@@ -79,7 +79,10 @@ def note(name: str, conversation: Conversation, actor: Actor, **facts: Any) -> N
 
 
 def note_look(conversation: Conversation, staff: AbstractBaseUser | AnonymousUser) -> None:
-    """Call it wherever staff are shown a conversation's content."""
+    """Record that staff saw a conversation.
+
+    Call it wherever staff are shown a conversation's content.
+    """
     record_look(conversation.id, conversation.context.customer, staff)
 
 
@@ -90,7 +93,7 @@ def customer_of(conversation: Conversation) -> Actor:
 def add_message(
     conversation: Conversation, actor: Actor, reply: Reply | str, **fields: Any
 ) -> Message:
-    """The conversation must be locked by `changing`."""
+    """Add the next message. The conversation must be locked by `changing`."""
     reply = Reply(lead=reply) if isinstance(reply, str) else reply
     conversation.last_seq += 1
     conversation.active_at = timezone.now()

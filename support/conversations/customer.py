@@ -70,7 +70,7 @@ def start_conversation(
 
 
 def find_conversation(conversation_id: UUID, token: str) -> Conversation | None:
-    """A wrong token and a wrong id look the same."""
+    """Return the conversation that a token opens. A wrong token and a wrong id look the same."""
     try:
         conversation = load(conversation_id)
     except ObjectDoesNotExist:
@@ -125,7 +125,10 @@ def post_message(
     address: Address | None = None,
     token: str = "",
 ) -> Message:
-    """`token` is the sender's, which alone is kept if the message's code verifies them."""
+    """Store a customer's message.
+
+    `token` is the sender's, which alone is kept if the message's code verifies them.
+    """
     with changing(conversation_id) as conversation:
         if stored := conversation.messages.filter(client_id=client_id).first():
             return stored
@@ -167,7 +170,7 @@ def decline_action(*, conversation_id: UUID, action_id: UUID) -> None:
 
 
 def ask_for_person(*, conversation_id: UUID) -> None:
-    """The button needs no worker, so it never waits behind a slow turn."""
+    """Hand off at once. The button needs no worker, so it never waits behind a slow turn."""
     with changing(conversation_id) as conversation:
         reopen(conversation)
         unserved = straight_to_staff(conversation, Policy.current())

@@ -1,4 +1,4 @@
-"""Who is in control: freezing the agent, taking over, handing back. Needs the conversation locked."""
+"""Freezes the agent, takes over and hands back. Every function needs the conversation locked."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -49,7 +49,10 @@ class Handoff(Exception):
 
     @classmethod
     def over(cls, refusal: Refusal) -> "Handoff | None":
-        """None for an ordinary refusal, which is explained to the customer instead."""
+        """Return the handoff that a refusal calls for.
+
+        None for an ordinary refusal, which is explained to the customer instead.
+        """
         if refusal.code == "ORDER_FLAGGED":
             return cls(Trigger.FRAUD, refusal.code, "The order is flagged.")
         trigger = Trigger.TOOL_FAILURE if refusal.retryable else Trigger.ANOMALY
@@ -79,7 +82,10 @@ def take_over(conversation: Conversation, staff: Actor) -> None:
 
 
 def hand_back(conversation: Conversation, staff: Actor) -> None:
-    """What staff did is in the transcript, which is where the agent reads it."""
+    """Give the conversation back to the agent.
+
+    What staff did is in the transcript, which is where the agent reads it.
+    """
     state = _thaw(conversation, Control.AGENT)
     note("conversation.handed_back", conversation, staff)
     lead = _("You're back with the AI assistant.")
@@ -100,7 +106,10 @@ def close(conversation: Conversation, actor: Actor = SYSTEM) -> None:
 
 
 def degrade(conversation: Conversation, rule: str) -> None:
-    """Every write then needs one step more, until the conversation closes or staff lift it."""
+    """Put the conversation in degraded mode.
+
+    Every write then needs one step more, until the conversation closes or staff lift it.
+    """
     if not conversation.degraded:
         conversation.degraded = rule
         note("conversation.degraded", conversation, AGENT, rule=rule)

@@ -48,7 +48,7 @@ class Lease:
     @classmethod
     @transaction.atomic
     def take(cls, conversation_id: UUID) -> "Lease | None":
-        """None if there is nothing to do, or another worker is doing it."""
+        """Take the lease. None if there is nothing to do, or another worker is doing it."""
         now, locked = timezone.now(), Conversation.objects.select_for_update(no_key=True)
         due = locked.filter(pk=conversation_id, due_at__isnull=False).first()
         if due is None or (due.lease_until and due.lease_until >= now):
@@ -66,7 +66,10 @@ class Lease:
 
     @contextmanager
     def changing(self) -> Iterator[Conversation]:
-        """Every reply and every intent to write commits through here."""
+        """Lock the conversation, if the lease still holds.
+
+        Every reply and every intent to write commits through here.
+        """
         with changing(self.conversation.id) as conversation:
             if conversation.lease_version != self.version:
                 raise LeaseLost
@@ -75,7 +78,10 @@ class Lease:
         self.conversation = conversation
 
     def extend(self, seconds: float) -> None:
-        """Call this before anything that may take so long. It writes only if it has to."""
+        """Make the lease last this long.
+
+        Call this before anything that may take so long. It writes only if it has to.
+        """
         needed = timezone.now() + timedelta(seconds=seconds)
         if (until := self.conversation.lease_until) and until > needed:
             return

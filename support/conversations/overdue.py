@@ -1,4 +1,4 @@
-"""Nobody waits more than a minute for the agent. This needs no worker, which may be what is wrong."""
+"""Hands off a customer who has waited a minute for the agent. It needs no worker, which may be down."""
 
 import logging
 from datetime import timedelta
@@ -26,7 +26,10 @@ def waiting_for(wait: timedelta) -> QuerySet[Conversation]:
 
 
 def hand_off_overdue() -> None:
-    """Any number of processes may do this at once."""
+    """Hand off whoever has waited too long for the agent.
+
+    Any number of processes may do this at once.
+    """
     overdue = waiting_for(LONGEST_WAIT).order_by("due_at")
     for conversation_id in overdue.values_list("id", flat=True)[:BATCH]:
         try:

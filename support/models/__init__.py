@@ -1,3 +1,5 @@
+"""The tables of conversations, actions, the policy and help articles."""
+
 from support.models.action import Action, Consent, Status
 from support.models.conversation import (
     Author,

@@ -1,4 +1,4 @@
-"""The fourth kind of state: every write, from proposal to outcome."""
+"""Stores every write, from its proposal to its outcome."""
 
 import uuid
 from decimal import Decimal

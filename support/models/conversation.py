@@ -1,4 +1,4 @@
-"""Three of the four kinds of state: the conversation, the customer context and the task state."""
+"""Stores a conversation: its messages, who the customer is, and the task under way."""
 
 import uuid
 from datetime import timedelta

@@ -1,0 +1,1 @@
+"""Tells customers and staff of what happens outside a conversation."""

@@ -1,0 +1,1 @@
+"""Changes and previews the shop's policy."""

@@ -1,4 +1,4 @@
-"""Which customers the agent serves."""
+"""Decides which customers the agent serves."""
 
 import hashlib
 

@@ -1,3 +1,5 @@
+"""Saves a change to the policy as a new version."""
+
 from typing import Any, cast
 
 from django.db import transaction

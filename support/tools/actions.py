@@ -1,4 +1,4 @@
-"""An action's life before it runs. Every function needs the conversation locked."""
+"""Proposes, confirms, declines and voids actions. Every function needs the conversation locked."""
 
 from datetime import timedelta
 from typing import Any
@@ -25,6 +25,7 @@ def move(
     rule: str = "",
     personal: dict[str, Any] | None = None,
 ) -> None:
+    """Change an action's status, if the table of transitions allows it, and record that."""
     if status not in TRANSITIONS.get(action.status, ()):
         message = _("That can't be done any more. Its state is: %(state)s.")
         message %= {"state": action.get_status_display().lower()}
@@ -46,7 +47,7 @@ def propose(
     status: Status = Status.PROPOSED,
     **fields: Any,
 ) -> Action:
-    """A proposal that gets a card replaces any card that was waiting."""
+    """Store a plan as an action. One that gets a card replaces any card that was waiting."""
     if status is Status.PROPOSED:
         void_card(conversation, "replaced")
     action = Action.objects.create(
@@ -76,7 +77,7 @@ def show_card(conversation: Conversation, action: Action, actor: Actor, reply: R
 
 
 def confirm(conversation: Conversation, action: Action, consent: Consent) -> None:
-    """Confirming again changes nothing, so that a double click is harmless."""
+    """Record the customer's consent. Doing so again changes nothing, so a double click is harmless."""
     if action.consent and action.status in (*FOR_A_WORKER, *RESERVING, Status.SUSPENDED):
         return
     _require_unexpired(action)
@@ -99,7 +100,7 @@ def decline(conversation: Conversation, action: Action) -> None:
 
 
 def overrule(card: Action, status: Status, rule: str, conversation: Conversation) -> None:
-    """The customer's words end a card, even one that they pressed while those were being read."""
+    """End a card on the customer's words, even if they pressed it while those were being read."""
     card.refresh_from_db()
     if card.status == Status.PROPOSED:
         move(conversation, card, status, customer_of(conversation), rule=rule)

@@ -1,4 +1,4 @@
-"""What staff can do with an action. Every function needs the conversation locked."""
+"""Approves, rejects and settles actions for staff. Every function needs the conversation locked."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -52,7 +52,10 @@ def require_seen(conversation: Conversation, seen: int) -> None:
 def approve(
     conversation: Conversation, action: Action, approver: Approver, *, seen: int, waiver: str = ""
 ) -> None:
-    """A worker then checks the rules again and runs it. `waiver` is the reason for waiving."""
+    """Approve a suspended action.
+
+    A worker then checks the rules again and runs it. `waiver` is the reason for waiving.
+    """
     require_seen(conversation, seen)
     approver.require_within_limit(action.amount, action.quoted.shop_currency)
     if waiver or action.rule == WAIVABLE:
@@ -77,7 +80,7 @@ def act_as_staff(
     waiver: str = "",
     instead_of: Action | None = None,
 ) -> Action:
-    """A write that staff prepared at the gate themselves, such as a lower refund."""
+    """Approve a write that staff prepared at the gate themselves, such as a lower refund."""
     take_over(conversation, approver.actor)
     if instead_of:
         actions.move(conversation, instead_of, Status.VOID, approver.actor, rule="replaced")
@@ -95,7 +98,7 @@ def reject(conversation: Conversation, action: Action, staff: Actor, why: str = 
 
 
 def settle(conversation: Conversation, action: Action, staff: Actor, *, happened: bool) -> None:
-    """Staff have found out what became of an action whose outcome was unknown."""
+    """Record what staff found out about an action whose outcome was unknown."""
     if action.status != Status.UNKNOWN:
         raise Refusal("ACTION_CLOSED", _("This action's outcome is already known."))
     if happened:
@@ -106,7 +109,7 @@ def settle(conversation: Conversation, action: Action, staff: Actor, *, happened
 
 
 def complete(conversation: Conversation, action: Action, actor: Actor) -> None:
-    """What could only be requested has now been done, by staff or by the payment provider."""
+    """Mark a requested action as done, by staff or by the payment provider."""
     action.refresh_from_db()
     if action.status == Status.REQUESTED:
         actions.move(conversation, action, Status.DONE, actor)

@@ -1,4 +1,4 @@
-"""An action in words: its confirmation card and its receipt, both drawn from rows alone."""
+"""Draws an action's confirmation card and its receipt, from rows alone."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -134,7 +134,10 @@ def handover_row(arguments: dict[str, Any]) -> Row:
 
 
 def money_sentences(quote: Quote, receipt: Receipt, key: str) -> Iterator[str]:
-    """`key` is the write's. A movement that has failed is left out: it gets a notice of its own."""
+    """Say where the money goes.
+
+    `key` is the write's. A movement that has failed is left out: it gets a notice of its own.
+    """
     # A store may leave to staff what the quote took to be automatic.
     all_by_staff = receipt.by_staff and not any(refund.by_staff for refund in quote.refunds)
     later = quote.when == "on_receipt"

@@ -42,7 +42,7 @@ def check_result(tool: Tool[Any, R], call: Call, result: Any) -> R:
 
 
 def check_receipt(receipt: Receipt, quote: Quote) -> None:
-    """Each of its fields is optional, so only the quote says which it must and must not have."""
+    """Refuse a receipt that does not fit its quote, which says what fields it must have."""
     opens_return, both = quote.when == "on_receipt", bool(quote.order and receipt.order)
     broken = {
         "another_order": both and not same_number(quote.order, receipt.order),

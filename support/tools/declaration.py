@@ -1,4 +1,4 @@
-"""A tool is declared once. The gate, the model's schema and the reference docs derive from that."""
+"""Declares tools. The gate, the model's schema and the reference docs derive from a declaration."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

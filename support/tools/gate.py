@@ -1,4 +1,4 @@
-"""The one gate. Every tool call passes through it, and it denies by default.
+"""Checks every tool call, and denies by default.
 
 `read` runs a read. `prepare` judges a write and changes nothing; `support.tools.runner` performs
 it later, after preparing it again.
@@ -102,7 +102,7 @@ def read(caller: Caller, tool: ReadTool[Any, R], arguments: Any) -> R:
 
 
 def read_named(caller: Caller, name: str, arguments: Any) -> Any:
-    """For a model, which may name anything. It is never given a write."""
+    """Run the read tool that a model names. It may name anything, and is never given a write."""
     tool = TOOLS.get(name)
     if isinstance(tool, ReadTool):
         return read(caller, tool, arguments)
@@ -166,7 +166,7 @@ def _admitted(caller: Caller, call: Call) -> Iterator[Call]:
 
 
 def _ask(caller: Caller, tool: Tool[Any, Any], question: Callable[[], R]) -> R:
-    """Only for what changes nothing, because it tries again."""
+    """Make a call, and try again after a transient error. Use it only for what changes nothing."""
     waits = list(RETRY_WAITS)
     while True:
         if caller.lease:

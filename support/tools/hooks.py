@@ -36,7 +36,10 @@ class Hook:
         pass
 
     def after(self, call: Call, result: Any) -> None:
-        """A veto here cannot undo a write, so it hands the conversation to staff."""
+        """Run after a call.
+
+        A veto here cannot undo a write, so it hands the conversation to staff.
+        """
 
     def refused(self, call: Call, refusal: Refusal) -> None:
         pass

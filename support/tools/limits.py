@@ -1,4 +1,4 @@
-"""What the agent may do without staff. Limits belong to the order, the customer and the shop."""
+"""Finds the limit that sends a write to staff. Limits belong to the order, the customer and the shop."""
 
 import re
 from collections.abc import Iterable
@@ -79,7 +79,10 @@ class Now:
 def find_hold(
     conversation: Conversation, tool: WriteTool[Any], write: Write, quote: Quote, policy: Policy
 ) -> Hold | None:
-    """To be binding, this has to run under `Policy.lock` in the transaction that reserves."""
+    """Return the limit that sends this write to staff, if any does.
+
+    To be binding, this has to run under `Policy.lock` in the transaction that reserves.
+    """
     with translation.override(settings.LANGUAGE_CODE):  # staff read its detail, not the customer
         return hold_given(Now(conversation), tool, write, quote, policy)
 

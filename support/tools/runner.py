@@ -38,6 +38,7 @@ class MustWait(Exception):
 
 
 def run_action(lease: Lease, action: Action) -> None:
+    """Check a confirmed or approved action again, perform it, and record its outcome."""
     if action.status == Status.RUNNING:
         _recover(action)
         return
@@ -133,6 +134,7 @@ def look_up(action: Action, anomaly: Refusal | None = None) -> None:
 
 
 def finish(conversation: Conversation, action: Action, receipt: Receipt, actor: Actor) -> None:
+    """Record a write's receipt, tell the customer, and give staff whatever is left to them."""
     action.refresh_from_db()
     if action.status not in UNFINISHED:
         return
@@ -188,7 +190,7 @@ def _require_order_free(action: Action) -> None:
 
 
 def _recover(action: Action) -> None:
-    """Another worker began it, and may still be waiting for the answer."""
+    """Look up a write that another worker began, once that worker's time is up."""
     assert action.started_at is not None
     timeout = timedelta(seconds=write_tool_named(action.tool).timeout)
     if abs(timezone.now() - action.started_at) < timeout + GRACE:  # the clock may be set back
@@ -217,6 +219,6 @@ def _stop(conversation: Conversation, action: Action, status: Status, refusal: R
 
 
 def _tell(conversation: Conversation, reply: Reply) -> None:
-    """A frozen agent is silent, but an outcome is always shown."""
+    """Show the customer an outcome. If the agent is frozen, it comes from the system."""
     add_message(conversation, SYSTEM if conversation.frozen else AGENT, reply, private=True)
     conversation.resume = not conversation.frozen

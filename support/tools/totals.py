@@ -1,4 +1,4 @@
-"""What has moved on an order so far. Limits count it, so that nothing passes one in pieces."""
+"""Adds up what has moved on an order, so that nothing passes a limit in pieces."""
 
 from collections.abc import Iterable
 from datetime import datetime

@@ -1,0 +1,1 @@
+"""Imports the files that staff upload in the admin."""

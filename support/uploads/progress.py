@@ -1,4 +1,4 @@
-"""Progress is kept in a file, because nobody sees an import's writes until it has finished."""
+"""Keeps an import's progress in a file, because nobody sees its writes until it has finished."""
 
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise

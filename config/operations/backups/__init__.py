@@ -1,0 +1,1 @@
+"""Writes a backup, and restores one."""

@@ -1,4 +1,4 @@
-"""Owners hear of every change to two-step sign-in, since a stolen password is enough to set it up."""
+"""Tells owners of every change to two-step sign-in, since a stolen password is enough to set it up."""
 
 from collections.abc import Iterator
 

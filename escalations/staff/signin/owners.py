@@ -1,4 +1,4 @@
-"""A shop always keeps an owner who can sign in."""
+"""Keeps a shop from losing its last owner who can sign in."""
 
 from collections.abc import Iterable
 

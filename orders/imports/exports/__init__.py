@@ -1,0 +1,1 @@
+"""Reads Shopify's CSV exports."""

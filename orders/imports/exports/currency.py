@@ -1,4 +1,4 @@
-"""A product export names no currency, so a new shop takes that of its first orders."""
+"""Gives a new shop the currency of its first orders, because a product export names none."""
 
 from collections import Counter
 

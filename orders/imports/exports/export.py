@@ -1,4 +1,4 @@
-"""An export is read and checked in full before the first write, and waits on disk in between."""
+"""Reads and checks a whole export before the first write, and keeps it on disk in between."""
 
 import pickle
 from collections import Counter

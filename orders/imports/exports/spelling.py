@@ -1,4 +1,4 @@
-"""Numbers and dates as spreadsheets spell them. A `ValueError` finishes a sentence about the value."""
+"""Reads numbers and dates as spreadsheets write them. A `ValueError` finishes a sentence about one."""
 
 import re
 from dataclasses import dataclass, field

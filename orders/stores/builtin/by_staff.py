@@ -19,7 +19,7 @@ from orders.writes import Quote
 
 @transaction.atomic
 def mark_paid_out(*, key: str, actor: Actor) -> None:
-    """Staff have moved, elsewhere, the money that the write with this key left to them."""
+    """Book the money that this write left to staff, and that they have now moved elsewhere."""
     with_stripe = [Transfer.State.UNKNOWN, Transfer.State.PENDING]
     refunds = Refund.objects.filter(write=key, pending=True).exclude(
         transfer__state__in=with_stripe
@@ -50,7 +50,7 @@ def mark_paid_out(*, key: str, actor: Actor) -> None:
 
 @transaction.atomic
 def copy_swap(*, key: str, quote: Quote) -> None:
-    """Staff have swapped an order's items in the other system. Our copy follows, and is free again."""
+    """Copy a swap that staff made in the other system to our order, which is then free again."""
     if quote.by_staff and quote.totals and Operation.objects.filter(key=key).exists():
         order = Order.objects.get(number=quote.order)
         lock_order(order)
@@ -65,7 +65,7 @@ def copy_swap(*, key: str, quote: Quote) -> None:
 
 @transaction.atomic
 def release_request(*, key: str, quote: Quote, actor: Actor) -> None:
-    """Staff could not do in the other system what was requested, so its reservation ends."""
+    """End the reservation of a request that staff could not carry out in the other system."""
     if not Operation.objects.filter(key=key).exists():
         return  # another store took the request, and holds the reservation
     order = Order.objects.get(number=quote.order)

@@ -105,7 +105,7 @@ def record_parcel(*, order: Order, entry: ParcelEntry, actor: Actor) -> None:
 
 @transaction.atomic
 def clear_flag(*, order: Order, actor: Actor) -> None:
-    """Staff have looked into it. An import that still has the flag sets it again."""
+    """Clear an order's fraud flag. An import that still has the flag sets it again."""
     lock_order(order)
     if not order.flagged:
         raise Refusal("NOT_FLAGGED", _("This order is not flagged."))

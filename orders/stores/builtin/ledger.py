@@ -13,7 +13,10 @@ from orders.writes import Item, Movement, Quote
 
 
 def move_money(order: Order, quote: Quote, kind: RefundKind, key: str, intent: str = "") -> None:
-    """What goes through Stripe is only written down here. `intent` has authorised the charge."""
+    """Book a quote's charges and refunds.
+
+    What goes through Stripe is only written down here. `intent` has authorised the charge.
+    """
     for index, movement in enumerate(quote.charges):
         if not (movement.by_staff or quote.by_staff):
             _charge(order, movement, key, f"{key}:charge:{index}", intent)
@@ -67,7 +70,10 @@ def _refund(
 
 
 def _needs_stripe(order: Order, payment: Payment, kind: RefundKind) -> bool:
-    """Stripe may have paid back this very money or, out of any payment, the same item's."""
+    """Say whether Stripe must be asked before this refund is paid.
+
+    Stripe may have paid back this very money or, out of any payment, the same item's.
+    """
     for_items = kind in (RefundKind.COMPENSATION, RefundKind.RETURN)
     return payment.provider == Provider.STRIPE or (for_items and bool(stripe_references(order)))
 
@@ -87,13 +93,19 @@ def lock_stock(items: Iterable[Item]) -> None:
 
 
 def lock_variants(skus: Iterable[str]) -> None:
-    """In key order, so that two callers cannot deadlock. New lines may still refer to them."""
+    """Lock these variants' stock.
+
+    In key order, so that two callers cannot deadlock. New lines may still refer to them.
+    """
     locked = Variant.objects.select_for_update(no_key=True).filter(sku__in=set(skus))
     list(locked.order_by("sku").values("sku"))
 
 
 def move_stock(items: Iterable[Item], *, old: int = 0, new: int = 0) -> None:
-    """`old` and `new` are +1 to restock or -1 to take: the item, and the one that replaces it."""
+    """Change the items' stock.
+
+    `old` and `new` are +1 to restock or -1 to take: the item, and the one that replaces it.
+    """
     changes: Counter[str] = Counter()
     for item in items:
         changes[item.sku] += old * item.quantity

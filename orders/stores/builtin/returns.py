@@ -1,4 +1,4 @@
-"""The end of a return: the goods arrive and it is settled, or it is cancelled."""
+"""Settles a return when its goods arrive, or cancels it."""
 
 from decimal import Decimal
 from uuid import uuid4
@@ -32,7 +32,7 @@ UNSELLABLE = {Reason.DAMAGED, Reason.DEFECTIVE, Reason.MISSING}
 
 
 def receive_return(*, goods: Return, actor: Actor) -> None:
-    """The refund or the replacement follows, as it was quoted to the customer."""
+    """Mark a return received, and give the refund or the replacement that was quoted."""
     due = Quote(**goods.quote).model_copy(update={"when": "now"})
     if goods.exchange:  # a refund is checked as it is sent
         require_nothing_paid_elsewhere(goods.order)

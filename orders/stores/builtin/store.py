@@ -31,12 +31,12 @@ STOREFRONT_TOOLS = {
 
 
 def lock_customer(customer: str) -> models.Customer:
-    """One lock covers a customer's orders, cart and gift cards. Stock is locked after it."""
+    """Lock a customer, which covers their orders, cart and gift cards. Stock is locked after it."""
     return models.Customer.objects.select_for_update(no_key=True).get(pk=customer)
 
 
 def lock_order(order: models.Order) -> None:
-    """By its customer's lock, and then reads it afresh."""
+    """Lock an order's customer, and then read the order afresh."""
     lock_customer(order.customer_id)
     order.refresh_from_db()
 

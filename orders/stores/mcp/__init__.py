@@ -1,0 +1,1 @@
+"""A shop's own MCP servers as the store, and a reference server."""

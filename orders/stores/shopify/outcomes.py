@@ -1,4 +1,4 @@
-"""When to ask Shopify what became of a write, and what is remembered of its answer."""
+"""Asks Shopify what became of a write when that is due, and remembers the answer."""
 
 import logging
 from datetime import timedelta
@@ -13,7 +13,7 @@ from orders.errors import Refusal
 from orders.faults import anomaly
 from orders.money import BOUNCES_WITHIN
 from orders.stores.shopify.models import ShopifyWrite
-from orders.stores.shopify.traces import FRESH, trace
+from orders.stores.shopify.receipts import FRESH, trace
 from orders.writes import Receipt
 
 log = logging.getLogger(__name__)

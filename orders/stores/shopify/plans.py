@@ -19,10 +19,10 @@ from orders.rules.consistency import require_sound
 from orders.rules.delivered import is_whole_order, require_refundable
 from orders.stores.shopify import addresses, shapes
 from orders.stores.shopify.api import ask
-from orders.stores.shopify.collection import is_being_collected
+from orders.stores.shopify.payment_status import is_being_collected
 from orders.stores.shopify.prices import Price, ask_price, line_inputs
 from orders.stores.shopify.purchases import Purchase, get_purchase
-from orders.stores.shopify.traces import mark_for, metafield_for
+from orders.stores.shopify.receipts import mark_for, metafield_for
 from orders.stores.shopify.warehouse import require_not_packing
 from orders.writes import Conversion, Movement, Quote, Terms, Write
 

@@ -1,4 +1,4 @@
-"""An order's lines, split by parcel: a delivered unit must not vouch for one that is on its way."""
+"""Splits an order's lines by parcel, so that a delivered unit cannot vouch for one on its way."""
 
 from collections import Counter
 from dataclasses import dataclass

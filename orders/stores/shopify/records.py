@@ -11,7 +11,7 @@ from orders.money import ZERO
 from orders.records import OrderStatus, ParcelState, Provider, RefundKind, ReturnStatus
 from orders.rules.parcels import NOT_COMING
 from orders.stores.shopify import shapes
-from orders.stores.shopify.collection import amount_held, payment_state, payments_of
+from orders.stores.shopify.payment_status import amount_held, payment_state, payments_of
 from orders.stores.shopify.portions import CALLED_OFF, Portion, shipments
 
 # By `displayStatus`. DELIVERED is a date here, and FULFILLED and MARKED_AS_FULFILLED are no news.

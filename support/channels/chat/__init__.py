@@ -1,0 +1,1 @@
+"""The chat: its API, its socket and its widget."""

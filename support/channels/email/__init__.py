@@ -1,0 +1,1 @@
+"""Sends e-mail to customers and staff."""

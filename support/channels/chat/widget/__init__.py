@@ -1,0 +1,1 @@
+"""The widget's script, and the services behind its features."""

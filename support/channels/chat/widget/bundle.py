@@ -13,7 +13,7 @@ from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import translation
 
-from support.channels.chat.widget import photos, pixels
+from support.channels.chat.widget import photos, resize
 from support.channels.chat.widget.colours import palette
 from support.channels.chat.widget.strings import list_strings
 from support.conversations.customer import MAX_MESSAGE_LENGTH
@@ -71,7 +71,7 @@ def _build(
         "privacy": privacy,
         "maxLength": MAX_MESSAGE_LENGTH,
         "maxPhotoBytes": photos.MAX_BYTES,
-        "photoTypes": [f"image/{kind.lower()}" for kind in pixels.MAX_PIXELS],
+        "photoTypes": [f"image/{kind.lower()}" for kind in resize.MAX_PIXELS],
         # All of them, because only the browser knows the language of the shop's page.
         "strings": {language: _translated(language) for language in languages},
     }

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from orders.deadlines import release_database
 from orders.errors import Category, Refusal
-from support.channels.chat.widget import pixels
+from support.channels.chat.widget import resize
 from support.conversations.changes import add_message, changing, customer_of, with_context
 from support.conversations.customer import reopen
 from support.identity import codes
@@ -29,9 +29,9 @@ TOO_LARGE = gettext_lazy("That photo is larger than 10 MB. Please choose a small
 TOO_MANY_PIXELS = gettext_lazy("That photo has too many pixels. Please choose a smaller one.")
 TOO_DEMANDING = gettext_lazy("That photo is too complex to open. Please send a smaller copy.")
 REFUSALS = {
-    pixels.UNREADABLE: ("PHOTO_UNREADABLE", WRONG_TYPE),
-    pixels.TOO_MANY_PIXELS: ("PHOTO_TOO_LARGE", TOO_MANY_PIXELS),
-    pixels.TOO_DEMANDING: ("PHOTO_TOO_LARGE", TOO_DEMANDING),
+    resize.UNREADABLE: ("PHOTO_UNREADABLE", WRONG_TYPE),
+    resize.TOO_MANY_PIXELS: ("PHOTO_TOO_LARGE", TOO_MANY_PIXELS),
+    resize.TOO_DEMANDING: ("PHOTO_TOO_LARGE", TOO_DEMANDING),
 }
 
 _decoders = threading.Semaphore(AT_ONCE)
@@ -88,8 +88,8 @@ def _reencode(upload: "UploadedFile[Any]") -> bytes:
     if not _decoders.acquire(timeout=PATIENCE):
         raise Refusal("BUSY", _("We're busy just now. Please bear with us."), Category.LIMIT)
     try:
-        return pixels.redraw(upload.read())
-    except pixels.BadPicture as error:
+        return resize.redraw(upload.read())
+    except resize.BadPicture as error:
         code, message = REFUSALS[error.cause]
         raise Refusal(code, str(message), Category.VALIDATION) from error
     finally:

@@ -1,4 +1,4 @@
-"""A customer may rate a conversation once each time that it is resolved."""
+"""Stores a customer's rating, once each time that a conversation is resolved."""
 
 from uuid import UUID
 

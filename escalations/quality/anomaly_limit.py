@@ -1,4 +1,4 @@
-"""When anomalies reach too many customers, the agent loses the right to act alone."""
+"""Stops the agent from acting alone when anomalies reach too many customers."""
 
 from datetime import timedelta
 from typing import Any
@@ -17,7 +17,7 @@ from support.policy.versions import change_policy
 WINDOW = timedelta(hours=1)
 
 
-def enforce_ceiling() -> None:
+def enforce_anomaly_limit() -> None:
     """Call it in the handoff's transaction. The lock makes anomalies that race count each other."""
     policy = Policy.lock()
     if policy.mode != Mode.FULL or policy.anomaly_ceiling is None:

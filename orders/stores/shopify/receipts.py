@@ -1,4 +1,4 @@
-"""Each write leaves its key on the order, and is found again by it. A receipt has no other source."""
+"""Finds a write's receipt by the key that it left on the order. A receipt has no other source."""
 
 import hashlib
 from collections.abc import Sequence

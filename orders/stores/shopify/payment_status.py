@@ -1,4 +1,4 @@
-"""How far an order's money has been collected."""
+"""Works out how much of an order's money has been collected."""
 
 from decimal import Decimal
 
