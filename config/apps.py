@@ -9,7 +9,6 @@ class ProjectConfig(AppConfig):
 
     def ready(self) -> None:
         from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
-        from config.compliance import shopify  # noqa: F401  (a receiver)
         from config.operations.backups import removals  # noqa: F401  (receivers)
         from config.operations.readiness import require_utf8
         from escalations.staff.roles import sync_roles

@@ -26,7 +26,7 @@ urlpatterns = [
     path("api/v1/store/", include("orders.api")),
     path("", include("support.channels.chat.urls")),
     path("", include("escalations.urls")),
-    path("admin/", include("config.compliance.urls")),
+    path("admin/", include("escalations.compliance.urls")),
     path("admin/login/", sign_in),
     path("admin/two-step/", two_step, name="two-step"),
     path("admin/", admin.site.urls),

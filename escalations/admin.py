@@ -9,6 +9,7 @@ from audit.admin.concurrent_edits import MergesEdits
 from audit.admin.edits import Audited
 from audit.admin.lists import WordSearch
 from audit.trail.events import Actor
+from escalations.compliance import admin as trail  # noqa: F401  (registers the trail's page)
 from escalations.models import Hours, SavedReply
 from escalations.models.hours import DAYS, TARGETS
 from escalations.quality import admin as quality  # noqa: F401  (registers the bad cases)

@@ -7,4 +7,6 @@ class EscalationsConfig(AppConfig):
     verbose_name = _("Inbox")
 
     def ready(self) -> None:
+        from escalations import personal_data  # noqa: F401  (registers itself)
+        from escalations.compliance import requests  # noqa: F401  (a receiver)
         from escalations.queue import intake  # noqa: F401  (connects its receivers)

@@ -8,6 +8,8 @@ class OrdersConfig(AppConfig):
     verbose_name = _("Shop")
 
     def ready(self) -> None:
+        from orders import personal_data  # noqa: F401  (registers itself)
         from orders.search import fulltext, products, tasks  # noqa: F401  (a receiver and a job)
+        from orders.stores.builtin import reconciliation  # noqa: F401  (likewise)
 
         post_migrate.connect(fulltext.install_indexes, sender=self)

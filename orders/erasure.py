@@ -1,6 +1,6 @@
-"""Takes a person out of the built-in store, and leaves the shop its books."""
+"""What stands in for an erased person's details, and how imports leave them erased."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -24,25 +24,6 @@ def blank_quote(quote: dict[str, Any]) -> dict[str, Any]:
         if side in quote
     }
     return quote | movements | {"address": None, "previous_address": None}
-
-
-def erase_customers(ids: Collection[str], emails: Collection[str], *, at: datetime) -> None:
-    """The caller holds the customers' locks. Their rows stay, so that an import knows them."""
-    erased = {"erased": True, "erased_at": at}
-    # An order that names only an address goes to that address's guest record.
-    guests = [models.Customer(id=guest_id(email), guest=True, **erased) for email in emails]
-    models.Customer.objects.bulk_create(guests, ignore_conflicts=True)
-    models.Customer.objects.filter(pk__in=ids).update(
-        email="", name="", phone="", address=None, replaced={}, coupon=None, **erased
-    )
-    models.PaymentMethod.objects.filter(customer__in=ids).update(label=ERASED, stripe_customer="")
-    models.CartItem.objects.filter(customer__in=ids).delete()
-    models.Order.objects.filter(customer__in=ids).update(address=None, replaced_address=None)
-    models.Parcel.objects.filter(order__customer__in=ids).update(tracking="")
-    models.Refund.objects.filter(order__customer__in=ids).update(to=ERASED)
-    for goods in models.Return.objects.filter(order__customer__in=ids):
-        goods.quote = blank_quote(goods.quote)
-        goods.save(update_fields=["quote"])
 
 
 def keep_erased(

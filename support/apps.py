@@ -13,3 +13,5 @@ class SupportConfig(AppConfig):
             updates,  # noqa: F401  (their receivers)
         )
         from support.policy import versions  # noqa: F401  (their receivers)
+        from support.privacy import directory, personal_data  # noqa: F401  (register themselves)
+        from support.tools import reconciliation  # noqa: F401  (likewise)

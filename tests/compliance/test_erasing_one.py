@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from audit.models import Event
-from config.compliance.erasure import continue_erasures
-from config.compliance.models import Erasure
+from audit.privacy.erasure import continue_erasures
+from audit.privacy.models import Erasure
 from escalations.models import StaffTask
 from orders.models import Customer, Order
 from tests.cast import Chat

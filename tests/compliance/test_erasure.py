@@ -12,15 +12,14 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from audit.models import Content, Event
+from audit.privacy.erasure import continue_erasures, erase_person
+from audit.privacy.export import export_person
+from audit.privacy.models import Erasure
+from audit.privacy.retention import apply_retention
 from audit.trail.events import SYSTEM, personal_part, record
+from audit.trail.reconciliation import reconcile
 from audit.trail.sealer import seal_events
 from audit.trail.verification import verify_trail
-from config.compliance.dossier import export_person
-from config.compliance.erasure import continue_erasures, erase_person
-from config.compliance.models import Erasure
-from config.compliance.people import find_person
-from config.compliance.reconciliation import reconcile
-from config.compliance.retention import apply_retention
 from escalations.models import StaffTask
 from orders.erasure import guest_id
 from orders.errors import Refusal
@@ -29,6 +28,7 @@ from orders.stores.builtin.returns import cancel_return
 from support.models import Conversation, Message
 from support.models.widget import Photo
 from support.policy.versions import change_policy
+from support.privacy.people import find_person
 from support.uploads.models import Upload
 from tests.cast import Chat, days_ago, identity, order, store_data, stored_order
 from tests.compliance import marked

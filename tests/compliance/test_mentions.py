@@ -8,9 +8,9 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from audit.models import Content, Event
+from audit.privacy.erasure import continue_erasures
 from audit.trail.events import SYSTEM, hash_content, record
 from audit.trail.verification import Broken
-from config.compliance.erasure import continue_erasures
 from escalations.models import BadCase, Escalation, StaffTask
 from orders.models import Customer, Order
 from support.models import Conversation, CustomerContext

@@ -8,12 +8,12 @@ from django.utils import timezone
 from html_text import extract_text
 
 from audit.models import Event
+from audit.privacy.erasure import erase_person
 from audit.trail.events import SYSTEM, record
-from config.compliance.erasure import erase_person
-from config.compliance.people import find_person
-from config.compliance.verification import verify_everything
+from audit.trail.reconciliation import verify_everything
 from orders.models import Order, Refund
 from support.policy.versions import change_policy
+from support.privacy.people import find_person
 from tests.cast import Chat
 from tests.compliance.marked import tables_with
 from tests.escalations.desk import Staff, over_the_limit

@@ -8,7 +8,7 @@ from django.core.cache import caches
 from django.core.management import CommandError, call_command
 
 from audit.models import Event
-from config.compliance.erasure import continue_erasures
+from audit.privacy.erasure import continue_erasures
 from config.models import Token
 from config.tokens import create_token
 from escalations.staff.roles import ensure_account

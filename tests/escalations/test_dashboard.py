@@ -17,9 +17,9 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from scipy.stats import binomtest
 
+from audit.privacy.erasure import empty_conversation
 from audit.trail.events import SYSTEM
 from audit.trail.sealer import seal_events
-from config.compliance.erasure import empty_conversation
 from demo.history import time_at
 from escalations.models import CountedDays
 from escalations.quality.shares import Share

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
+from audit.privacy.erasure import erase_person
 from audit.trail.events import SYSTEM
-from config.compliance.erasure import erase_person
-from config.compliance.people import find_person
 from orders.models import Customer, Order
 from orders.port import get_store
 from support.models import Article
+from support.privacy.people import find_person
 from tests.cast import Chat
 from tests.orders.test_exports import LEGACY, PRODUCTS, imported, order, table
 

@@ -9,9 +9,8 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
+from audit.privacy.erasure import erase_person
 from audit.trail.events import SYSTEM
-from config.compliance.erasure import erase_person
-from config.compliance.people import find_person
 from escalations.models import StaffTask
 from escalations.queue.staff_tasks import finish_task
 from escalations.staff.roles import ensure_account
@@ -25,6 +24,7 @@ from orders.stores.builtin.returns import receive_return
 from support.conversations.sweeper import follow_up
 from support.models import Action
 from support.policy.versions import change_policy
+from support.privacy.people import find_person
 from tests.cast import AWAY, Chat, order, stored_order
 from tests.stripe_server import StripeServer
 

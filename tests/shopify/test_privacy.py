@@ -9,14 +9,14 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Event
+from audit.privacy.erasure import erase_person
 from audit.trail.events import SYSTEM
-from config.compliance.erasure import erase_person
-from config.compliance.people import find_person
 from escalations.models import StaffTask
 from orders.stores.shopify.connection import API_VERSION
 from support.conversations.changes import changing
 from support.conversations.handoff import close
 from support.models import Message
+from support.privacy.people import find_person
 from tests.cast import HOME, Chat, api_for
 from tests.shopify.server import DOMAIN
 

@@ -11,7 +11,7 @@ import pytest
 from django.db import connections
 from django.utils import timezone
 
-from config.compliance.reconciliation import reconcile
+from audit.trail.reconciliation import reconcile
 from escalations.models import Escalation, StaffTask
 from escalations.queue import decisions
 from escalations.queue.staff_tasks import finish_task

@@ -21,8 +21,8 @@ from django_otp.plugins.otp_totp.models import TOTPDevice
 from pydantic import BaseModel, Field
 
 from audit.database.commits import after_commit
+from audit.privacy.models import Erasure
 from audit.trail.events import SYSTEM
-from config.compliance.models import Erasure
 from config.models import Token
 from orders.models import Customer, Shop
 

@@ -4,17 +4,16 @@ import base64
 import hmac
 
 from django.conf import settings
-from django.dispatch import Signal
+from django.db import transaction
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
+from audit.trail.events import SYSTEM, record
 from orders.errors import list_problems
+from orders.privacy_requests import request_privacy
 from orders.stores.shopify.catalogue import note_change
-
-# With `topic` and `customer`, which is a `Subject` unless the request is about the whole shop.
-privacy_requested = Signal()
 
 
 class Changed(BaseModel):
@@ -58,4 +57,18 @@ def _take(topic: str, body: bytes) -> None:
         shape = ShopRequest if topic == "shop/redact" else CustomerRequest
         asked = shape.model_validate_json(body)
         if asked.shop_domain == settings.SHOPIFY_SHOP:
-            privacy_requested.send(None, topic=topic, customer=getattr(asked, "customer", None))
+            _pass_on(topic, getattr(asked, "customer", None))
+
+
+@transaction.atomic
+def _pass_on(topic: str, subject: Subject | None) -> None:
+    """Pass a privacy request on. The trail says that it came, even if nothing is held about them."""
+    customer = str(subject.id or "") if subject else ""
+    if subject:
+        request_privacy(
+            store="Shopify",
+            kind="erase" if topic == "customers/redact" else "export",
+            customer=customer,
+            email=subject.email or "",
+        )
+    record("shopify.privacy_requested", actor=SYSTEM, customer=customer, summary=topic)

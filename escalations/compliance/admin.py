@@ -28,13 +28,13 @@ from audit.trail.events import Actor, personal_part, record, record_look
 from audit.trail.export import FORMATS, export_events
 from audit.trail.filters import Acted, Chosen, Days, Typed, by
 from audit.trail.outline import outline
+from audit.trail.reconciliation import verify_everything
 from audit.trail.sealer import take_checkpoint
 from audit.trail.staff_names import done_by, with_staff
 from audit.trail.verification import Broken
-from config.compliance.people import find_person
-from config.compliance.tracing import name_actor, trace_writes
-from config.compliance.verification import verify_everything
+from escalations.compliance.traces import name_actor, trace_writes
 from orders.errors import Refusal
+from support.privacy.people import find_person
 
 TRACED = 5
 

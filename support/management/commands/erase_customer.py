@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandError
 
 from audit.management.base import MigratingCommand
+from audit.privacy.erasure import NotWaiting, cancel_erasure, erase_person
 from audit.trail.events import SYSTEM
-from config.compliance.erasure import cancel_erasure, erase_person
-from config.compliance.people import Person, find_person
 from orders.errors import Refusal
+from support.privacy.people import KnownPerson, find_person
 
 
 class Command(MigratingCommand):
@@ -27,8 +27,10 @@ class Command(MigratingCommand):
                 self._erase(person)
         except Refusal as refusal:
             raise CommandError(refusal.message) from refusal
+        except NotWaiting as error:
+            raise CommandError(str(error)) from error
 
-    def _erase(self, person: Person) -> None:
+    def _erase(self, person: KnownPerson) -> None:
         mentions = person.mentions()
         raise_if_waiting(erase_person(person=person, actor=SYSTEM))
         self.stdout.write("Their data has been erased.")

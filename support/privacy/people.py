@@ -1,8 +1,8 @@
 """Finds everything that belongs to one person."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet, Value
@@ -10,32 +10,23 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
 from audit.models import Event
-from config.compliance.details import Detail
-from config.compliance.mentions import Found, addresses_in, passages_with, sort_out
-from config.compliance.models import Erasure
+from audit.privacy.models import Erasure
+from audit.privacy.redaction import Redact
+from audit.privacy.registry import Person
 from orders.erasure import guest_id
 from orders.errors import Refusal
 from orders.models import Customer, Order
-from support.models import Code, Conversation, CustomerContext
+from support.models import Conversation, CustomerContext
+from support.privacy.details import REDACTION, Detail, any_of, may_hold_any
+from support.privacy.mentions import Found, addresses_in, passages_with, sort_out
 
 
-@dataclass(frozen=True)
-class Person:
-    customer: str  # empty for a visitor, who is known only by an address in some conversation
-    name: str
-    emails: frozenset[str]  # in lower case, earlier ones too
-    ids: frozenset[str]  # with the guest records of their present address
-
+class KnownPerson(Person):
     @property
     def visitor(self) -> str:
-        """Stands for a visitor's address where that must not be stored."""
         return "" if self.customer else guest_id(min(self.emails))
 
-    def erasures(self) -> QuerySet[Erasure]:
-        return Erasure.objects.filter(customer=self.customer, visitor=self.visitor)
-
     def conversations(self) -> QuerySet[Conversation]:
-        """Those in which they proved who they are."""
         return Conversation.objects.filter(context__customer__in=self.ids)
 
     @cached_property
@@ -63,9 +54,22 @@ class Person:
         """The other conversations that hold their details. It takes a search of all that was said."""
         return sort_out(self.details, Conversation.objects.exclude(context__customer__in=self.ids))
 
-    def visits(self) -> QuerySet[Conversation]:
-        """Those in which a guest gave their details as their own. It may have been someone else."""
-        return Conversation.objects.filter(pk__in=self.elsewhere.visits, context__customer="")
+    def search(self) -> list[UUID]:
+        return self.elsewhere.all
+
+    def visits(self, among: QuerySet[Any, Any] | None = None) -> QuerySet[Conversation]:
+        guests = Conversation.objects.filter(context__customer="")
+        found = (
+            self.elsewhere if among is None else sort_out(self.details, guests.filter(pk__in=among))
+        )
+        return guests.filter(pk__in=found.visits)
+
+    def redactor(self, conversation: Conversation | None = None) -> Redact:
+        details = self.details_in(conversation) if conversation else self.details
+        return partial(any_of(details).sub, REDACTION)
+
+    def may_be_in(self, column: str) -> Q:
+        return may_hold_any(self.details, column)
 
     def details_in(self, conversation: Conversation) -> frozenset[Detail]:
         """Without what its own customer has too, as a housemate or a namesake does."""
@@ -73,7 +77,6 @@ class Person:
         return self.details - person_with_id(owner).details if owner else self.details
 
     def mentions(self) -> list[Conversation]:
-        """Someone else's conversations that hold their details."""
         rows = Conversation.objects.select_related("context").order_by("started_at")
         return [
             each
@@ -87,12 +90,8 @@ class Person:
         typed = refusals.exclude(order="").exclude(order__in=Order.objects.values("pk"))
         return list(typed.order_by("pk").values_list("pk", flat=True))
 
-    def codes(self) -> QuerySet[Code]:
-        pks = [Q(customer__id=each) for each in self.ids]
-        return Code.objects.filter(Q(*pks, Q(pk=None), _connector=Q.OR))
 
-
-def find_person(key: str) -> Person:
+def find_person(key: str) -> KnownPerson:
     """By customer id or e-mail address. With a remote store, only conversations know them."""
     key = key.replace("\0", "").strip()
     known = CustomerContext.objects.exclude(customer="")
@@ -126,7 +125,7 @@ def find_conversation(key: str) -> Conversation | None:
     return found[0] if len(found) == 1 else None
 
 
-def person_of(erasure: Erasure) -> Person:
+def person_of(erasure: Erasure) -> KnownPerson:
     if erasure.customer:
         return person_with_id(erasure.customer)
     if erasure.visitor:
@@ -138,11 +137,11 @@ def person_of(erasure: Erasure) -> Person:
     return _visitor(*contexts.exclude(email="").values_list("email", flat=True))
 
 
-def _visitor(*emails: str) -> Person:
-    return Person("", "", frozenset(map(str.lower, emails)), frozenset())
+def _visitor(*emails: str) -> KnownPerson:
+    return KnownPerson("", "", frozenset(map(str.lower, emails)), frozenset())
 
 
-def person_with_id(customer: str) -> Person:
+def person_with_id(customer: str) -> KnownPerson:
     if not customer:
         raise ValueError("An empty id is nobody's: it would match every guest.")
     contexts = CustomerContext.objects.filter(customer=customer)
@@ -153,7 +152,7 @@ def person_with_id(customer: str) -> Person:
     others = Customer.objects.filter(guest=False).exclude(pk=customer)
     taken = others.annotate(lower=Lower("email")).filter(lower__in=emails[1:])
     guests = Customer.objects.alias(lower=Lower("email")).filter(guest=True, lower__in=emails[:1])
-    return Person(
+    return KnownPerson(
         customer,
         name=next((name for name, _email in details if name), ""),
         emails=frozenset([*emails[:1], *set(emails) - {each.lower for each in taken}]),

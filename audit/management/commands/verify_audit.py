@@ -6,8 +6,8 @@ from django.core.management import CommandError
 
 from audit.management.base import MigratingCommand
 from audit.trail.checkpoints import BadCheckpoint
+from audit.trail.reconciliation import verify_everything
 from audit.trail.verification import Broken
-from config.compliance.verification import verify_everything
 
 
 class Command(MigratingCommand):

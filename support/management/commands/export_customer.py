@@ -5,10 +5,10 @@ from typing import Any
 from django.core.management import CommandError
 
 from audit.management.base import MigratingCommand
+from audit.privacy.export import export_person
 from audit.trail.events import SYSTEM
-from config.compliance.dossier import export_person
-from config.compliance.people import find_person
 from orders.errors import Refusal
+from support.privacy.people import find_person
 
 
 class Command(MigratingCommand):

@@ -1,6 +1,10 @@
-"""The whole check: the trail against its seals, then the shop's records against the trail."""
+"""Verifies the trail against its seals, and then each app's records against the trail.
 
-from collections.abc import Sequence
+A server may be writing meanwhile. So each check reads an effect first and its cause afterwards,
+or both in one statement.
+"""
+
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from django.db import connection
@@ -9,7 +13,19 @@ from django.utils.translation import gettext as _
 from audit.models import Event, Seal
 from audit.trail.sealer import seal_events
 from audit.trail.verification import verify_trail
-from config.compliance.reconciliation import reconcile
+
+_checks: list[Callable[[], None]] = []
+
+
+def reconciles(check: Callable[[], None]) -> Callable[[], None]:
+    """Register a check of an app's records. It raises `Broken` if the trail does not explain them."""
+    _checks.append(check)
+    return check
+
+
+def reconcile() -> None:
+    for check in _checks:
+        check()
 
 
 def verify_everything(checkpoints: Sequence[Path] = ()) -> str:

@@ -74,3 +74,9 @@ def any_of(details: Iterable[Detail]) -> re.Pattern[str]:
     """Addresses come first, since one can hold a name."""
     ordered = sorted(details, key=lambda each: (each.kind != "email", -len(each.pattern)))
     return re.compile("|".join(each.pattern for each in ordered) or "(?!)", re.I)
+
+
+def may_hold_any(details: Iterable[Detail], column: str) -> Q:
+    """A filter for the rows whose text may hold one of the details."""
+    tests = [detail.may_be_in(column) for detail in details]
+    return Q(*tests, _connector=Q.OR) if tests else Q(pk__in=[])

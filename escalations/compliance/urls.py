@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import path
 
-from config.compliance import privacy, replay
+from escalations.compliance import privacy, replay
 
 for_staff = admin.site.admin_view
 

@@ -17,7 +17,7 @@ from audit.models import ActorKind, Event
 from audit.trail.events import CONVERSATION_ERASED, SAME_AS, personal_part, record_look
 from audit.trail.outline import outline
 from audit.trail.staff_names import with_staff
-from config.compliance.tracing import name_actor, trace_writes
+from escalations.compliance.traces import name_actor, trace_writes
 from escalations.inbox.desk import word_step
 from escalations.inbox.labels import task_label
 from orders.errors import Category

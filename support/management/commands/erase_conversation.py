@@ -4,12 +4,11 @@ from typing import Any
 from django.core.management import CommandError
 
 from audit.management.base import MigratingCommand
+from audit.privacy.erasure import NotWaiting, cancel_erasure, erase_one_conversation
+from audit.privacy.models import Erasure
 from audit.trail.events import SYSTEM
-from config.compliance.erasure import cancel_erasure, erase_one_conversation
-from config.compliance.models import Erasure
-from config.compliance.people import find_conversation
-from config.management.commands.erase_customer import raise_if_waiting
-from orders.errors import Refusal
+from support.management.commands.erase_customer import raise_if_waiting
+from support.privacy.people import find_conversation
 
 
 class Command(MigratingCommand):
@@ -23,12 +22,12 @@ class Command(MigratingCommand):
         if (conversation := find_conversation(which)) is None:
             raise CommandError(f"No single conversation has the id {which}.")
         if not cancel:
-            raise_if_waiting(erase_one_conversation(conversation=conversation, actor=SYSTEM))
+            raise_if_waiting(erase_one_conversation(conversation=conversation.pk, actor=SYSTEM))
             self.stdout.write("The conversation has been erased.")
             return
         try:
             ordered = Erasure.objects.filter(conversation=conversation.pk)
             cancel_erasure(erasures=ordered, actor=SYSTEM)
-        except Refusal as refusal:
-            raise CommandError(refusal.message) from refusal
+        except NotWaiting as error:
+            raise CommandError(str(error)) from error
         self.stdout.write("The erasure has been cancelled.")

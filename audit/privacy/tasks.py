@@ -1,7 +1,7 @@
 from celery import shared_task
 
-from config.compliance.erasure import continue_erasures
-from config.compliance.retention import apply_retention
+from audit.privacy.erasure import continue_erasures
+from audit.privacy.retention import apply_retention
 
 
 @shared_task(name="compliance.erase")

@@ -16,19 +16,26 @@ from django.views.decorators.http import require_POST
 from unfold.widgets import INPUT_CLASSES
 
 from audit.admin.search import with_key, with_words
+from audit.privacy.erasure import (
+    NotWaiting,
+    cancel_erasure,
+    erase_one_conversation,
+    erase_person,
+    list_unsettled,
+    list_unsettled_in,
+    waits_for,
+)
+from audit.privacy.export import export_person
+from audit.privacy.models import Erasure
 from audit.trail.events import Actor
-from config.compliance.details import Detail
-from config.compliance.dossier import export_person
-from config.compliance.erasure import cancel_erasure, erase_one_conversation, erase_person
-from config.compliance.mentions import addresses_in, passages_with
-from config.compliance.models import Erasure
-from config.compliance.people import Person, find_conversation, find_person
-from config.compliance.unsettled import list_unsettled, list_unsettled_in, waits_for
 from escalations.models import StaffTask
 from orders.errors import Refusal
 from orders.models import Customer, Order
 from support.models import Conversation, Policy
 from support.models.widget import Photo
+from support.privacy.details import Detail
+from support.privacy.mentions import addresses_in, passages_with
+from support.privacy.people import KnownPerson, find_conversation, find_person
 
 SUGGESTED = 50
 
@@ -87,7 +94,7 @@ def erase_conversation(request: HttpRequest) -> HttpResponse:
         raise Http404
     if _is_sure(request):
         actor = Actor.staff(request.user)
-        unsettled = erase_one_conversation(conversation=conversation, actor=actor)
+        unsettled = erase_one_conversation(conversation=conversation.pk, actor=actor)
         _tell(request, unsettled, _("The conversation has been erased."))
     return redirect("privacy")
 
@@ -100,8 +107,8 @@ def cancel(request: HttpRequest) -> HttpResponse:
     try:
         cancel_erasure(erasures=Erasure.objects.filter(pk=number), actor=Actor.staff(request.user))
         messages.success(request, _("The erasure has been cancelled."))
-    except Refusal as refusal:
-        messages.error(request, refusal.message)
+    except NotWaiting as error:
+        messages.error(request, str(error))
     return redirect("privacy")
 
 
@@ -118,7 +125,7 @@ def _tell(request: HttpRequest, unsettled: list[str], done: str) -> None:
         messages.success(request, done)
 
 
-def _posted(request: HttpRequest) -> Person | None:
+def _posted(request: HttpRequest) -> KnownPerson | None:
     """A first click, or a colleague, may have erased them since the page was opened."""
     try:
         return find_person(request.POST.get("q", ""))
@@ -161,7 +168,7 @@ def _customers_like(key: str) -> list[Customer]:
     return list(Customer.objects.filter(pk__in=owners)[:SUGGESTED] or alike[:SUGGESTED])
 
 
-def _holdings(person: Person) -> dict[str, Any]:
+def _holdings(person: KnownPerson) -> dict[str, Any]:
     theirs = person.conversations().filter(erased_at=None)
     counts = {
         _("Orders"): Order.objects.filter(customer__in=person.ids).count(),

@@ -12,9 +12,9 @@ from django.db.models import Q, QuerySet
 
 from audit.models import ActorKind, Content
 from audit.trail.chain import in_pages
-from config.compliance.details import Detail, any_of
 from support.identity import contact
 from support.models import Author, Conversation, Message
+from support.privacy.details import Detail, any_of, may_hold_any
 
 # The events that hold what a person wrote. The rest of a conversation only repeats it.
 WRITTEN = (
@@ -60,17 +60,13 @@ def sort_out(details: Collection[Detail], among: QuerySet[Conversation]) -> Foun
 def passages_with(details: Collection[Detail], among: QuerySet[Conversation]) -> dict[UUID, str]:
     """The first text in each conversation that holds one. It reads the whole trail's content."""
     pattern, passages = any_of(details), dict[UUID, str]()
-    rows = may_hold(details).filter(WRITTEN, event__conversation__in=among.values("pk"))
+    rows = Content.objects.filter(may_hold_any(details, "body"))
+    rows = rows.filter(WRITTEN, event__conversation__in=among.values("pk"))
     pages = in_pages(rows.values_list("pk", "event__conversation", "body"))
     for _pk, conversation, body in chain.from_iterable(pages):
         for text in filter(pattern.search, _strings(json.loads(body))):
             passages.setdefault(conversation, text)
     return passages
-
-
-def may_hold(details: Iterable[Detail]) -> QuerySet[Content]:
-    tests = [detail.may_be_in("body") for detail in details]
-    return Content.objects.filter(Q(*tests, _connector=Q.OR)) if tests else Content.objects.none()
 
 
 def addresses_in(conversations: Iterable[str]) -> set[str]:

@@ -1,8 +1,4 @@
-"""Holds the shop's records against the trail: every write has its consent or its approval.
-
-A server may be writing meanwhile. So each check reads an effect first and its cause afterwards,
-or both in one statement.
-"""
+"""Checks that every action has its consent or approval, and moved no more money than that allows."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,31 +7,30 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db.models import CharField, QuerySet
-from django.db.models.fields.json import KT
-from django.db.models.functions import Cast
-
 from audit.models import ActorKind, Event
 from audit.trail.chain import in_pages
+from audit.trail.reconciliation import reconciles
 from audit.trail.verification import Broken
-from orders.models import Operation, Payment, Refund, Return
+from orders.models import Operation, Payment, Refund
 from orders.rules.consistency import same_number
+from orders.stores.builtin.reconciliation import BEGAN, DIRECT, json_text
 from support.models import Action, Status
 from support.models.action import RESERVING
 
 BATCH = 500
-BEGAN = "action.running"
-# Writes that no conversation asked for, each recorded with its `key`.
-DIRECT = ["mcp.write_requested", "storefront.cart_changed"]
 
 
-def reconcile() -> None:
+@reconciles
+def check_actions() -> None:
     for actions in in_pages(Action.objects.defer("arguments", "receipt"), BATCH):
         _check_authority(actions)
         _check_paid_as_quoted([action for action in actions if action.status == Status.DONE])
     for events in in_pages(Event.objects.filter(name=BEGAN).only("data"), BATCH):
         _check_actions_remain(events)
-    _check_operations()
+
+
+@reconciles
+def check_payments() -> None:
     refunds = Refund.objects.exclude(write="").values_list("pk", "order", "write")
     for page in in_pages(refunds, BATCH):
         booked = Refund.objects.filter(order__in={order for _, order, _ in page}).exclude(write="")
@@ -102,17 +97,6 @@ def _check_actions_remain(events: Sequence[Event]) -> None:
             raise Broken(f"Event {event.pk} began an action that the records do not show as begun.")
 
 
-def _check_operations() -> None:
-    keys = Operation.objects.values_list("key")
-    began = _texts(Event.objects.filter(name=BEGAN), "data__action")
-    direct = _texts(Event.objects.filter(name__in=DIRECT), "data__key")
-    for (key,) in keys.difference(began, direct)[:1]:
-        raise Broken(f"The shop performed write {key}, and the trail has no authority for it.")
-    opened = _texts(Operation.objects.all(), "receipt__return_code")
-    for (code,) in Return.objects.order_by().values_list("code").difference(opened)[:1]:
-        raise Broken(f"Return {code} was opened by no write in the trail.")
-
-
 def _check_money(kind: str, movements: Iterable[tuple[str, str, Decimal]]) -> None:
     """`movements` are an order, the key of the write that moved the money, and an amount."""
     totals = _add_up(movements)
@@ -136,7 +120,7 @@ def _allowed_directly(kind: str, order: str, key: str) -> Decimal:
     if settled := Event.objects.filter(order=order, name="return.settled", data__code=key).first():
         return Decimal(settled.data["refunded" if kind == "refund" else "charged"])
     owner = Payment.objects.filter(order=order).values("order__customer")[:1]
-    asked = Event.objects.filter(customer=owner, name__in=DIRECT).alias(key=_text("data__key"))
+    asked = Event.objects.filter(customer=owner, name__in=DIRECT).alias(key=json_text("data__key"))
     amounts = (Decimal(event.data.get("amount", 0)) for event in asked.filter(key=key))
     return max(amounts, default=Decimal(0))
 
@@ -147,14 +131,6 @@ def _add_up(rows: Iterable[tuple[Any, ...]]) -> dict[tuple[Any, ...], Decimal]:
     for *group, amount in rows:
         totals[tuple(group)] += amount
     return totals
-
-
-def _text(path: str) -> Cast:
-    return Cast(KT(path), CharField())
-
-
-def _texts(rows: QuerySet[Any], path: str) -> "QuerySet[Any, Any]":
-    return rows.values_list(_text(path))
 
 
 def _uuids(keys: Iterable[str]) -> list[UUID]:
