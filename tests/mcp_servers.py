@@ -12,7 +12,6 @@ A read is tried three times, so a transient fault needs `times=3` to be felt.
 import json
 import socket
 import sqlite3
-import subprocess
 import threading
 from collections import defaultdict
 from contextlib import closing, contextmanager, suppress
@@ -25,7 +24,7 @@ from django.test import override_settings
 from orders.stores.mcp import server as reference
 from orders.stores.mcp.connection import connection_to
 from tests.loopback import Loopback, QuietHandler
-from tests.servers import COUNTERHAND, environment, free_port, run, wait_for
+from tests.servers import Processes, environment, free_port, run
 
 AREAS = ("orders", "billing", "crm")
 
@@ -50,15 +49,14 @@ def mcp_shop(shop, settings):
         yield server
 
 
-class ServerProcess:
+class ServerProcess(Processes):
     """The real command, on a SQLite file of its own."""
 
     def __init__(self, folder, store_json):
-        self.database, self.log = folder / "db.sqlite3", folder / "server.log"
-        self.port = free_port()
+        self.database, self.port = folder / "db.sqlite3", free_port()
         self.url = f"http://127.0.0.1:{self.port}/mcp"
         # It points at itself, so serving anything but the built-in store would never end.
-        self.env = environment(folder, COUNTERHAND_MCP_URL=self.url)
+        super().__init__(folder, environment(folder, COUNTERHAND_MCP_URL=self.url))
         (folder / "store.json").write_text(store_json)
         seed = f"""
 from django.core.management import call_command
@@ -72,20 +70,9 @@ for name, role in [("shop", "shop"), ("agent", "agent")]:
         with closing(sqlite3.connect(self.database)) as live:
             live.backup(self.seeded)
 
-    def __enter__(self):
-        command = [COUNTERHAND, "mcp_server", "--port", str(self.port)]
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
-        try:
-            wait_for(self._serving, 180)
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_):
-        self.process.kill()
-        self.process.wait()
+    def start(self):
+        self.spawn("mcp", "mcp_server", "--port", self.port)
+        self.wait_until(lambda: self.url in self.log.read_text())
 
     def reset(self):
         with closing(sqlite3.connect(self.database, timeout=20)) as live:
@@ -94,10 +81,6 @@ for name, role in [("shop", "shop"), ("agent", "agent")]:
     def sql(self, statement):
         with closing(sqlite3.connect(self.database, timeout=20, isolation_level=None)) as live:
             return live.execute(statement).fetchall()
-
-    def _serving(self):
-        assert self.process.poll() is None, self.log.read_text()
-        return self.url in self.log.read_text()
 
 
 class Raw(Exception):

@@ -75,7 +75,7 @@ def seed(folder, store, env):
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db.models import F
-from config.roles import ensure_account
+from escalations.staff.roles import ensure_account
 call_command("import_data", {str(path)!r})
 call_command("set_mode", "full")
 for name in ["agent", "agent2", "supervisor", "compliance"]:
@@ -95,29 +95,19 @@ def seeded_folder():
     return folder
 
 
-class Server:
-    """`serve` has the cast's shop, and staff named agent, agent2, supervisor, compliance and owner."""
+class Processes:
+    """Counterhand commands that run inside a `with` block, and share one log.
 
-    finished = set()  # the addresses of those that have been shut down for good
+    A subclass's `start` spawns them, and returns once they are ready.
+    """
 
-    def __init__(self, folder, command="serve", store=None, **env):
-        self.folder, self.command, self.store = folder, command, store
-        self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.env = environment(folder, COUNTERHAND_CONVERSATIONS_PER_MINUTE="1000", **env)
-        self.log = folder / "server.log"
-        self.processes, self.tokens, self.cookies = {}, {}, {}
-        self.database = f"counterhand_{uuid4().hex}" if POSTGRES and command == "serve" else None
+    def __init__(self, folder, env):
+        self.folder, self.env, self.log = folder, env, folder / "server.log"
+        self.processes = {}
 
     def __enter__(self):
         try:
-            if self.database:
-                self._administer(f"CREATE DATABASE {self.database}")
-                self.env["DATABASE_URL"] = urlsplit(POSTGRES)._replace(path=self.database).geturl()
-                self.env["REDIS_URL"] = REDIS or ""
-                self.env["COUNTERHAND_REDIS_PREFIX"] = self.database
-            if self.command == "serve":
-                self._seed()
+            self.prepare()
             self.start()
         except BaseException:
             self.__exit__()
@@ -126,25 +116,66 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
-        self.finished.add(f"127.0.0.1:{self.port}/")
-        if self.database:
-            self._administer(f"DROP DATABASE IF EXISTS {self.database} WITH (FORCE)")
 
-    def start(self):
-        commands = {"web": [self.command, "--port", str(self.port)]}
-        if self.env.get("REDIS_URL"):
-            commands["worker"] = ["worker"]
+    def prepare(self):
+        """Runs before the first start, and not before a restart."""
+
+    def spawn(self, name, *arguments):
         with self.log.open("a") as log:
-            for name, arguments in commands.items():
-                self.processes[name] = subprocess.Popen(
-                    [COUNTERHAND, *arguments], env=self.env, stdout=log, stderr=log
-                )
-        wait_for(self._healthy, 180)
+            self.processes[name] = subprocess.Popen(
+                [COUNTERHAND, *map(str, arguments)], env=self.env, stdout=log, stderr=log
+            )
+
+    def wait_until(self, is_ready):
+        """Fails with the log if a process ends first."""
+
+        def check():
+            assert all(p.poll() is None for p in self.processes.values()), self.log.read_text()
+            return is_ready()
+
+        wait_for(check, 180)
 
     def kill(self):
         for process in self.processes.values():
             process.kill()
             process.wait()
+
+
+class Server(Processes):
+    """`serve` has the cast's shop, and staff named agent, agent2, supervisor, compliance and owner."""
+
+    finished = set()  # the addresses of those that have been shut down for good
+
+    def __init__(self, folder, command="serve", store=None, **env):
+        super().__init__(
+            folder, environment(folder, COUNTERHAND_CONVERSATIONS_PER_MINUTE="1000", **env)
+        )
+        self.command, self.store = command, store
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.tokens, self.cookies = {}, {}
+        self.database = f"counterhand_{uuid4().hex}" if POSTGRES and command == "serve" else None
+
+    def prepare(self):
+        if self.database:
+            self._administer(f"CREATE DATABASE {self.database}")
+            self.env["DATABASE_URL"] = urlsplit(POSTGRES)._replace(path=self.database).geturl()
+            self.env["REDIS_URL"] = REDIS or ""
+            self.env["COUNTERHAND_REDIS_PREFIX"] = self.database
+        if self.command == "serve":
+            self._seed()
+
+    def __exit__(self, *_):
+        self.kill()
+        self.finished.add(f"127.0.0.1:{self.port}/")
+        if self.database:
+            self._administer(f"DROP DATABASE IF EXISTS {self.database} WITH (FORCE)")
+
+    def start(self):
+        self.spawn("web", self.command, "--port", self.port)
+        if self.env.get("REDIS_URL"):
+            self.spawn("worker", "worker")
+        self.wait_until(self._healthy)
 
     def run(self, *arguments):
         return run(*arguments, env=self.env).stdout
@@ -161,7 +192,6 @@ class Server:
         return LiveChat(self.url, customer)
 
     def _healthy(self):
-        assert all(p.poll() is None for p in self.processes.values()), self.log.read_text()
         if "worker" in self.processes and "worker is running" not in self.log.read_text():
             return False
         try:

@@ -1,13 +1,12 @@
 """A running product for a benchmark, in either mode, on services that belong to the run."""
 
 import os
-import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.faults.chaos.services import PostgreSQL, Redis
-from tests.servers import COUNTERHAND, Server, wait_for
+from tests.servers import Server
 
 EMBEDDED, SCALED = "embedded", "scaled"
 MODES = {EMBEDDED: "one process, SQLite", SCALED: "PostgreSQL, Redis, two workers"}
@@ -37,11 +36,8 @@ def running_shop(mode, store, **settings):
 
 
 def _add_worker(server):
-    with server.log.open("a") as log:
-        server.processes["worker 2"] = subprocess.Popen(
-            [COUNTERHAND, "worker"], env=server.env, stdout=log, stderr=log
-        )
-    wait_for(lambda: server.log.read_text().count("worker is running") == 2, 180)
+    server.spawn("worker 2", "worker")
+    server.wait_until(lambda: server.log.read_text().count("worker is running") == 2)
 
 
 def cpu_seconds(process):
