@@ -1,6 +1,6 @@
 """How far the customer has read, and an e-mail about what they have missed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 
@@ -44,7 +44,8 @@ def mail_unread() -> None:
         last_seq__gt=F("mailed"),
     )
     for conversation in due.select_related("context").order_by("active_at")[:BATCH]:
-        news = list(_news(conversation))
+        marker = ReadMarker.objects.filter(conversation=conversation).first() or ReadMarker()
+        news = _unread(_news(conversation), marker)
         with suppress(Refusal):  # the store is away, so the next round tries again
             _mail_once(conversation, news, _address(conversation) if news else "")
 
@@ -69,11 +70,16 @@ def _mail_once(conversation: Conversation, news: list[Message], address: str) ->
     marker, _ = ReadMarker.objects.select_for_update().get_or_create(conversation=conversation)
     if marker.mailed_seq >= conversation.last_seq:
         return
-    known = max(marker.shown_seq, marker.mailed_seq)
+    # They may have read some while the store was asked.
+    unread = [message for message in _unread(news, marker) if message.seq <= conversation.last_seq]
     marker.mailed_seq = conversation.last_seq
     marker.save()
-    if unread := [message for message in news if known < message.seq <= conversation.last_seq]:
+    if unread:
         _mail(conversation, unread, address)
+
+
+def _unread(news: Iterable[Message], marker: ReadMarker) -> list[Message]:
+    return [message for message in news if message.seq > max(marker.shown_seq, marker.mailed_seq)]
 
 
 def _news(conversation: Conversation) -> Iterator[Message]:
