@@ -2,24 +2,25 @@
 
 import threading
 import time
-from queue import Empty
+from contextlib import suppress
 from typing import Any
 
+from celery.exceptions import WorkerShutdown
 from kombu.transport import memory
 
 _published = threading.Event()
 _stopping = threading.Event()
 
 
-def stop_waiting() -> None:
-    """Celery sees that it should stop only between two waits for a message."""
+def stop_consumer() -> None:
+    """Makes this process's worker take no more tasks, and end once those under way have."""
     _stopping.set()
     _published.set()
 
 
 class Channel(memory.Channel):
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
-        super()._put(queue, message, **kwargs)
+    def basic_publish(self, *arguments: Any, **options: Any) -> None:
+        super().basic_publish(*arguments, **options)
         _published.set()
 
 
@@ -27,14 +28,13 @@ class Transport(memory.Transport):
     Channel = Channel
 
     def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
-        assert self.cycle is not None
         give_up_at = time.monotonic() + (timeout or 1)
         while True:
             _published.clear()  # before looking, so that nothing published after the look is missed
-            try:
-                self.cycle.get(self._deliver, timeout=timeout)
-            except Empty:
-                if _stopping.is_set() or not _published.wait(give_up_at - time.monotonic()):
-                    raise TimeoutError from None
-            else:
+            if _stopping.is_set():
+                raise WorkerShutdown(0)
+            with suppress(TimeoutError):  # nothing is waiting
+                super().drain_events(connection, timeout=0)
                 return
+            if not _published.wait(give_up_at - time.monotonic()):
+                raise TimeoutError

@@ -9,7 +9,7 @@ import threading
 from typing import Any
 
 import uvicorn
-from celery.worker import state
+from celery.exceptions import WorkerShutdown
 
 from config import broker
 from config.operations import heartbeat
@@ -20,17 +20,19 @@ log = logging.getLogger(__name__)
 GRACE = 25  # seconds, within the 30 that Kubernetes gives
 
 
-def stop_worker(*_: Any) -> None:
-    """Returns at once. The worker's `start` returns when its tasks have ended."""
-    log.info("Stopping, once the work under way has finished")
-    state.should_stop = 0  # type: ignore[assignment]  # the exit status
-    seats.empty_line()
-    _limit_the_wait()
-
-
 def stop_worker_on_signals() -> None:
+    """For a worker on the main thread. Its `start` returns when its tasks have ended."""
+    stopping = False
+
+    def stop(*_: Any) -> None:
+        nonlocal stopping
+        if not stopping:  # a second signal must not break the wait for those tasks
+            stopping = True
+            _begin_stopping()
+            raise WorkerShutdown(0)
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, stop_worker)
+        signal.signal(number, stop)
 
 
 class Server(uvicorn.Server):
@@ -41,8 +43,8 @@ class Server(uvicorn.Server):
         self.worker = worker
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        stop_worker()
-        broker.stop_waiting()
+        broker.stop_consumer()
+        _begin_stopping()
         while self.worker and self.worker.is_alive() and not self.force_exit:
             await asyncio.sleep(0.05)
         if self.worker:
@@ -50,6 +52,12 @@ class Server(uvicorn.Server):
             if self.server_state.connections:
                 await asyncio.sleep(0.5)  # a nudged socket has yet to read that reply, and send it
         await super().shutdown(sockets)
+
+
+def _begin_stopping() -> None:
+    log.info("Stopping, once the work under way has finished")
+    seats.empty_line()
+    _limit_the_wait()
 
 
 def _limit_the_wait() -> None:

@@ -52,32 +52,41 @@ class DatabaseWrapper(CleaningWrapper, base.DatabaseWrapper):
         raw.create_function("text_matches", 3, text_matches, deterministic=True)
         return raw
 
-    def _start_transaction_under_autocommit(self) -> None:
-        if _idle is not None:
-            if not _writing.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
-                raise OperationalError("database is locked")
-            self.writes = True
+    def set_autocommit(
+        self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
+    ) -> None:
+        """Django begins each transaction with this, and ends it with this or with `close`."""
+        self.validate_no_atomic_block()
+        if autocommit:
+            self._let_next_write()  # first, because Django now runs the commit hooks
+        elif force_begin_transaction_with_broken_autocommit:
+            self._wait_to_write()
         try:
-            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+            super().set_autocommit(autocommit, force_begin_transaction_with_broken_autocommit)
         except BaseException:
             self._let_next_write()
             raise
 
-    def _set_autocommit(self, autocommit: bool) -> None:
-        """Django ends every transaction with this, or else by closing the connection."""
+    def close(self) -> None:
+        self.validate_thread_sharing()
         self._let_next_write()
-        super()._set_autocommit(autocommit)  # type: ignore[misc]
+        if _idle is not None and len(_idle) < MOST_IDLE and self._is_reusable():
+            raw, self.connection = self.connection, None
+            _idle.append(raw)
+        super().close()
+
+    def _is_reusable(self) -> bool:
+        if self.connection is None or self.in_atomic_block or self.errors_occurred:
+            return False
+        return not self.connection.in_transaction
+
+    def _wait_to_write(self) -> None:
+        if _idle is not None:
+            if not _writing.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
+                raise OperationalError("database is locked")
+            self.writes = True
 
     def _let_next_write(self) -> None:
         if self.writes:
             self.writes = False
             _writing.release()
-
-    def _close(self) -> None:
-        self._let_next_write()
-        raw = self.connection
-        spoilt = self.in_atomic_block or self.errors_occurred or raw.in_transaction
-        if _idle is None or len(_idle) >= MOST_IDLE or spoilt:
-            super()._close()  # type: ignore[misc]
-        else:
-            _idle.append(raw)
