@@ -3,15 +3,27 @@
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from django.conf import settings
+from django.dispatch import Signal
 from django.utils.module_loading import import_string
 
 from orders.order_list import WithheldOrder
 from orders.order_numbers import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.writes import Quote, Receipt, Terms, Write
+
+# A store sends this when a refund that it had called paid fails: inside the transaction, with the
+# write's `key` and its `order`.
+refund_bounced = Signal()
+
+
+class Snippet(NamedTuple):
+    """Code that puts the chat on a storefront and signs its customers in."""
+
+    code: str
+    instruction: str  # where to paste it
 
 
 class Store(Protocol):
@@ -60,6 +72,9 @@ class Store(Protocol):
 
     def find_receipt(self, key: str) -> Receipt | None:
         """None means not found, which is not the same as failed."""
+
+    def snippet(self, script_url: str) -> Snippet | None:
+        """The store's own way to load the widget. With None, a shop pastes a plain script tag."""
 
 
 def get_store() -> Store:

@@ -12,9 +12,9 @@ from orders.models import Return, Transfer
 from orders.money import ZERO, write_money
 from orders.payments.refusals import SETUP_FAULTS, explain
 from orders.payments.transfers import MAYBE_PAID, transfer_failed
+from orders.port import refund_bounced
 from orders.prose import join_sentences
 from orders.stores.builtin.returns import return_cancelled, return_received
-from orders.stores.shopify.outcomes import refund_bounced
 from orders.writes import Quote, Receipt
 from support import signals
 from support.channels.email.outbox import queue_mail

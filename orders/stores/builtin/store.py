@@ -51,6 +51,9 @@ class BuiltinStore:
     def supports(self, tool: str) -> bool:
         return tool not in STOREFRONT_TOOLS or not _holds_only_exports()
 
+    def snippet(self, script_url: str) -> None:
+        return None
+
     def page_for(self, tool: str) -> str:
         return ""
 

@@ -48,6 +48,9 @@ class McpStore:
                 return False
         return True
 
+    def snippet(self, script_url: str) -> None:
+        return None
+
     def page_for(self, tool: str) -> str:
         return ""
 

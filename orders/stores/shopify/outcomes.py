@@ -4,7 +4,6 @@ import logging
 from datetime import timedelta
 
 from django.db import transaction
-from django.dispatch import Signal
 from django.utils import timezone
 from pydantic import ValidationError
 
@@ -12,14 +11,12 @@ from audit.database.clock import pull_back
 from orders.errors import Refusal
 from orders.faults import anomaly
 from orders.money import BOUNCES_WITHIN
+from orders.port import refund_bounced
 from orders.stores.shopify.models import ShopifyWrite
 from orders.stores.shopify.receipts import FRESH, trace
 from orders.writes import Receipt
 
 log = logging.getLogger(__name__)
-
-# Sent inside the transaction, with the write's `key` and its `order`.
-refund_bounced = Signal()
 
 LONGEST_PAUSE = timedelta(hours=1)
 RECHECK, BATCH = timedelta(days=1), 5

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from decimal import Decimal
 
 from django.conf import settings
+from django.utils.translation import gettext as _
 
 from orders.deadlines import within
 from orders.diagnosis import Finding
@@ -12,11 +13,13 @@ from orders.errors import unsupported
 from orders.faults import partial_data
 from orders.order_list import Listing
 from orders.order_numbers import OrderName
+from orders.port import Snippet
 from orders.records import Cart, Coupon, Customer, Order, Product
 from orders.stores.builtin.search import may_name_product
 from orders.stores.shopify import catalogue, checks, outcomes, products, purchases
 from orders.stores.shopify.mutations import perform_write
 from orders.stores.shopify.plans import plan_write
+from orders.stores.shopify.signin import write_snippet
 from orders.writes import Quote, Receipt, Terms, Write
 
 # What cannot be done from here, and the storefront's page for it if there is one.
@@ -101,3 +104,7 @@ class ShopifyStore:
 
     def diagnose(self) -> Iterator[Finding]:
         return checks.diagnose()
+
+    def snippet(self, script_url: str) -> Snippet:
+        where = _("Paste this at the end of the body in your theme’s layout/theme.liquid.")
+        return Snippet(write_snippet(script_url), where)
