@@ -82,6 +82,14 @@ def play_task(task, db, database, untouched):
         outcome = driver.attempt(*translation.our_call(write, db, user))
         if (outcome == "done") != write["env_accepted"]:
             yield f"{write['name']} ended as {outcome}"
+    yield from compare_end_state(task, db, database)
+    if of_others(dump(database), user) != of_others(untouched, user):
+        yield "another customer's records changed"
+
+
+def compare_end_state(task, db, database):
+    """Yields each way in which the customer's records differ from what the task expects."""
+    user = task["user_id"]
     changed = task.get("expected_end_state_pr322") or task["expected_end_state"]
     profile = changed["users"].get(user, db["users"][user])
     pairs = {user: (translation.expected_user(profile), translation.actual_user(user))}
@@ -93,8 +101,6 @@ def play_task(task, db, database, untouched):
         for key in expected:
             if expected[key] != actual[key]:
                 yield f"{name} {key} is {actual[key]}, not {expected[key]}"
-    if of_others(dump(database), user) != of_others(untouched, user):
-        yield "another customer's records changed"
 
 
 def play_refusal(case, db, database, untouched):

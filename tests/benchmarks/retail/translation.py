@@ -4,6 +4,7 @@ from collections import Counter
 from decimal import Decimal
 from itertools import zip_longest
 
+from orders.countries import country_code
 from orders.imports.store_file import StoreFile
 from orders.models import Return
 from orders.port import get_store
@@ -48,6 +49,17 @@ def address(theirs):
     return {ours: theirs[name] for ours, name in ADDRESS.items()}
 
 
+def comparable(ours):
+    """A country is the same by any of its names."""
+    return ours | {"country": country_code(ours["country"])}
+
+
+def label(method):
+    if method["source"] == "credit_card":
+        return f"{method['brand'].title()} ending {method['last_four']}"
+    return {"gift_card": "Gift card", "paypal": "PayPal"}[method["source"]]
+
+
 def provider(method_id):
     return "gift_card" if method_id.startswith("gift_card") else "test"
 
@@ -79,7 +91,7 @@ def store_file(db):
                 {
                     "id": id,
                     "provider": provider(id),
-                    "label": id,
+                    "label": label(m),
                     "balance": cents(m["balance"]) if "balance" in m else None,
                 }
                 for id, m in user["payment_methods"].items()
@@ -101,6 +113,7 @@ def _order(order):
         "placed_at": days_ago(4),
         "shipped_at": days_ago(3) if status in ("shipped", "delivered") else None,
         "delivered_at": days_ago(1) if status == "delivered" else None,
+        "tracking": ", ".join(id for each in order["fulfillments"] for id in each["tracking_id"]),
         "address": address(order["address"]),
         "lines": [
             {"sku": i["item_id"], "quantity": 1, "unit_price": cents(i["price"])}
@@ -169,7 +182,7 @@ def expected_order(order):
         returns.append((*swapped, order["exchange_payment_method_id"], difference))
     return {
         "status": STATUS[order["status"]],
-        "address": address(order["address"]),
+        "address": comparable(address(order["address"])),
         "items": [
             (item["item_id"], cents(item["price"]), item["options"]) for item in order["items"]
         ],
@@ -181,22 +194,23 @@ def expected_order(order):
 def actual_order(customer, number, database):
     order = get_store().get_order(customer, number)
     money = Counter(("payment", payment.method, payment.amount) for payment in order.payments)
-    # An imported refund went back to the payment that it is drawn from. Labels are method ids here.
+    # An imported refund went back to the payment that it is drawn from.
     sources = {payment.id: payment.method for payment in order.payments}
+    ids = {each.label: each.id for each in get_store().get_customer(customer).payment_methods}
     money.update(
-        ("refund", refund.to or sources[refund.payment], refund.amount) for refund in order.refunds
+        ("refund", ids[refund.to] if refund.to else sources[refund.payment], refund.amount)
+        for refund in order.refunds
     )
     returns = []
     for goods in Return.objects.using(database).filter(order=number):
         quote = Quote(**goods.quote)
         new = sorted(item.new_sku for item in quote.items if item.new_sku)
         difference = quote.charged - quote.refunded if goods.exchange else None
-        returns.append(
-            (sorted(item.sku for item in quote.items), new, goods.payment_method, difference)
-        )
+        method = goods.payment_method or order.payments[-1].method  # none: the way it was paid
+        returns.append((sorted(item.sku for item in quote.items), new, method, difference))
     return {
         "status": order.status,
-        "address": order.address.model_dump(),
+        "address": comparable(order.address.model_dump()),
         "items": [(line.sku, line.unit_price, line.options) for line in order.lines],
         "money": money,
         "returns": returns,
@@ -207,10 +221,10 @@ def expected_user(user):
     balances = {
         id: cents(m["balance"]) for id, m in user["payment_methods"].items() if "balance" in m
     }
-    return {"address": address(user["address"]), "balances": balances}
+    return {"address": comparable(address(user["address"])), "balances": balances}
 
 
 def actual_user(user_id):
     customer = get_store().get_customer(user_id)
     balances = {m.id: m.balance for m in customer.payment_methods if m.balance is not None}
-    return {"address": customer.address.model_dump(), "balances": balances}
+    return {"address": comparable(customer.address.model_dump()), "balances": balances}
