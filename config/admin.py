@@ -15,7 +15,7 @@ from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminURLInputWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextInputWidget
 
 from audit.admin.concurrent_edits import MergesEdits
 from audit.admin.edits import Audited
@@ -193,7 +193,7 @@ class TokenAdmin(Audited, ModelAdmin):
 class WebhookAdmin(Audited, MergesEdits, ModelAdmin):
     list_display = ["url", "active"]
     formfield_overrides = {
-        URLField: {"assume_scheme": "https", "widget": UnfoldAdminURLInputWidget}
+        URLField: {"assume_scheme": "https", "widget": UnfoldAdminTextInputWidget}
     }
 
     def get_readonly_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list[str]:

@@ -87,7 +87,10 @@ class MergesEdits(ModelAdmin):
     ) -> Any:
         may_restore = SEEN in request.POST and self.has_add_permission(request)
         if object_id and may_restore and not super().get_object(request, unquote(object_id)):
-            object_id = None  # it was deleted, so what was typed is offered as a new one
+            # It was deleted, so what was typed is offered as a new one, with the key that it had.
+            typed: Any = request.POST.copy()
+            typed.setdefault(self.opts.pk.name, unquote(object_id))
+            request.POST, object_id = typed, None
         return super().changeform_view(request, object_id, *args, **kwargs)
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:

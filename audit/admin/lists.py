@@ -34,6 +34,13 @@ class LongList(ModelAdmin):
     show_full_result_count = False
     list_disable_select_all = True
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """Without a full count, the heading would offer "Show all" on a list that hides nothing."""
+        page = super().get_changelist_instance(request)
+        if not (page.query or page.get_filters_params()):
+            page.full_result_count = page.result_count
+        return page
+
     def get_paginator(self, request: HttpRequest, rows: Any, per_page: int, **more: Any) -> Any:
         """Past so many rows it stops counting, and offers the previous and the next page."""
         count = rows.order_by().values("pk")[: COUNTED + 1].count()

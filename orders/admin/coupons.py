@@ -29,6 +29,11 @@ class CouponForm(forms.ModelForm[models.Coupon]):
             raise forms.ValidationError(_("A coupon can take off 100 percent at most."))
         return percent
 
+    def clean(self) -> dict[str, Any] | None:
+        if self.cleaned_data.get("percent") == self.cleaned_data.get("amount") == 0:
+            self.add_error("percent", _("Give a percentage or an amount to take off."))
+        return super().clean()
+
 
 @admin.register(models.Coupon)
 class CouponAdmin(InShopCurrency, Audited, MergesEdits, ModelAdmin):

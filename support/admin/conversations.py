@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.admin.lists import LongList
 from audit.admin.read_only import ReadOnly
 from audit.trail.events import Actor
-from orders.admin.columns import columns_of, inline_of
+from orders.admin.columns import LINK, Labels, columns_of, inline_of
 from support.conversations import handoff
 from support.conversations.changes import changing, note_look
 from support.models import Action, Conversation, Message
@@ -63,8 +63,7 @@ class ConversationAdmin(ReadOnly, LongList):
 
     @admin.display(description=_("audit trail"))
     def replay(self, conversation: Conversation) -> str:
-        link = '<a class="text-primary-600 underline dark:text-primary-500" href="{}">{}</a>'
-        return format_html(link, reverse("replay", args=[conversation.pk]), _("Replay"))
+        return format_html(LINK, reverse("replay", args=[conversation.pk]), _("Replay"))
 
     @admin.display(description=_("Claude"))
     def spent(self, conversation: Conversation) -> str:
@@ -73,6 +72,7 @@ class ConversationAdmin(ReadOnly, LongList):
 
 @admin.register(Action)
 class ActionAdmin(ReadOnly, LongList):
+    form = Labels
     list_display = ["what", "customer", "status", "consent", "approver", "created_at"]
     list_filter = ["status", "tool"]
     ordering = ["-created_at"]

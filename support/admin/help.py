@@ -1,7 +1,9 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
+from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 
@@ -14,8 +16,23 @@ from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
 
 
+class ArticleForm(forms.ModelForm[Article]):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "slug" in self.fields:
+            self.fields["slug"].required = False
+
+    def clean_slug(self) -> str:
+        """The page suggests one only for a title that it can spell in Latin letters."""
+        title = self.cleaned_data.get("title", "")
+        if slug := self.cleaned_data["slug"] or slugify(title, allow_unicode=True):
+            return str(slug)
+        raise forms.ValidationError(self.fields["slug"].error_messages["required"])
+
+
 @admin.register(Article)
 class ArticleAdmin(WordSearch, Audited, MergesEdits, ModelAdmin):
+    form = ArticleForm
     list_display = ["title", "slug"]
     search_fields = ["title", "body"]
     fields = ["title", "slug", "body"]

@@ -11,7 +11,7 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import (
     UnfoldAdminColorInputWidget,
     UnfoldAdminTextareaWidget,
-    UnfoldAdminURLInputWidget,
+    UnfoldAdminTextInputWidget,
 )
 
 from audit.admin.concurrent_edits import MergesEdits
@@ -41,7 +41,7 @@ class WidgetSettingsAdmin(SingleRow, MergesEdits, ModelAdmin):
     form = WidgetForm
     saved_message = _("Saved. Customers see it within five minutes.")
     formfield_overrides = {
-        URLField: {"assume_scheme": "https", "widget": UnfoldAdminURLInputWidget}
+        URLField: {"assume_scheme": "https", "widget": UnfoldAdminTextInputWidget}
     }
     change_form_outer_before_template = "widget/set_up.html"
 
@@ -49,7 +49,7 @@ class WidgetSettingsAdmin(SingleRow, MergesEdits, ModelAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-        steps, script = list_steps(), address + reverse("widget-script")
+        steps, script = list_steps(request.user), address + reverse("widget-script")
         tag = f'<script src="{script}" async></script>'
         context |= {
             "on_shopify": bool(settings.SHOPIFY_SHOP),

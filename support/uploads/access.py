@@ -5,9 +5,11 @@ from django.contrib.auth import get_user
 from django.contrib.auth.models import AnonymousUser, User
 from django.http import HttpRequest, parse_cookie
 
+IMPORT = "orders.change_shop"
+
 
 def may_import(user: User | AnonymousUser) -> bool:
-    return user.is_staff and user.has_perm("orders.change_shop")
+    return user.is_staff and user.has_perm(IMPORT)
 
 
 def session_may_import(cookie: str) -> bool:

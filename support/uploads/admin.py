@@ -63,7 +63,9 @@ class UploadAdmin(ReadOnly, ModelAdmin):
         if (upload := self.get_object(request, object_id)) is None:
             raise Http404
         if step := STEPS.get(request.POST.get("step")):
-            step(upload=upload, actor=Actor.staff(request.user))
+            if not step(upload=upload, actor=Actor.staff(request.user)):
+                late = _("That did nothing, because this file was not waiting for a decision.")
+                self.message_user(request, late, "warning")
             return redirect(request.path)
         stage, percent = read_progress(upload)
         context = {"upload": upload, "title": upload.name, "stage": stage, "percent": percent}

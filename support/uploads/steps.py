@@ -34,15 +34,17 @@ def receive_upload(
 
 
 @transaction.atomic
-def start_import(*, upload: Upload, actor: Actor) -> None:
-    if move(upload, State.READY, State.IMPORTING, staff=actor.id, attempts=0):
+def start_import(*, upload: Upload, actor: Actor) -> bool:
+    if moved := move(upload, State.READY, State.IMPORTING, staff=actor.id, attempts=0):
         _wake_worker()
+    return moved
 
 
 @transaction.atomic
-def discard_upload(*, upload: Upload, actor: Actor) -> None:
-    if close(upload, State.READY, State.DISCARDED):
+def discard_upload(*, upload: Upload, actor: Actor) -> bool:
+    if moved := close(upload, State.READY, State.DISCARDED):
         record("upload.discarded", actor=actor, upload=upload.id, personal={"text": upload.name})
+    return moved
 
 
 def move(upload: Upload, old: str, new: str, **changes: Any) -> bool:

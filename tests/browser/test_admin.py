@@ -80,6 +80,24 @@ def test_a_products_price_can_be_saved(server, staff_page):
     expect(page.get_by_text("was changed successfully")).to_be_visible()
 
 
+def test_an_error_far_down_a_form_is_brought_into_sight(server, staff_page):
+    page = staff_page(server, "supervisor", viewport={"width": 1280, "height": 600})
+    page.goto(f"{server.url}/admin/orders/product/wool-throw/change/")
+    page.locator("[name=variants-0-price]").fill("-1")
+    save(page).click()
+    expect(page.get_by_text("greater than or equal to 0")).to_be_in_viewport()
+
+
+def test_a_new_account_outlasts_a_reload_without_its_password(server, staff_page):
+    page = staff_page(server, "owner")
+    page.goto(f"{server.url}/admin/auth/user/add/")
+    page.get_by_label("Username").fill("kim")
+    page.locator("[name=password1]").fill(PASSWORD)
+    page.reload()
+    expect(page.get_by_label("Username")).to_have_value("kim")
+    expect(page.locator("[name=password1]")).to_have_value("")
+
+
 def test_hours_and_holidays_are_picked_and_kept(server, staff_page, screenshot):
     page = staff_page(server, "supervisor")
     page.goto(f"{server.url}/admin/escalations/hours/")

@@ -118,6 +118,22 @@ def test_an_article_that_was_deleted_meanwhile_can_be_saved_again(owners):
     assert Article.objects.get().body == "An hour's work."
 
 
+def test_a_coupon_that_was_deleted_meanwhile_comes_back_with_its_code(owners):
+    page = Page(owners[0], "/admin/orders/coupon/OLD5/change/")
+    Coupon.objects.filter(pk="OLD5").delete()
+    page.send(amount=7).send()
+    assert Coupon.objects.get(pk="OLD5").amount == 7
+
+
+def test_an_article_with_no_slug_gets_one_from_its_title(owners):
+    def add(title):
+        return Page(owners[0], "/admin/support/article/add/").send(title=title, body="可以。").text
+
+    assert "added successfully" in add("礼品包装")
+    assert "already exists" in add("礼品包装")
+    assert "is required" in add("???")
+
+
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL")
 def test_of_two_saves_at_the_same_moment_one_is_told(committed_shop):
     hook = Webhook.objects.create(url="https://erp.example/")
@@ -139,6 +155,7 @@ def test_editing_a_coupon_makes_no_second_one(owners):
     [
         ("coupon/add", {"code": "BIG", "percent": 150}, "100 percent at most"),
         ("coupon/add", {"code": "welcome10", "percent": 5}, "already a coupon WELCOME10"),
+        ("coupon/add", {"code": "NOTHING"}, "a percentage or an amount"),
         ("coupon/OLD5/change", {"amount": -1}, "greater than or equal to 0"),
         ("shop/1/change", {"shipping": -1}, "greater than or equal to 0"),
         ("shop/1/change", {"tax_percent": -1}, "greater than or equal to 0"),

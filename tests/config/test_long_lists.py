@@ -56,3 +56,8 @@ def test_the_inbox_searches_past_the_latest_conversations(shop, monkeypatch):
     for chat, text in zip(chats, ["zeppelin", "hello", "hello"], strict=True):
         chat.send(text)
     assert [str(row.context.pk) for row in queues.search("zeppelin")] == [chats[0].id]
+
+
+@pytest.mark.parametrize("query", [{}, {"q": "Ito"}, {"to_ship": "yes"}])
+def test_only_a_narrowed_list_offers_to_show_all(shop, admin_client, query):
+    assert ("Show all" in admin_client.get(ORDERS, query).text) == bool(query)

@@ -152,3 +152,11 @@ def test_the_report_is_in_the_language_of_who_sent_the_file(work):
         page = upload(sue, order())
     work()
     assert "订单: 1" in signed_in("supervisor").get(page).text
+
+
+def test_whoever_discards_a_file_that_a_colleague_has_imported_is_told(work):
+    sue, kim = signed_in("supervisor", "sue"), signed_in("supervisor", "kim")
+    page = upload(sue, order())
+    work()
+    assert "That did nothing" not in sue.post(page, {"step": "import"}, follow=True).text
+    assert "That did nothing" in kim.post(page, {"step": "discard"}, follow=True).text

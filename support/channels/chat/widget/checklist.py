@@ -1,16 +1,17 @@
 """What a shop should have set up before customers meet the chat."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.apps import apps
 from django.conf import settings
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
 from django.utils.translation import gettext as _
 
 from audit.models import Event
 from orders.imports.exports.currency import currency_is_settled
 from orders.models import Product, Shop
 from support.models import Article, Mode, Policy, WidgetSettings
+from support.uploads.access import IMPORT
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,16 @@ class Step:
     done: bool
     detail: str
     url: str = ""
+    permission: str = ""  # that the page needs, if not everyone has it
 
 
-def list_steps() -> list[Step]:
-    return [_mail(), _hours(), _currency(), _origins(), _articles(), _staff(), _mode()]
+def list_steps(user: User | AnonymousUser) -> list[Step]:
+    """A step has a link only if this user may open its page."""
+    steps = [_mail(), _hours(), _currency(), _origins(), _articles(), _staff(), _mode()]
+    return [
+        replace(step, url="") if step.permission and not user.has_perm(step.permission) else step
+        for step in steps
+    ]
 
 
 def _mail() -> Step:
@@ -59,6 +66,7 @@ def _currency() -> Step:
         imported,
         detail,
         "/admin/support/policy/" if imported else "/admin/uploads/upload/add/",
+        "" if imported else IMPORT,
     )
 
 
@@ -81,7 +89,7 @@ def _staff() -> Step:
         .count()
     )
     detail = _("Agents and supervisors who take handoffs: %(count)s.") % {"count": count}
-    return Step(_("Staff"), count > 0, detail, "/admin/auth/user/")
+    return Step(_("Staff"), count > 0, detail, "/admin/auth/user/", "auth.view_user")
 
 
 def _mode() -> Step:
