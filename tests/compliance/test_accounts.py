@@ -16,7 +16,7 @@ from django.db.models.signals import pre_delete, pre_save
 from django.test import Client
 
 from audit.models import Content, Event
-from config.views import owner_link
+from escalations.staff.first_owner import owner_link
 from escalations.staff.roles import ensure_account
 from tests.conftest import drop_triggers
 from tests.escalations.desk import Staff, waiting

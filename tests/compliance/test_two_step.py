@@ -10,7 +10,7 @@ from django.test import Client
 from django_otp.oath import totp
 
 from config.tokens import create_token
-from config.views import owner_link
+from escalations.staff.first_owner import owner_link
 from escalations.staff.roles import ensure_account
 from support.models import Mail
 from tests.compliance.marked import tables_with

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from audit.models import Event
 from config.models import Webhook
-from config.views import owner_link
+from escalations.staff.first_owner import owner_link
 from escalations.staff.roles import ensure_account
 from orders.models import Return, Shop, Variant
 from support.channels.email.outbox import send_queued

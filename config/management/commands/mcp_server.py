@@ -7,7 +7,7 @@ from django.db import connection
 
 from audit.management.base import MigratingCommand
 from config import runtime
-from config.mcp_auth import require_shop_token
+from escalations.staff.mcp_auth import require_shop_token
 from orders.stores.mcp.server import PATH, build_app
 
 

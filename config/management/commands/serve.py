@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from audit.management.base import MigratingCommand
 from config import runtime
 from config.operations.doctor import list_weak_secrets
-from config.views import owner_link
+from escalations.staff.first_owner import owner_link
 from support.models import Policy
 
 

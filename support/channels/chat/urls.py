@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from support.channels.chat import views, widget_views
+from support.channels.chat.slip import return_slip
 from support.channels.chat.widget import pages
 from support.conversations import customer
 
@@ -20,6 +21,7 @@ in_conversation = [
 ]
 
 urlpatterns = [
+    path("returns/<path:signed>/", return_slip, name="return-slip"),
     path("api/v1/conversations/", views.Conversations.as_view()),
     path("api/v1/conversations/<uuid:conversation_id>/", include(in_conversation)),
     path("api/v1/widget/history/", widget_views.ListHistory.as_view()),

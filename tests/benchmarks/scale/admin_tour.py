@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from audit.models import Event
 from config.models import Webhook
-from config.views import owner_link
 from escalations.models import BadCase, SavedReply
 from escalations.quality.periods import LABELS
 from escalations.quality.verdicts import unreviewed
+from escalations.staff.first_owner import owner_link
 from orders.models import Order
 from support.uploads.models import Upload
 from tests.benchmarks.scale.seed import Shopper

@@ -1,4 +1,4 @@
-"""The MCP server runs outside Django's middleware, so it checks its bearer tokens here."""
+"""Checks bearer tokens for the MCP server, which runs outside Django's middleware."""
 
 from rest_framework.exceptions import AuthenticationFailed
 from starlette.datastructures import Headers
