@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_widget_site import open_site
+from tests.browser.widget import open_site
 
 
 @pytest.fixture(scope="module")

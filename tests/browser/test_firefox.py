@@ -10,7 +10,7 @@ import pytest
 from marionette_driver.keys import Keys
 from marionette_driver.marionette import Marionette
 
-from tests.browser.test_widget_site import open_site
+from tests.browser.widget import open_site
 from tests.cast import identity
 from tests.servers import free_port, wait_for
 

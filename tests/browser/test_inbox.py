@@ -5,15 +5,14 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
+from tests.browser.inbox import PHONE, button, serious_violations, show, texts, waiting
 from tests.cast import AWAY, order, store_data
 from tests.servers import NO_CONNECTION, Server, wait_for
 
 THROWS = [str(number) for number in range(5001, 5020)]
-PHONE = {"viewport": {"width": 390, "height": 780}}
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +34,6 @@ def server(tmp_path_factory):
         yield running
 
 
-def waiting(server, customer="c1"):
-    chat = server.chat(customer)
-    chat.http.post("person/").raise_for_status()
-    return chat
-
-
 def over_the_limit(server):
     number = THROWS.pop()
     chat = server.chat(f"b{number}")
@@ -49,33 +42,8 @@ def over_the_limit(server):
     return chat, number
 
 
-def show(page, server, chat):
-    page.goto(f"{server.url}/admin/inbox/?c={chat.id}")
-    expect(page.locator("#head")).to_have_attribute("data-of", chat.id)
-    return page
-
-
 def row_of(page, chat):
     return page.locator(f'#rows [data-open="{chat.id}"]')
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def texts(chat, author=None):
-    return [m["text"] for m in chat.state["messages"] if author in (None, m["author"])]
-
-
-def serious_violations(page):
-    # To preload, axe would look for imported style sheets beside the page, where they are not.
-    found = (
-        Axe()
-        .run(page, options={"resultTypes": ["violations"], "preload": False})
-        .response["violations"]
-    )
-    serious = [v for v in found if v["impact"] in ("serious", "critical")]
-    return [(v["id"], node["html"][:160]) for v in serious for node in v["nodes"]]
 
 
 def test_a_handoff_appears_live_and_one_click_approves_and_hands_back(

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_inbox import button, serious_violations, show
+from tests.browser.inbox import button, serious_violations, show
 from tests.cast import store_data
 from tests.servers import Server
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_inbox import button, serious_violations, show, texts, waiting
+from tests.browser.inbox import button, serious_violations, show, texts, waiting
 from tests.cast import AWAY, order, store_data
 from tests.servers import Server, wait_for
 

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.test_widget_site import open_site
+from tests.browser.widget import open_site
 
 
 def test_staff_see_a_photo_and_the_widget_shows_their_answer_but_not_their_note(

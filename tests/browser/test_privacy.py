@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_widget_site import PHONE, Widget, open_site, serious_faults
+from tests.browser.widget import PHONE, Widget, open_site, serious_faults
 
 
 @pytest.fixture(scope="module")

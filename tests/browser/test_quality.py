@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.test_inbox import PHONE, button, serious_violations
+from tests.browser.inbox import PHONE, button, serious_violations
 
 
 def look_at(pages, screenshot, name):

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from orders.stores.shopify.signin import write_snippet
-from tests.browser.test_widget_site import Widget
+from tests.browser.widget import Widget
 from tests.loopback import Loopback, QuietHandler
 from tests.servers import Server, wait_for
 from tests.shopify.server import ShopifyServer

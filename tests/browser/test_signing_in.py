@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
 
-from tests.browser.test_inbox import button, serious_violations
+from tests.browser.inbox import button, serious_violations
 from tests.servers import PASSWORD, Server
 
 

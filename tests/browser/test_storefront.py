@@ -1,13 +1,13 @@
 """The demo's shop, used in a hurry and in Chinese."""
 
 import re
-import time
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_widget_site import PHONE, Widget
+from tests.browser.clicks import click_twice_on_a_slow_line
+from tests.browser.widget import PHONE, Widget
 from tests.servers import Server
 
 HEIC = Path(__file__).parents[1] / "support" / "photo.heic"
@@ -25,22 +25,6 @@ def shop_as(page, demo, customer, path="/"):
     with page.expect_navigation():
         page.locator(".demo form button").click()
     return Widget(page, None)
-
-
-def click_twice_on_a_slow_line(button):
-    """The first request reaches the server, and the second click comes before its answer."""
-
-    def answer_late(route):
-        answer = route.fetch(max_redirects=0) if route.request.method == "POST" else None
-        time.sleep(0.5 if answer else 0)
-        route.fulfill(response=answer) if answer else route.continue_()
-
-    page = button.page
-    page.wait_for_load_state()
-    page.route("**/*", answer_late)
-    with page.expect_navigation():
-        button.evaluate("button => { button.click(); setTimeout(() => button.click(), 150) }")
-    page.unroute_all(behavior="ignoreErrors")
 
 
 def open_a_product(page):

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.test_widget_site import PHONE, open_site
+from tests.browser.widget import PHONE, open_site
 from tests.servers import wait_for
 
 

@@ -5,8 +5,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_storefront import click_twice_on_a_slow_line
-from tests.browser.test_widget_site import PHONE, Widget, open_site, serious_faults
+from tests.browser.clicks import click_twice_on_a_slow_line
+from tests.browser.widget import PHONE, Widget, open_site, serious_faults
 from tests.cast import identity
 from tests.servers import wait_for
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.browser.test_widget_site import open_site
+from tests.browser.widget import open_site
 from tests.servers import NO_CONNECTION, wait_for
 
 SOCKET = "**/ws/conversations/**"

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_widget_site import Widget, open_site
+from tests.browser.widget import Widget, open_site
 from tests.cast import identity
 
 PAGE = """<!doctype html><html lang="en"><head><title>{name}</title>

@@ -13,7 +13,7 @@ from escalations.models import StaffTask
 from orders.models import Customer, Order
 from tests.cast import Chat
 from tests.compliance.marked import MARKER, files_with, tables_with
-from tests.compliance.test_erasure import verify
+from tests.compliance.traces import verify
 from tests.conftest import drop_triggers
 from tests.escalations.desk import Staff, over_the_limit
 

@@ -17,9 +17,7 @@ from audit.privacy.export import export_person
 from audit.privacy.models import Erasure
 from audit.privacy.retention import apply_retention
 from audit.trail.events import SYSTEM, personal_part, record
-from audit.trail.reconciliation import reconcile
 from audit.trail.sealer import seal_events
-from audit.trail.verification import verify_trail
 from escalations.models import StaffTask
 from orders.erasure import guest_id
 from orders.errors import Refusal
@@ -33,26 +31,13 @@ from support.uploads.models import Upload
 from tests.cast import Chat, days_ago, identity, order, store_data, stored_order
 from tests.compliance import marked
 from tests.compliance.marked import EMAIL, MARKER, files_with, tables_with
+from tests.compliance.traces import HOLDERS, verify
 from tests.escalations.desk import Staff, over_the_limit, refusal, waiting
 from tests.gate_driver import GateDriver
-
-HOLDERS = {
-    *("audit_content", "uploads_upload"),
-    *(f"orders_{t}" for t in ["customer", "paymentmethod", "order", "parcel", "refund", "return"]),
-    *(f"support_{t}" for t in ["message", "taskstate", "customercontext", "action", "code"]),
-    *(f"support_{t}" for t in ["mail", "rating", "unansweredquestion"]),
-    *(f"escalations_{t}" for t in ["escalation", "note", "stafftask", "badcase"]),
-}
 
 
 def erase(who):
     return erase_person(person=find_person(who), actor=SYSTEM)
-
-
-def verify():
-    seal_events()
-    verify_trail()
-    reconcile()
 
 
 def test_a_marker_is_nowhere_after_an_erasure_or_a_later_import(committed_shop, settings):

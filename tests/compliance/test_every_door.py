@@ -28,7 +28,7 @@ from support.models.widget import Photo, Rating
 from support.uploads.models import Upload
 from tests.cast import Chat
 from tests.escalations.desk import case_of, over_the_limit
-from tests.escalations.test_socket import sign_in
+from tests.escalations.sockets import sign_in
 from tests.gate_driver import GateDriver
 
 # The customer holds the conversation that the URLs name. The outsider holds another.

@@ -16,7 +16,7 @@ from orders.models import Customer, Order
 from support.models import Conversation, CustomerContext
 from tests.cast import Chat, stored_order
 from tests.compliance.marked import tables_with
-from tests.compliance.test_erasure import verify
+from tests.compliance.traces import verify
 from tests.escalations.desk import Staff, waiting
 
 ZED = "zed@example.org"

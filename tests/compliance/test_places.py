@@ -5,7 +5,7 @@ from collections import Counter
 from django.apps import apps
 
 from audit.privacy.registry import holders
-from tests.compliance.test_erasure import HOLDERS
+from tests.compliance.traces import HOLDERS
 
 
 def test_every_model_has_one_stated_place_in_erasure():

@@ -1,10 +1,10 @@
 import re
 from io import StringIO
-from pathlib import Path
 
 from django.core.management import call_command
 
-ROOT = Path(__file__).parents[2]
+from tests.paths import ROOT
+
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 

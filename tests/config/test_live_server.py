@@ -1,8 +1,6 @@
 """Through real processes: HTTP, the Celery worker and sockets."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from uuid import uuid4
 
 import httpx2
@@ -10,26 +8,13 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from tests.sockets import frame, listen, texts
+
 
 @pytest.fixture(autouse=True)
 def _nothing_goes_wrong_in_the_background(server):
     yield
     assert "Traceback" not in server.log.read_text()
-
-
-@contextmanager
-def listen(chat, after=0, token=None):
-    with connect(chat.socket_url) as socket:
-        socket.send(json.dumps({"token": token or chat.token, "after": after}))
-        yield socket
-
-
-def frame(socket):
-    return json.loads(socket.recv(timeout=10))
-
-
-def texts(state, author):
-    return [message["text"] for message in state["messages"] if message["author"] == author]
 
 
 def test_a_reply_is_pushed_to_the_socket(server):

@@ -10,8 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from config.operations.logs import JsonFormatter
 from tests.claude_server import ClaudeServer
-from tests.config.test_live_server import frame, listen, texts
 from tests.servers import Server, environment, run, wait_for
+from tests.sockets import frame, listen, texts
 from tests.support.test_claude import STATUS
 
 PUBLIC = {"COUNTERHAND_URL": "https://help.shop.example", "COUNTERHAND_PROXIES": "127.0.0.1"}

@@ -23,7 +23,6 @@ from audit.trail.sealer import seal_events
 from demo.history import time_at
 from escalations.models import CountedDays
 from escalations.quality.shares import Share
-from escalations.tasks import store_days
 from escalations.templatetags.figures import percent
 from support.conversations import sweeper
 from support.conversations.handoff import Trigger
@@ -32,8 +31,8 @@ from support.policy.versions import change_policy
 from tests.cast import Chat
 from tests.claude_server import ClaudeServer
 from tests.escalations.desk import handed_off, panels_of, waiting
+from tests.escalations.figures import SHIPPING, UNKNOWN, figures_for, store_counts
 
-SHIPPING, UNKNOWN = "how long does shipping take?", "Do you price match?"
 # What the customer types, and how that ends if nobody rates or reviews it.
 ALONE = [
     ([SHIPPING], "Resolved, assumed"),
@@ -120,15 +119,6 @@ def a_month_and_more(staff):
         ConversationUsage.objects.create(pk=UUID(chat.id), microdollars=visit.cents * 10_000)
         visits.append(visit)
     return visits
-
-
-def store_counts():
-    seal_events()
-    store_days()
-
-
-def figures_for(staff, days=7):
-    return panels_of(staff.browser.get("/admin/dashboard/", {"days": days}))
 
 
 def share(count, of):

@@ -17,7 +17,7 @@ from support.models import Conversation
 from support.policy.versions import change_policy
 from tests.cast import Chat
 from tests.escalations.desk import waiting
-from tests.escalations.test_dashboard import SHIPPING, figures_for, store_counts
+from tests.escalations.figures import SHIPPING, figures_for, store_counts
 
 CANCEL = "cancel order 1002"
 

@@ -2,11 +2,10 @@
 
 import pytest
 
-from audit.trail.events import SYSTEM
 from orders.models import Return
 from support.models import Action
-from support.policy.versions import change_policy
 from tests.cast import Chat, api_for, store_data, stored_order
+from tests.escalations.approvals import waits_for_approval
 from tests.escalations.desk import said
 
 A_MUG = "one of the mugs in order 1001 arrived broken, please refund it"
@@ -78,15 +77,6 @@ def test_a_trace_that_staff_have_dealt_with_is_not_offered_again(supervisor, how
     else:
         act(supervisor, chat, "issue_refund", units("2003", reason="missing"), waiver="Lost")
     assert CARRY_ON not in hand_back(supervisor, chat)
-
-
-def waits_for_approval(request):
-    change_policy(actor=SYSTEM, mode="approve")
-    chat = Chat("c1")
-    chat.say(request)
-    chat.confirm()
-    assert Action.objects.get(conversation=chat.id).status == "suspended"
-    return chat
 
 
 def test_a_refund_from_the_order_pane_closes_the_approval_that_waits_for_it(agent):

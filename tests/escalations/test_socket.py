@@ -2,21 +2,11 @@
 
 import json
 
-import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.servers import PASSWORD
-
-
-def sign_in(server, name):
-    http = httpx2.Client(base_url=server.url, timeout=30)
-    http.get("/admin/login/")
-    form = {"username": name, "password": PASSWORD}
-    http.post("/admin/login/", data=form | {"csrfmiddlewaretoken": http.cookies["csrftoken"]})
-    http.headers["X-CSRFToken"] = http.cookies["csrftoken"]
-    return http
+from tests.escalations.sockets import sign_in
 
 
 def listen(server, http=None, **options):

@@ -2,13 +2,11 @@
 
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
 import pytest
-from django.db import connection
 from django.utils import timezone
 
 from audit.models import Event
@@ -28,6 +26,7 @@ from support.tools import actions, runner
 from support.uploads.files import load_store
 from tests.cast import HOME, Chat, days_ago, stored_order
 from tests.faults.chaos.customers import CENTS, plan_visits, store_for
+from tests.faults.threads import STUCK, together
 from tests.gate_driver import GateDriver
 from tests.servers import wait_for
 from tests.stripe_server import StripeServer
@@ -37,20 +36,7 @@ pytestmark = pytest.mark.usefixtures("committed_shop")
 KETTLE = "the kettle in order 1005 arrived broken, refund it"
 LAMP = "the lamp in order 1005 arrived broken, refund it"
 MUG = "one mug in order 1001 arrived broken, refund it"
-STUCK = 30  # seconds
 LINGER = 0.3
-
-
-def together(*jobs):
-    def run(job):
-        try:
-            return job()
-        finally:
-            connection.close()
-
-    connection.close()  # twenty threads need PostgreSQL's whole pool
-    with ThreadPoolExecutor(len(jobs)) as pool:
-        return list(pool.map(run, jobs))
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from orders.port import get_store
 from orders.stores.builtin.returns import receive_return
 from support.uploads.files import load_store
 from tests.cast import AWAY, HOME, Chat, api_for, days_ago, order, store_data, stored_order
+from tests.escalations.approvals import waits_for_approval
 from tests.escalations.desk import Staff
-from tests.escalations.test_settling import waits_for_approval
 from tests.gate_driver import GateDriver
 
 pytestmark = pytest.mark.usefixtures("shop")

@@ -12,7 +12,7 @@ from orders.models import Order
 from orders.stores.builtin import ledger
 from support.uploads.files import check_files, save_files
 from tests.cast import HOME, Chat, api_for, store_data, stored_order
-from tests.faults.test_races import STUCK, together
+from tests.faults.threads import STUCK, together
 from tests.gate_driver import GateDriver
 from tests.orders.test_exports import LEGACY, order, table
 from tests.servers import wait_for

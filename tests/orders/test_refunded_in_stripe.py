@@ -11,14 +11,14 @@ from orders.stores.builtin.returns import receive_return
 from tests.cast import Chat, api_for, order
 from tests.escalations.desk import Staff
 from tests.gate_driver import GateDriver
-from tests.orders.test_stripe import amounts, later, stripe  # noqa: F401  (the fixture)
+from tests.orders.stripe_shop import amounts, later
 
 CARD = {"provider": "stripe", "reference": "pi_8"}
 GIFT = {"provider": "gift_card", "method": "gift"}
 
 
 @pytest.fixture
-def paid(stripe):  # noqa: F811
+def paid(stripe):
     """Ada paid 60.00 through Stripe for a lamp and a kettle, which have arrived."""
     return buy(stripe, [CARD | {"amount": 60}])
 
@@ -91,7 +91,7 @@ def test_a_refund_that_staff_paid_another_way_does_not_hide_one_from_the_dashboa
 
 
 @pytest.mark.parametrize("happen", [refund_in_the_dashboard, dispute])
-def test_the_part_paid_by_gift_card_does_not_pay_for_the_same_item_again(stripe, happen):  # noqa: F811
+def test_the_part_paid_by_gift_card_does_not_pay_for_the_same_item_again(stripe, happen):
     happen(buy(stripe, [CARD | {"amount": 30}, GIFT | {"amount": 30}]))
     chat = Chat("c1")
     chat.say("the lamp in order 8888 arrived broken, refund it")

@@ -3,7 +3,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from uuid import uuid4
 
 import httpx2
 import pytest
@@ -20,11 +19,8 @@ from support.policy.versions import change_policy
 from support.tools.declaration import TOOLS, WriteTool
 from tests.cast import AWAY, Chat, store_data, stored_order
 from tests.mcp_servers import ServerProcess, whole_store_on
+from tests.orders.store_calls import CANCEL, MUG, TERMS, do, refusal_of
 from tests.shopify.server import ShopifyServer, store_on
-
-TERMS = writes.Terms(return_window_days=30)
-CANCEL = writes.CancelOrder(order="1002")
-MUG = {"line": 1, "quantity": 1}
 
 
 @pytest.fixture(scope="module")
@@ -56,16 +52,6 @@ whole_stores = pytest.mark.parametrize("store", ["builtin", "mcp"], indirect=Tru
 def store(request, db):
     request.getfixturevalue(STORES[request.param])
     return get_store()
-
-
-def do(store, write, key=None, terms=TERMS):
-    return store.perform("c1", write, terms, store.quote("c1", write, terms), key or str(uuid4()))
-
-
-def refusal_of(call, *arguments):
-    with pytest.raises(Refusal) as caught:
-        call(*arguments)
-    return caught.value
 
 
 @whole_stores

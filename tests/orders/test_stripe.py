@@ -1,13 +1,11 @@
 """Through the real SDK, against a stand-in on loopback."""
 
-from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
-from django.utils import timezone
 
 from audit.privacy.erasure import erase_person
 from audit.trail.events import SYSTEM
@@ -19,67 +17,12 @@ from orders.imports.entries import import_store
 from orders.imports.store_file import StoreFile
 from orders.models import Order, PaymentMethod, Refund, Return, Transfer, Variant
 from orders.payments.client import KEY, minor_units, sdk
-from orders.payments.transfers import reconcile
 from orders.stores.builtin.returns import receive_return
-from support.conversations.sweeper import follow_up
 from support.models import Action
 from support.policy.versions import change_policy
 from support.privacy.people import find_person
-from tests.cast import AWAY, Chat, order, stored_order
-from tests.stripe_server import StripeServer
-
-REFUND = "the kettle arrived broken, refund it"
-
-
-@pytest.fixture
-def stripe(committed_shop, settings):
-    """Cy paid for a kettle (order 5) and, half by gift card, a lamp (order 6) through Stripe."""
-    with StripeServer() as server:
-        settings.STRIPE_KEY, settings.STRIPE_URL = server.key, server.url
-        settings.STRIPE_WEBHOOK_SECRET = server.secret
-        server.paid("pi_5", 3000)
-        server.paid("pi_6", 1500)
-        cards = [
-            {"id": id, "provider": "stripe", "label": label, "stripe_customer": "cus_1"}
-            for id, label in [("pm_amex", "Amex"), ("pm_declined", "Diners")]
-        ]
-        card = {"provider": "stripe", "method": "pm_amex"}
-        gift = {"provider": "gift_card", "method": "gift", "amount": 15}
-        orders = [
-            order(
-                "5",
-                "delivered",
-                {"KETTLE": 1},
-                customer="c3",
-                payments=[card | {"reference": "pi_5", "amount": 30}],
-            ),
-            order(
-                "6",
-                "paid",
-                {"LAMP": 1},
-                customer="c3",
-                payments=[gift, card | {"reference": "pi_6", "amount": 15}],
-            ),
-        ]
-        import_store(
-            StoreFile(
-                customers=[{"id": "c3", "address": AWAY, "payment_methods": cards}], orders=orders
-            )
-        )
-        yield server
-
-
-@pytest.fixture
-def cy(stripe):
-    return Chat("c3")
-
-
-def later(minutes=1):
-    """Time passes, and the periodic jobs run."""
-    earlier = timezone.now() - timedelta(minutes=minutes)
-    Transfer.objects.update(checked_at=earlier, created_at=earlier)
-    reconcile()
-    follow_up()
+from tests.cast import order, stored_order
+from tests.orders.stripe_shop import REFUND, amounts, check_out, last_message, later, new_intents
 
 
 def deliver(event):
@@ -87,14 +30,6 @@ def deliver(event):
     return Client().post(
         "/webhooks/stripe/", body, "application/json", headers={"Stripe-Signature": signature}
     )
-
-
-def amounts(stripe):
-    return [refund["amount"] for refund in stripe.refunds.values()]
-
-
-def last_message(chat):
-    return chat.state["messages"][-1]["text"]
 
 
 def test_a_refund_reaches_stripe_in_minor_units(stripe, cy):
@@ -275,17 +210,6 @@ def test_read_only_mode_stops_the_refund_of_a_return(stripe, cy):
     assert (amounts(stripe), Return.objects.get().status) == ([], "requested")
 
 
-def check_out(chat, card):
-    chat.say("add a throw to my cart")
-    chat.say("check out")
-    chat.say(card)
-    return chat.confirm()
-
-
-def new_intents(stripe):
-    return [(intent["amount"], intent["status"]) for intent in list(stripe.intents.values())[2:]]
-
-
 @pytest.mark.parametrize("faults", [[], [None, "drop"], [None, "lose"]])
 def test_checkout_charges_a_saved_card_once(stripe, cy, faults):
     stripe.faults = faults
@@ -317,18 +241,6 @@ def test_without_a_key_stripes_payments_are_left_to_staff(stripe, cy, settings):
     cy.say(REFUND)
     assert "I've requested a refund" in cy.confirm()
     assert amounts(stripe) == []
-
-
-@pytest.fixture
-def failed_capture(stripe, cy):
-    """Cy moved order 7777 to another card, whose capture Stripe refused. Returns what was said."""
-    stripe.paid("pi_7", 3000)
-    paid = [{"provider": "stripe", "method": "pm_declined", "reference": "pi_7", "amount": 30}]
-    bought = order("7777", "paid", {"LAMP": 1}, customer="c3", payments=paid)
-    import_store(StoreFile(orders=[bought]))
-    cy.say("pay for order 7777 with my Amex instead")
-    stripe.faults = [None, "refuse"]
-    return cy.confirm()
 
 
 def test_a_failed_capture_is_not_called_a_charge_and_holds_back_the_old_payment(

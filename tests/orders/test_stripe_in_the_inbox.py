@@ -5,11 +5,11 @@ import pytest
 from support.models import Action
 from tests.cast import stored_order
 from tests.escalations.desk import Staff, refusal, said
-from tests.orders.test_stripe import REFUND, amounts, cy, later, stripe  # noqa: F401
+from tests.orders.stripe_shop import REFUND, amounts, later
 
 
 @pytest.fixture
-def task(stripe, cy):  # noqa: F811
+def task(stripe, cy):
     stripe.faults = ["drop"]
     cy.say(REFUND)
     cy.confirm()
@@ -22,7 +22,7 @@ def task(stripe, cy):  # noqa: F811
     return lambda **body: agent.api.post(f"/api/v1/tasks/{task['id']}/finish/", body, format="json")
 
 
-def test_once_staff_have_paid_it_the_customer_is_told_and_stripe_is_sent_nothing(stripe, cy, task):  # noqa: F811
+def test_once_staff_have_paid_it_the_customer_is_told_and_stripe_is_sent_nothing(stripe, cy, task):
     assert refusal(task(done=False)) == (409, "TASK_OWED")
     assert task().status_code == 200
     assert refusal(task()) == (409, "TASK_CLOSED")

@@ -19,11 +19,8 @@ from orders.models import Order, Return
 from orders.stores.builtin.returns import receive_return
 from support.conversations.sweeper import follow_up
 from support.models import Action
-from tests.orders import test_stripe
-from tests.orders.test_stripe import REFUND, amounts, check_out, last_message, new_intents
+from tests.orders.stripe_shop import REFUND, amounts, check_out, last_message, new_intents
 from tests.stripe_server import error
-
-stripe, cy, failed_capture = test_stripe.stripe, test_stripe.cy, test_stripe.failed_capture
 
 
 def after(**time):

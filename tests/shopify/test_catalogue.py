@@ -9,7 +9,7 @@ from orders import models
 from orders.stores.shopify.models import ShopifyProduct, ShopifySync
 from orders.tasks import sync_shopify
 from tests.cast import days_ago
-from tests.orders.test_store_contract import refusal_of
+from tests.orders.store_calls import refusal_of
 
 
 @pytest.fixture(autouse=True)

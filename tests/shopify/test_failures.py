@@ -9,7 +9,7 @@ from orders.stores.shopify import connection
 from support.models import Action, Conversation
 from support.tools import gate
 from tests.cast import Chat, days_ago
-from tests.orders.test_store_contract import CANCEL, do, refusal_of
+from tests.orders.store_calls import CANCEL, do, refusal_of
 from tests.shopify.server import Raw, ShopifyServer, errors, store_on, throttled
 
 ALWAYS = 6  # the reader and then the workflow each try three times

@@ -6,7 +6,7 @@ from orders.stores.shopify.connection import API_VERSION
 from orders.stores.shopify.documents import FRAGMENTS, OPERATIONS, document
 from orders.stores.shopify.installation import PRODUCT_TOPICS
 from orders.stores.shopify.purchases import PAGE
-from tests.config.test_docs import ROOT
+from tests.paths import ROOT
 from tests.shopify import schema
 
 

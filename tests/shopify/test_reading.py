@@ -9,7 +9,7 @@ from orders.rules.consistency import find_contradiction
 from orders.rules.delivered import refunded_for_no_item
 from orders.rules.shares import paid_for
 from tests.cast import Chat, days_ago
-from tests.orders.test_store_contract import TERMS, refusal_of
+from tests.orders.store_calls import TERMS, refusal_of
 
 
 def new_order(shopify, units=2, **line):

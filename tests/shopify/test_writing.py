@@ -27,7 +27,7 @@ from support.conversations.sweeper import follow_up
 from support.models import Action
 from tests.cast import AWAY, Chat, days_ago
 from tests.gate_driver import GateDriver
-from tests.orders.test_store_contract import CANCEL, MUG, TERMS, do, refusal_of
+from tests.orders.store_calls import CANCEL, MUG, TERMS, do, refusal_of
 from tests.shopify.order import amount_of
 from tests.shopify.server import ShopifyServer, store_on
 from tests.stripe_server import StripeServer

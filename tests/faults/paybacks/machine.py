@@ -20,7 +20,7 @@ from tests.cast import Chat
 from tests.escalations.desk import Staff
 from tests.faults.paybacks.ledger import Ledger
 from tests.faults.paybacks.shop import NUMBER, PAYMENTS, PRODUCTS, STYLES, Shop
-from tests.orders.test_stripe import later
+from tests.orders.stripe_shop import later
 
 REQUESTS = [
     "one {item} in order 7001 arrived broken, refund it",
