@@ -17,6 +17,7 @@ from config.celery import app, start_periodic_jobs
 from config.database.sqlite3.base import keep_connections
 from config.operations import heartbeat, shutdown
 from config.operations.watchdog import start_watchdog
+from orders.search.reranker import reranker_loader
 from support.agent.claude.client import sdk
 from support.agent.readers import embedded_reader
 
@@ -34,6 +35,8 @@ def load_readers() -> None:
         ) from error
     if settings.ANTHROPIC_API_KEY:
         sdk()
+    else:
+        reranker_loader().start()
 
 
 def build_worker() -> Any:

@@ -6,7 +6,7 @@ import tempfile
 
 scratch = tempfile.TemporaryDirectory(prefix="counterhand-tests-")
 atexit.register(scratch.cleanup)
-KEPT = ("COUNTERHAND_EVAL_DATA", "COUNTERHAND_ENCODER", "COUNTERHAND_TEST_")
+KEPT = ("COUNTERHAND_EVAL_DATA", "COUNTERHAND_ENCODER", "COUNTERHAND_RERANKER", "COUNTERHAND_TEST_")
 for name in list(os.environ):
     if name.startswith(
         ("COUNTERHAND_", "ANTHROPIC_", "SHOPIFY_", "STRIPE_", "EMAIL_URL", "REDIS_URL")

@@ -16,11 +16,13 @@ from orders.diagnosis import Diagnosable, Finding, Verdict
 from orders.models import Order, Product
 from orders.payments import checks as stripe
 from orders.port import get_store
+from orders.search.reranker import Reranker
 from support.agent.claude.client import send
 from support.agent.readers import embedded_reader
 from support.models import Policy
 
 OK, NOTE, FAIL = Verdict.OK, Verdict.NOTE, Verdict.FAIL
+RERANKER_REMEDY = "Allow huggingface.co once, or set COUNTERHAND_RERANKER to a folder."
 LOW_DISK = 1024**3
 SECRETS = {"SECRET_KEY": 50, "IDENTITY_SECRET": 32}  # the least length that Django and HS256 ask
 
@@ -67,6 +69,16 @@ def _worker() -> Iterator[Finding]:
 def _encoder() -> Iterator[Finding]:
     embedded_reader()
     yield Finding(OK, f"{settings.ENCODER} loads.")
+
+
+def _reranker() -> Iterator[Finding]:
+    """With a key it is needed only in a fallback, which is a bad time to find that it is missing."""
+    try:
+        Reranker(settings.RERANKER)
+    except Exception as error:
+        yield Finding(NOTE, f"{settings.RERANKER} could not be loaded ({error}).", RERANKER_REMEDY)
+    else:
+        yield Finding(OK, f"{settings.RERANKER} loads.")
 
 
 def _model() -> Iterator[Finding]:
@@ -139,6 +151,7 @@ CHECKS: dict[str, tuple[Callable[[], Iterable[Finding]], str]] = {
     ),
     "worker": (_worker, "Start Redis, or correct REDIS_URL."),
     "encoder": (_encoder, "Allow huggingface.co once, or set COUNTERHAND_ENCODER to a folder."),
+    "reranker": (_reranker, RERANKER_REMEDY),
     "model": (
         _model,
         "Check ANTHROPIC_API_KEY and its credit, ANTHROPIC_BASE_URL, COUNTERHAND_MODEL and "

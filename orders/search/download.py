@@ -5,7 +5,7 @@ import sys
 
 from orders.deadlines import finish
 
-SECONDS = 300  # for one file. The default encoder's largest is 23 MB.
+SECONDS = 300  # for one file. The default models' largest is 91 MB.
 SCRIPT = """
 import json, sys
 from huggingface_hub import hf_hub_download

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,10 @@ Floats = NDArray[np.float32]
 MAX_TOKENS = 256
 BATCH_TOKENS = 512
 # A branch can move, and the reader's and the search's cut-offs were set on these very weights.
-REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+}
 
 _loading = threading.Lock()
 
@@ -24,20 +28,13 @@ class Encoder:
     """`name` is a Hugging Face `repository[@revision]`, or a folder like one. Safe across threads."""
 
     def __init__(self, name: str) -> None:
-        # Slow to import, and most commands never encode.
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        self.files = (_find(name, "onnx/model_quantized.onnx"), _find(name, "tokenizer.json"))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._model = onnxruntime.InferenceSession(
-            str(self.files[0]), options, providers=["CPUExecutionProvider"]
+        self.files = (
+            find_file(name, "onnx/model_quantized.onnx"),
+            find_file(name, "tokenizer.json"),
         )
+        self._model = open_model(str(self.files[0]))
         self._inputs = [given.name for given in self._model.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(self.files[1]))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer = open_tokenizer(self.files[1], MAX_TOKENS)
         self.width: int = self._run([self._tokenize("")]).shape[1]
 
     def encode(self, texts: list[str]) -> Floats:
@@ -58,8 +55,7 @@ class Encoder:
         return self._tokenizer.token_to_id(word) is not None
 
     def _tokenize(self, text: str) -> list[int]:
-        # JSON can carry half of a surrogate pair, which the tokenizer refuses.
-        return list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
+        return list(self._tokenizer.encode(well_formed(text)).ids)
 
     def _run(self, batch: list[list[int]]) -> Floats:
         ids = np.array(batch, np.int64)
@@ -83,7 +79,31 @@ def _load(name: str) -> Encoder:
     return Encoder(name)
 
 
-def _find(name: str, file: str) -> Path:
+def open_model(model: str | bytes) -> Any:
+    """Takes an ONNX file's path or content, and runs it on one thread."""
+    import onnxruntime  # slow to import, and most commands never encode
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def open_tokenizer(file: Path, max_tokens: int) -> Any:
+    from tokenizers import Tokenizer  # slow to import
+
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which a tokenizer refuses."""
+    return text.encode(errors="replace").decode()
+
+
+def find_file(name: str, file: str) -> Path:
+    """Return the path of a model's file, which is downloaded the first time."""
     if Path(name).is_dir():
         return Path(name, file)
     # Slow to import, and a folder does not need it.

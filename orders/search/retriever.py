@@ -13,8 +13,8 @@ from orders.search import chinese
 from orders.search.corpus import E, Listed, Table
 from orders.search.models import Indexed
 from orders.search.typos import mend
-from orders.search.vectors import similarities, vector_of
-from orders.search.words import plain, terms
+from orders.search.vectors import likeness, similarities, vector_of
+from orders.search.words import plain, stem, terms, words
 
 MEANING = 0.5
 K1, B = 1.2, 0.75
@@ -54,6 +54,19 @@ def search(corpus: Table[E] | Listed[E], text: str) -> list[Hit[E]]:
         score = MEANING * meaning + (1 - MEANING) * understood * wording
         hits.append(Hit(entry, score, meaning, held.keys() & entry.title_terms.split()))
     return sorted(hits, key=lambda hit: -hit.score)
+
+
+def coverage(corpus: Table[E] | Listed[E], query: str, text: str) -> float:
+    """How much of the query the text speaks of, from 0 to 1. Rare words count most.
+
+    A word that the text lacks counts as far as the text has one like it: "postage" for "delivery".
+    """
+    asked = list(dict.fromkeys(words(mend(plain(query), corpus.count))))[:MOST_TERMS]
+    said = words(text)
+    stems, counts = set(map(stem, said)), corpus.count(set(map(stem, asked)))
+    shares = [1 if stem(word) in stems else likeness(word, said) for word in asked]
+    weights = [_rarity(counts.get(stem(word), 0), corpus.size) for word in asked]
+    return fmean(shares, weights) if asked else 0
 
 
 def _rarity(count: int, size: int) -> float:

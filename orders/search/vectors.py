@@ -37,6 +37,13 @@ def similarities(text: str, vectors: Sequence[bytes]) -> list[float]:
     return list(map(float, (rows * asked).sum(axis=1)))
 
 
+def likeness(word: str, others: Sequence[str]) -> float:
+    """The cosine of the word and the nearest of the others."""
+    vectors = b"".join(_embed_word(encoder(), each) for each in (word, *others))
+    rows = np.frombuffer(vectors, np.float16).astype(np.float32).reshape(len(others) + 1, -1)
+    return float((rows[1:] * rows[0]).sum(axis=1).max(initial=0))
+
+
 def store_vectors(seconds: float) -> None:
     """Embeds waiting entries for about this long, and holds no lock while it does."""
     stop_at = time.monotonic() + seconds
@@ -62,4 +69,5 @@ def _embed(encoder: Encoder, text: str) -> bytes:
 
 # Apart, so that the stream of questions does not push out the entries.
 _embed_entry = lru_cache(maxsize=5000)(_embed)
+_embed_word = lru_cache(maxsize=10_000)(_embed)
 _embed_query = lru_cache(maxsize=500)(_embed)

@@ -83,15 +83,22 @@ def _without_template_tags(text: str, name: str, report: Report) -> str:
 
 
 def _paragraphs(blocks: list[Node]) -> Iterator[str]:
-    """A heading stays with what follows it, and a list or a table with what leads into it."""
+    """A heading keeps its # marks. A list or a table stays with what leads into it."""
     before = ""
     for block in blocks:
         if text := _text(block).strip():
             follows = before == "heading" or (
                 before == "paragraph" and block.type in (*LISTS, "table")
             )
+            if block.type == "heading":
+                text = f"{'#' * int(block.tag[1])} {' '.join(text.split())}"
             yield ("\n" if follows else "\n\n") + text
             before = block.type
+
+
+def _row(names: list[str], cells: list[str]) -> str:
+    pairs = zip(names, cells, strict=True)
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
 
 
 def _text(node: Node) -> str:
@@ -117,5 +124,5 @@ def _text(node: Node) -> str:
             return "\n".join(parts)
         case "table":
             names, *rows = [[*map(_text, n.children)] for n in node.walk() if n.type == "tr"]
-            return "\n".join("; ".join(map("{}: {}".format, names, row)) for row in rows)
+            return "\n".join(_row(names, row) for row in rows)
     return "".join(parts) or (node.content if node.token else "")

@@ -1,7 +1,7 @@
 """Finds the passages that answer a question, in the help articles or in what is known of a product."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from django.utils.translation import gettext as _
 from pydantic import Field
@@ -10,7 +10,7 @@ from orders.money import write_money
 from orders.records import Product, Record
 from orders.search.chinese import is_chinese
 from orders.search.corpus import Listed, Table
-from orders.search.retriever import search
+from orders.search.retriever import Hit, search
 from orders.search.words import terms, without
 from support.knowledge.policy_talk import contradicts_policy
 from support.models import Article, Policy
@@ -35,14 +35,30 @@ class Passage(Record):
 
 def find_passages(question: str, limit: int = 3) -> list[Passage]:
     """Best first, and empty when nothing fits."""
+    return close_passages(question, limit)
+
+
+def close_passages(question: str, limit: int = 3) -> list[Passage]:
+    """Only the paragraphs that fit well enough to be quoted unread, best first."""
     fits = (
         FITS_IF_ASKED_OF_US if re.search(r"(?i)\b(you|your|u)\b|你们", question) else ARTICLE_FITS
     )
+
+    def is_close(hit: Hit[IndexedParagraph]) -> bool:
+        return hit.meaning >= SAME_MEANING or (hit.score >= fits and hit.meaning >= SAME_SUBJECT)
+
+    return rank_passages(question, limit, is_close)
+
+
+def rank_passages(
+    question: str, limit: int, keep: Callable[[Hit[IndexedParagraph]], bool]
+) -> list[Passage]:
+    """The best paragraphs that the policy allows, in the question's language where there is one."""
     chinese = is_chinese(question)
     fitting = [
         (hit.entry, hit.score * (1 if is_chinese(hit.entry.text) == chinese else OTHER_LANGUAGE))
         for hit in search(Table(IndexedParagraph.objects.all()), question)
-        if hit.meaning >= SAME_MEANING or (hit.score >= fits and hit.meaning >= SAME_SUBJECT)
+        if keep(hit)
     ]
     if not fitting:
         return []
@@ -76,26 +92,26 @@ def _translation(passage: Passage) -> Passage | None:
 
 def product_passages(product: Product, question: str, limit: int = 3) -> list[Passage]:
     """Best first, and empty when nothing fits."""
-    policy = Policy.current()
-    return [
-        passage
-        for passage in score_product_passages(product, question)
-        if passage.score >= PRODUCT_FITS and not contradicts_policy("", passage.text, policy)
-    ][:limit]
+    scored = score_product_passages(product, question)
+    return [passage for passage in scored if passage.score >= PRODUCT_FITS][:limit]
 
 
 def score_product_passages(product: Product, question: str) -> list[Passage]:
-    sources = {text: source for source, text in _facts(product) if text.strip()}
-    corpus = Listed([IndexedParagraph.of("", text) for text in sources])
+    facts = {fact.text: fact for fact in product_facts(product)}
+    corpus = Listed([IndexedParagraph.of("", text) for text in facts])
     return [
-        Passage(
-            slug=product.id,
-            title=sources[hit.entry.text] % {"product": product.title},
-            text=hit.entry.text,
-            score=hit.score,
-            from_product=True,
-        )
-        for hit in search(corpus, _without_name(question, product))
+        facts[hit.entry.text].model_copy(update={"score": hit.score})
+        for hit in search(corpus, without_name(question, product))
+    ]
+
+
+def product_facts(product: Product) -> list[Passage]:
+    """Its specifications, description and reviews, less any that contradict the policy."""
+    policy, name = Policy.current(), {"product": product.title}
+    return [
+        Passage(slug=product.id, title=source % name, text=text, from_product=True)
+        for source, text in _facts(product)
+        if text.strip() and not contradicts_policy("", text, policy)
     ]
 
 
@@ -115,7 +131,7 @@ def _facts(product: Product) -> Iterator[tuple[str, str]]:
         yield _("A review of %(product)s"), review.text
 
 
-def _without_name(question: str, product: Product) -> str:
+def without_name(question: str, product: Product) -> str:
     """Otherwise any passage that names the product would seem to answer. A long title lists features."""
     name = terms(re.split(r"[,(|]| - ", product.title)[0])[:6]
     rest = without(name, question)

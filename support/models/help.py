@@ -2,11 +2,17 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from django.db import models, transaction
+from django.apps import AppConfig
+from django.db import connections, models, transaction
+from django.db.models.signals import post_migrate
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from orders.search.fulltext import install_indexes
 from orders.search.models import Indexed
+
+HEADING = re.compile(r"^(#{1,6}) +(.*)", re.MULTILINE)
 
 
 class Article(models.Model):
@@ -30,8 +36,23 @@ class Article(models.Model):
         index_articles([self])
 
     @property
+    def plain_body(self) -> str:
+        return HEADING.sub(r"\2", self.body)
+
+    @property
     def paragraphs(self) -> list[str]:
-        return [text.strip() for text in re.split(r"\n\s*\n", self.body) if text.strip()]
+        """Each begins with the headings that it stands under, a line for each."""
+        found: list[str] = []
+        headings: dict[int, str] = {}
+        for block in re.split(r"\n\s*\n|\n(?=#{1,6} )", self.body):
+            text = block.strip()
+            if heading := HEADING.match(text):
+                level, text = len(heading[1]), text[heading.end() :].strip()
+                headings = {above: name for above, name in headings.items() if above < level}
+                headings[level] = heading[2].strip()
+            if text:
+                found.append("\n".join([*headings.values(), text]))
+        return found
 
 
 class IndexedParagraph(Indexed):
@@ -41,6 +62,17 @@ class IndexedParagraph(Indexed):
 def index_articles(articles: Iterable[Article]) -> None:
     """Call it after a bulk write, which does not go through `save`."""
     IndexedParagraph.replace({a.pk: [(a.title, text) for text in a.paragraphs] for a in articles})
+
+
+@receiver(post_migrate)
+def _index_old_headings(sender: AppConfig, using: str, **_: Any) -> None:
+    """Runs after every migration. Earlier versions indexed a line such as "## Cost" as text."""
+    table = IndexedParagraph._meta.db_table
+    if sender.label == "support" and table in connections[using].introspection.table_names():
+        stale = IndexedParagraph.objects.filter(text__regex="(^|\n)#{1,6} ").values("source")
+        if articles := list(Article.objects.filter(pk__in=stale).only("title", "body")):
+            install_indexes(using=using)  # this may run before the hook that installs them
+            index_articles(articles)
 
 
 class UnansweredQuestion(models.Model):

@@ -76,7 +76,7 @@ def test_the_questions_of_faq_front_matter_are_answered(chat, load):
     ],
 )
 def test_an_article_may_be_only_its_questions_however_they_are_named(load, head):
-    assert article(load, head)[0].body == "Why?\nBecause."
+    assert article(load, head)[0].plain_body == "Why?\nBecause."
 
 
 def test_a_draft_is_left_out(load):

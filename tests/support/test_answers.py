@@ -192,8 +192,8 @@ def test_markdown_becomes_paragraphs_that_can_be_quoted(db, tmp_path):
     assert (article.slug, article.title) == ("gift-notes", "Gift notes")
     assert article.paragraphs == [
         "Cost\nNotes are free, see this (https://a.test/n).",
-        "Choose:\n- plain\n- gold",
-        "Size: S; Words: 20",
+        "Cost\nChoose:\n- plain\n- gold",
+        "Cost\nSize: S; Words: 20",
     ]
 
 
