@@ -8,8 +8,7 @@ class ProjectConfig(AppConfig):
     verbose_name = _("Access")
 
     def ready(self) -> None:
-        from config import celery, webhooks  # noqa: F401  (the Celery app, and a receiver)
-        from config.operations.backups import removals  # noqa: F401  (receivers)
+        from config import celery, tokens, webhooks  # noqa: F401  (the Celery app, and receivers)
         from config.operations.readiness import require_utf8
         from escalations.staff.roles import sync_roles
         from escalations.staff.signin import events  # noqa: F401  (receivers)

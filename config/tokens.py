@@ -3,11 +3,14 @@ import secrets
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
+from audit.backups.removals import Removal, register
 from audit.trail.events import SYSTEM, record
 from config.models import Token
 
@@ -17,6 +20,19 @@ def create_token(user: User) -> str:
     token = Token.objects.create(user=user, digest=_digest(secret))
     record("token.created", actor=SYSTEM, token=token.pk, summary=user.username)
     return secret
+
+
+@register("token")
+class TokenRevoked(Removal):
+    """Has a restore revoke a token again. Its key is the token's hash."""
+
+    def repeat(self) -> None:
+        Token.objects.filter(digest=self.key).delete()
+
+
+@receiver(post_delete, sender=Token)
+def _log_revocation(instance: Token, **_rest: Any) -> None:
+    TokenRevoked(kind="token", key=instance.digest).log()
 
 
 class BearerAuthentication(TokenAuthentication):

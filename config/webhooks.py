@@ -10,9 +10,10 @@ from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
+from audit.backups.registry import Report, Secret, after_restore, register_secret
 from audit.database.clock import pull_back_retries
 from audit.models import Event
-from config.models import Delivery, Webhook
+from config.models import Delivery, Webhook, new_secret
 from orders.deadlines import finish
 from orders.jobs import one_at_a_time
 
@@ -104,3 +105,18 @@ def _client() -> "AsyncClient":
     import httpx2
 
     return httpx2.AsyncClient(timeout=None)
+
+
+register_secret(Secret([Webhook], "webhooks' signing secrets", columns=["secret"]))
+
+
+@after_restore
+def renew_secrets(report: Report) -> None:
+    """Give a new secret to each webhook that came back without one."""
+    bare = list(Webhook.objects.filter(secret="").values_list("pk", flat=True))
+    for pk in bare:
+        Webhook.objects.filter(pk=pk).update(secret=new_secret())
+    if bare:
+        report.new_secrets.append(
+            "Each webhook has a new secret, under Settings → Webhooks. Give it to the receiver."
+        )

@@ -8,7 +8,7 @@ class OrdersConfig(AppConfig):
     verbose_name = _("Shop")
 
     def ready(self) -> None:
-        from orders import personal_data  # noqa: F401  (registers itself)
+        from orders import backups, personal_data  # noqa: F401  (register themselves)
         from orders.search import fulltext, products, tasks  # noqa: F401  (a receiver and a job)
         from orders.stores.builtin import reconciliation  # noqa: F401  (likewise)
 

@@ -91,6 +91,10 @@ class ShopData(Holder):
             goods.quote = blank_quote(goods.quote)
             goods.save(update_fields=["quote"])
 
+    def remember(self, customer: str) -> None:
+        # One who came after the backup must not return with the next import.
+        Customer.objects.get_or_create(pk=customer, defaults={"guest": True})
+
     def export(self, person: Person, conversations: QuerySet[Any], archive: ZipFile) -> None:
         customers = Customer.objects.filter(pk__in=person.ids, erased=False)
         accounts = [{"details": read_customer(each), "cart": read_cart(each)} for each in customers]

@@ -7,6 +7,7 @@ class SupportConfig(AppConfig):
     verbose_name = _("Support")
 
     def ready(self) -> None:
+        from support import backups  # noqa: F401  (registers itself)
         from support.notices import (
             conflicts,  # noqa: F401  (their receivers)
             shipping_warnings,  # noqa: F401  (their receivers)

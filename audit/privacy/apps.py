@@ -6,4 +6,4 @@ class PrivacyConfig(AppConfig):
     label = "compliance"  # its tables, migrations and permissions were released under this name
 
     def ready(self) -> None:
-        from audit.privacy import personal_data  # noqa: F401  (registers itself)
+        from audit.privacy import backups, personal_data  # noqa: F401  (register themselves)

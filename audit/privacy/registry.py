@@ -121,6 +121,9 @@ class Holder:
     def redact_conversation(self, conversation: Any, redact: Redact, actor: Actor) -> None:
         """Take someone else's details out of a locked conversation."""
 
+    def remember(self, customer: str) -> None:
+        """Make sure that an erasure which a restore repeats will find a row to mark as erased."""
+
     def expire(self, cutoff: datetime) -> None:
         """Apply retention to what is held outside conversations."""
 
@@ -160,4 +163,6 @@ def directory() -> Directory:
 
 def _place_of(holder: Holder) -> int:
     """Return the position of its app in `INSTALLED_APPS`."""
-    return [*apps.get_app_configs()].index(apps.get_containing_app_config(type(holder).__module__))
+    app = apps.get_containing_app_config(type(holder).__module__)
+    assert app is not None, "A holder must be in an installed app."
+    return list(apps.get_app_configs()).index(app)

@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 from django.db.models import BinaryField, CharField, TextField
 
-from config.operations.backups import secrets
+from audit.backups.registry import SECRETS
 from tests.cast import identity, store_data
 from tests.servers import PASSWORD, Server, client, run, wait_for
 
@@ -19,10 +19,10 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from config.models import Webhook
-from config.signin.recovery import issue_codes
-from support.conversations import with_context
+from escalations.staff.signin.recovery import issue_codes
+from support.conversations.changes import with_context
 from support.models import Mail
-from support.widget.resume import resume_link
+from support.channels.chat.widget.resume import resume_link
 browser = Client(headers={"host": "localhost"})
 browser.post("/admin/login/", {"username": "owner", "password": "x", "note": "a mistyped secret"})
 browser.force_login(owner := User.objects.get(username="owner"))
@@ -229,14 +229,19 @@ HARMLESS = {
 }
 
 
+def is_left_out(model, column):
+    always = [each for each in SECRETS if model in each.models and not each.where]
+    return any(column in each.columns or not each.columns for each in always)
+
+
 def test_every_field_that_may_be_a_secret_is_left_out_or_known_to_be_harmless():
     suspects = {
         f"{model._meta.label}.{field.name}"
         for model in apps.get_models()
-        if model._meta.app_label not in ("sessions", *secrets.TWO_STEP_APPS)
+        if model._meta.app_label != "sessions"
         for field in model._meta.concrete_fields
         if isinstance(field, CharField | TextField | BinaryField)
         and re.search("secret|token|password|seed|hash|digest|key$", field.name)
-        and field.name not in secrets.BLANKED.get(model._meta.label, [])
+        and not is_left_out(model, field.name)
     }
     assert suspects - {name for names in HARMLESS.values() for name in names} == set()

@@ -1,10 +1,12 @@
 """A restore brings back no password, role or second step that was given up since its backup."""
 
 import pytest
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Group, User
 from django.core.cache import caches
 from django.test import Client
 
+from audit.models import Event
 from escalations.staff.roles import ensure_account
 from escalations.staff.signin import devices, recovery
 from tests.config.test_removals import run
@@ -63,6 +65,24 @@ def test_passwords_roles_and_closings_are_repeated_whatever_the_account_is_calle
     assert [group.name for group in User.objects.get(username="sam").groups.all()] == ["agent"]
     assert User.objects.get(is_superuser=True).username == "olga"
     assert "changed it since: otto." in said
+
+
+def test_a_password_that_was_only_hashed_anew_still_works(restore, tmp_path, settings):
+    hashers = ("MD5PasswordHasher", "PBKDF2SHA1PasswordHasher")
+    settings.PASSWORD_HASHERS = [f"django.contrib.auth.hashers.{name}" for name in hashers]
+    sam, kim = ensure_account("sam", "agent"), ensure_account("kim", "agent")
+    User.objects.filter(pk=sam.pk).update(password=make_password(PASSWORD, hasher="pbkdf2_sha1"))
+    User.objects.filter(pk=kim.pk).update(password=make_password(PASSWORD))
+    run("backup", tmp_path / "shop.zip")
+
+    assert signs_in("sam")
+    assert User.objects.get(pk=sam.pk).password.startswith("md5$")
+    kim.set_password("zq another password")
+    kim.save(update_fields=["password"])
+    assert Event.objects.get(name="account.password_changed").data == {"summary": "kim"}
+
+    assert "changed it since: kim." in restore()
+    assert (signs_in("sam"), signs_in("kim")) == (True, False)
 
 
 def test_an_encrypted_backup_brings_back_no_lost_phone_and_no_spent_code(

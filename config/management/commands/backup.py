@@ -9,12 +9,12 @@ from audit.management.base import MigratingCommand
 from audit.models import Event
 from config import environment as env
 from config.operations.backups.archive import PASSPHRASE, write_backup
-from config.operations.backups.secrets import LEFT_OUT
+from config.operations.backups.secrets import list_left_out
 
 SHORT = 16  # characters
 PLAIN = f"""\
 It is not encrypted, and holds personal data and password hashes: keep it safe.
-Left out: {LEFT_OUT}.
+Left out: {list_left_out()}.
 After a restore, the owner signs in with their password, and sets up two-step sign-in again.
 To keep the secrets, set {PASSPHRASE}, which encrypts the backup."""
 ENCRYPTED = f"""\

@@ -13,7 +13,7 @@ from audit.management.base import MigratingCommand
 from config import environment as env
 from config.operations.backups.archive import PASSPHRASE, BadBackup, Manifest
 from config.operations.backups.restore import Restored, restore_backup, restore_loaded
-from config.operations.backups.secrets import LEFT_OUT
+from config.operations.backups.secrets import list_left_out
 from config.operations.heartbeat import LASTS, worker_is_alive
 from support.models import Policy
 
@@ -57,19 +57,18 @@ class Command(MigratingCommand):
             raise CommandError(
                 f"{file or 'The database'}: {cause}\nNothing was restored."
             ) from error
+        report = restored.report
+        repeated = sum(each.is_counted for each in report.removals)
         self.stdout.write(
-            f"Restored, in {Policy.current().mode} mode. Requests made void: {restored.voided}. "
-            f"Erasures and revocations repeated: {restored.repeated}.\n"
+            f"Restored, in {Policy.current().mode} mode. Requests made void: {report.voided}. "
+            f"Erasures and revocations repeated: {repeated}.\n"
             "Run `counterhand verify_audit`. Then compare your payment provider's refunds since the "
             "backup with the open staff tasks, before you change the mode."
         )
         if restored.manifest:
             self.stdout.write("\n".join(["", *_explain_secrets(restored, restored.manifest)]))
-        if names := ", ".join(restored.without_password):
-            self.stdout.write(
-                f"The old password no longer works for those who have changed it since: {names}. "
-                "Run `counterhand changepassword NAME`, or have an owner set one under Staff."
-            )
+        for note in report.notes:
+            self.stdout.write(note)
 
 
 def _explain_secrets(restored: Restored, manifest: Manifest) -> Iterator[str]:
@@ -78,15 +77,14 @@ def _explain_secrets(restored: Restored, manifest: Manifest) -> Iterator[str]:
         yield "The generated secrets and two-step sign-in are back."
         yield "Left out: sessions, and any secret that was in the environment."
     else:
-        yield f"The backup was not encrypted, so it left out {LEFT_OUT}."
+        yield f"The backup was not encrypted, so it left out {list_left_out()}."
         if not env.text("COUNTERHAND_IDENTITY_SECRET"):
             place = settings.DATA_DIR / "identity-secret"
             yield f"- Your storefront must sign customers in with the identity secret in {place}."
         if manifest.two_step:
             names = ", ".join(manifest.two_step)
             yield f"- Two-step sign-in is off for {names}, who should set it up again now."
-    if restored.renewed_webhooks:
-        yield "- Each webhook has a new secret, under Settings → Webhooks. Give it to the receiver."
+    yield from (f"- {advice}" for advice in restored.report.new_secrets)
     if keys := ", ".join(restored.earlier_keys):
         yield (
             f"- A new key signs the audit trail from here. Before, the public key was {keys}, "

@@ -14,14 +14,15 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from audit.backups.removals import append_to_log, log_path
 from audit.models import Seal
 from audit.privacy.hash_keys import hash_keys, write_hash_keys
 from audit.trail.checkpoints import kept_path
 from audit.trail.earlier_keys import is_trusted, trusted_signers
 from config.keys import read_hash_keys
 from config.operations.backups import encryption, secrets
-from config.operations.backups.removals import append_to_log, log_path
 from config.operations.backups.tables import Layout, all_rows, layout_of, write_tables
+from escalations.staff.backups import accounts_with_two_step
 
 Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
@@ -92,7 +93,7 @@ def _describe(*, has_secrets: bool) -> Manifest:
         removals=log_path(),
         migrations=MigrationLoader(None).graph.leaf_nodes(),
         has_secrets=has_secrets,
-        two_step=secrets.accounts_with_two_step(),
+        two_step=accounts_with_two_step(),
         signers=dict(signers) if has_keys else {},
         hash_keys=hash_keys() if has_keys else settings.HASH_KEYS,
     )

@@ -1,6 +1,6 @@
 """A restored shop has forgotten what happened since its backup, and money may have moved meanwhile."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from zipfile import ZipFile
@@ -9,9 +9,9 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
 from django.db.models import Max
-from django.utils.translation import gettext as _
-from pydantic import ValidationError
 
+from audit.backups.registry import STEPS, Report
+from audit.backups.removals import Removal, append_to_log, log_path, read_log
 from audit.models import Event
 from audit.trail.checkpoints import BadCheckpoint, Checkpoint, kept_path
 from audit.trail.earlier_keys import accept_earlier
@@ -25,34 +25,15 @@ from config.operations.backups.archive import (
     read_manifest,
     set_aside,
 )
-from config.operations.backups.removals import (
-    Removal,
-    account_of,
-    append_to_log,
-    log_path,
-    read_log,
-    repeat_removal,
-)
-from config.operations.backups.secrets import renew_webhook_secrets
 from config.operations.backups.tables import load_tables
 from config.operations.backups.upgrades import current_tables
-from support.conversations.changes import add_message, changing
-from support.models import Action, Mode, Policy, Status
-from support.policy.versions import change_policy
-from support.tools import actions
-from support.tools.cards import describe
-
-NOT_BEGUN = [Status.PROPOSED, Status.CONFIRMED, Status.SUSPENDED, Status.APPROVED]
 
 
 @dataclass(frozen=True)
 class Restored:
-    voided: int  # requests
-    repeated: int  # erasures, revocations and closed accounts
-    without_password: tuple[str, ...] = ()  # accounts whose password has changed since
+    report: Report
     manifest: Manifest | None = None
     earlier_keys: tuple[str, ...] = ()  # public keys of the trail, taken on the backup's word
-    renewed_webhooks: int = 0
 
 
 def restore_backup(path: Path, *, passphrase: str, log: Path | None, without_log: bool) -> Restored:
@@ -68,13 +49,8 @@ def restore_backup(path: Path, *, passphrase: str, log: Path | None, without_log
             _use_keys(archive, manifest)
             with current_tables(archive, manifest) as (tables, layout), transaction.atomic():
                 load_tables(tables, layout)
-                restored = _hold_back(removals, made_at=manifest.made_at.isoformat())
-                restored = replace(
-                    restored,
-                    manifest=manifest,
-                    earlier_keys=tuple(accept_earlier(manifest.signers)),
-                    renewed_webhooks=renew_webhook_secrets(),
-                )
+                report = _make_safe(removals, made_at=manifest.made_at.isoformat())
+                restored = Restored(report, manifest, tuple(accept_earlier(manifest.signers)))
                 load_files(archive, manifest)
                 return restored
     except DatabaseError as error:
@@ -85,7 +61,8 @@ def restore_backup(path: Path, *, passphrase: str, log: Path | None, without_log
 def restore_loaded(*, log: Path | None, without_log: bool) -> Restored:
     """After another tool's restore, which leaves the data folder and any log in it as they were."""
     wanted = not without_log and (log or log_path().exists())
-    return _hold_back(_read_removals(log or log_path()) if wanted else [], made_at=None)
+    removals = _read_removals(log or log_path()) if wanted else []
+    return Restored(_make_safe(removals, made_at=None))
 
 
 def _use_keys(archive: ZipFile, manifest: Manifest) -> None:
@@ -102,7 +79,7 @@ def _use_keys(archive: ZipFile, manifest: Manifest) -> None:
 def _read_removals(log: Path) -> list[Removal]:
     try:
         return read_log(log)
-    except (OSError, ValidationError) as error:
+    except (OSError, ValueError) as error:
         raise BadBackup(
             f"{log} cannot be read. It lists who was erased or shut out since the backup. "
             "Give its place with --removals FILE. If it is lost, add --without-removals, and "
@@ -110,36 +87,25 @@ def _read_removals(log: Path) -> list[Removal]:
         ) from error
 
 
-def _hold_back(removals: list[Removal], *, made_at: str | None) -> Restored:
-    """Stops all that may already have happened. A write that had begun is only ever looked up."""
+def _make_safe(removals: list[Removal], *, made_at: str | None) -> Report:
+    """Repeat the removals that the backup has missed, and run each app's steps."""
     last = Event.objects.aggregate(last=Max("at"))["last"]
     known_until = datetime.fromisoformat(made_at) if made_at else last
-    later = [each for each in removals if not known_until or each.at > known_until]
-    # Read and written anew, because an earlier release's lines have fewer fields.
+    report = Report([each for each in removals if not known_until or each.at > known_until])
+    # Read and written anew, because an earlier release's lines have other fields.
     here = _read_removals(log_path()) if removals and log_path().exists() else []
     kept = {each.model_dump_json() for each in here}
     lost = _lost_checkpoint()
     record("backup.restored", actor=SYSTEM, made_at=made_at, lost_checkpoint=lost)
-    for removal in later:
-        repeat_removal(removal)
-    if Policy.current().mode != Mode.OFF:
-        change_policy(actor=SYSTEM, mode=Mode.READ_ONLY)
-    waiting = list(Action.objects.filter(status__in=NOT_BEGUN))
-    for action in waiting:
-        with changing(action.conversation_id) as conversation:
-            actions.move(conversation, action, Status.VOID, SYSTEM, rule="restored")
-            text = _(
-                "We had to restart from a backup, which closed this request: %(action)s. "
-                "Please check whether it went through before you ask again."
-            )
-            add_message(conversation, SYSTEM, text % {"action": describe(action)}, private=True)
+    for removal in report.removals:
+        removal.repeat()
+    for step in STEPS:
+        step(report)
     if lost:
         set_aside(kept_path())
     # An older backup may yet be restored, when the folder that these came from has gone.
     append_to_log(*(each for each in removals if each.model_dump_json() not in kept))
-    changed = {u.username for each in later if each.kind == "password" for u in account_of(each)}
-    repeated = sum(each.kind not in ("reopening", "role", "order") for each in later)
-    return Restored(len(waiting), repeated, without_password=tuple(sorted(changed)))
+    return report
 
 
 def _lost_checkpoint() -> Checkpoint | None:

@@ -5,11 +5,11 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth import signals
 from django.contrib.auth.models import User
-from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.http import HttpRequest
 
 from audit.trail.events import SYSTEM, Actor, record
+from escalations.staff.passwords import password_changed
 from escalations.staff.signin.notices import notices_for
 
 
@@ -41,9 +41,7 @@ def refused(credentials: dict[str, Any], request: Any, **_rest: Any) -> None:
         note_access(name, request, user)
 
 
-@receiver(post_save, sender=User)
-def password_changed(instance: Any, created: bool, **_rest: Any) -> None:
-    if (
-        instance._password is not None and not created
-    ):  # set from `set_password` until the save ends
-        record("account.password_changed", actor=SYSTEM, summary=instance.username)
+@receiver(password_changed)
+def note_password(user: User, **_rest: Any) -> None:
+    if user.has_usable_password():
+        record("account.password_changed", actor=SYSTEM, summary=user.username)
