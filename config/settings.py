@@ -174,12 +174,12 @@ INSTALLED_APPS = [
     "rest_framework",
     "drf_spectacular",
     "audit",
+    "audit.privacy",
     "orders",
     "support",
     "escalations",
     "support.uploads",
     "demo",
-    "config.compliance",
     "config",  # last, because its roles need the other apps' permissions
 ]
 MIDDLEWARE = [

@@ -1,1 +1,0 @@
-from audit.privacy.apps import PrivacyConfig  # noqa: F401  (until the settings name that app)
