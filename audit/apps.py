@@ -11,5 +11,6 @@ class AuditConfig(AppConfig):
 
     def ready(self) -> None:
         from audit.trail import staff_names  # noqa: F401  (receivers)
+        from audit.webhooks import admin, deliveries  # noqa: F401  (pages and a receiver)
 
         post_migrate.connect(install_triggers, sender=self)

@@ -8,10 +8,9 @@ class ProjectConfig(AppConfig):
     verbose_name = _("Access")
 
     def ready(self) -> None:
-        from config import celery, tokens, webhooks  # noqa: F401  (the Celery app, and receivers)
+        from config import celery  # noqa: F401  (the Celery app)
         from config.operations.readiness import require_utf8
         from escalations.staff.roles import sync_roles
-        from escalations.staff.signin import events  # noqa: F401  (receivers)
 
         pre_migrate.connect(require_utf8, sender=self)
         post_migrate.connect(sync_roles, sender=self)

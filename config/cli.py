@@ -10,17 +10,11 @@ from textwrap import fill
 import django
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+from config import environment
 from config.folders import data_dir
+from orders.stores.declaration import read_declarations
 
-SERVICES = (
-    "DATABASE_URL",
-    "REDIS_URL",
-    "EMAIL_URL",
-    "COUNTERHAND_URL",
-    "COUNTERHAND_MCP",
-    "SHOPIFY",
-    "STRIPE",
-)
+SERVICES = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "COUNTERHAND_URL", "STRIPE")
 PACKAGES = ("audit", "config", "demo", "escalations", "orders", "support")
 FOR_CONTRIBUTORS = ("makemessages", "tool_reference")
 
@@ -68,8 +62,9 @@ def _list_commands() -> str:
 
 
 def _run_apart(profile: str, folder: str) -> None:
-    """Pretend customers must never reach a real shop's database, queue, mail server or money."""
-    for name in [name for name in os.environ if name.startswith(SERVICES)]:
+    """Run apart from the real database, queue, mail and store, which pretend customers must not reach."""
+    stores = [start for store in read_declarations(environment) for start in store.variables]
+    for name in [name for name in os.environ if name.startswith((*SERVICES, *stores))]:
         del os.environ[name]
     os.environ.update(COUNTERHAND_PROFILE=profile, COUNTERHAND_DATA_DIR=folder)
     _execute()

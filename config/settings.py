@@ -12,7 +12,9 @@ from platformdirs import user_cache_path
 from config import environment as env
 from config.folders import data_dir, stored_secret
 from config.keys import read_hash_keys, signing_secrets
-from config.navigation import UNFOLD  # noqa: F401
+from escalations.staff.navigation import UNFOLD  # noqa: F401
+from orders.stores import PACKAGES as STORE_PACKAGES
+from orders.stores.declaration import read_declarations
 
 django_stubs_ext.monkeypatch()
 
@@ -30,7 +32,6 @@ IDENTITY_SECRET = env.text("COUNTERHAND_IDENTITY_SECRET") or stored_secret("iden
 HASH_KEYS_FILE = DATA_DIR / "uploads" / "hash-keys.json"  # the folder that every machine shares
 HASH_KEYS = read_hash_keys(HASH_KEYS_FILE)
 PUBLIC_URL = env.origin("COUNTERHAND_URL")
-PRODUCT_URL = "/products/{id}/" if DEMO else env.text("COUNTERHAND_PRODUCT_URL")
 hostname = urlsplit(PUBLIC_URL).hostname or "localhost"
 ALLOWED_HOSTS = [hostname, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
@@ -65,25 +66,12 @@ MODEL_SEATS = env.number("COUNTERHAND_MODEL_SEATS", 64)
 
 # The shop's own systems
 
-MCP_SERVERS: dict[str, tuple[str, str]] = {}  # an area's URL and token
-for area in ("orders", "billing", "crm"):
-    for name in ("COUNTERHAND_MCP", f"COUNTERHAND_MCP_{area.upper()}"):
-        if env.text(f"{name}_URL"):
-            MCP_SERVERS[area] = (env.text(f"{name}_URL"), env.text(f"{name}_TOKEN"))
-MCP_EXTRA_TOOLS = env.items("COUNTERHAND_MCP_EXTRA_TOOLS")
-STORE = (
-    "orders.stores.mcp.client.McpStore"
-    if MCP_SERVERS
-    else "orders.stores.builtin.store.BuiltinStore"
-)
-SHOPIFY_SHOP = env.text("SHOPIFY_SHOP").lower().removeprefix("https://").rstrip("/")
-SHOPIFY_CLIENT_ID = env.text("SHOPIFY_CLIENT_ID")
-SHOPIFY_CLIENT_SECRET = env.text("SHOPIFY_CLIENT_SECRET")
-SHOPIFY_ACCESS_TOKEN = env.text("SHOPIFY_ACCESS_TOKEN")
-SHOPIFY_URL = env.text("SHOPIFY_BASE_URL").rstrip("/")
-if SHOPIFY_SHOP:
-    STORE = "orders.stores.shopify.store.ShopifyStore"
-    PRODUCT_URL = PRODUCT_URL or f"https://{SHOPIFY_SHOP}/products/{{id}}"
+stores = read_declarations(env)
+for each in stores:
+    vars().update(each.settings)
+store = next(each for each in stores if each.chosen)
+STORE = store.store
+PRODUCT_URL = "/products/{id}/" if DEMO else env.text("COUNTERHAND_PRODUCT_URL", store.product_url)
 STRIPE_KEY = env.text("STRIPE_API_KEY")
 STRIPE_WEBHOOK_SECRET = env.text("STRIPE_WEBHOOK_SECRET")
 STRIPE_URL = env.text("STRIPE_BASE_URL", "https://api.stripe.com")
@@ -131,14 +119,13 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4 if REDIS_URL else 0
 # Seconds apart.
 PERIODIC_JOBS = {
+    **store.jobs,
     "audit.seal": 2,
     "support.sweep": 2,
     "support.follow_up": 10,
-    "support.recheck_refunds": 1800,
     "orders.reconcile": 10,
     "config.send_webhooks": 2,
     "orders.store_vectors": 5,
-    "orders.sync_shopify": 5,
     "support.send_mail": 2,
     "support.mail_unread": 20,
     "escalations.sweep": 5,
@@ -176,6 +163,7 @@ INSTALLED_APPS = [
     "audit",
     "audit.privacy",
     "orders",
+    *STORE_PACKAGES,
     "support",
     "escalations",
     "support.uploads",
@@ -194,7 +182,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "config.http.repeats.RepeatMiddleware",
+    "config.http.busy.RepeatUnlessBusyMiddleware",
     "config.http.errors.ErrorMiddleware",
     "config.http.busy.BusyMiddleware",
 ]
@@ -253,14 +241,14 @@ TIME_ZONE = env.time_zone("COUNTERHAND_TIME_ZONE")
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "config.tokens.BearerAuthentication",
+        "escalations.staff.tokens.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["orders.access.HasPermission"],
-    "DEFAULT_PARSER_CLASSES": ["config.http.parsers.JSONParser"],
+    "DEFAULT_PERMISSION_CLASSES": ["orders.api.access.HasPermission"],
+    "DEFAULT_PARSER_CLASSES": ["orders.api.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "config.http.errors.explain_error",
+    "EXCEPTION_HANDLER": "orders.api.errors.explain_error",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Counterhand",
@@ -269,7 +257,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
-        "config.http.errors.describe_errors",
+        "orders.api.errors.describe_errors",
     ],
 }
 

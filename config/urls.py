@@ -6,20 +6,14 @@ from drf_spectacular.views import SpectacularAPIView
 
 from config.http import errors
 from config.operations import views
-from orders.payments.webhook import stripe_webhook
-from orders.stores.shopify.signin import shopify_sign_in
-from orders.stores.shopify.webhook import shopify_webhook
 
 urlpatterns = [
     path("favicon.ico", RedirectView.as_view(url="/static/icon.svg")),
     path("healthz", views.health),
     path("livez", views.liveness),
     path("metrics", views.metrics),
-    path("webhooks/stripe/", stripe_webhook),
-    path("webhooks/shopify/", shopify_webhook),
-    path("webhooks/shopify/sign-in/", shopify_sign_in),
     path("api/schema/", SpectacularAPIView.as_view(authentication_classes=[])),
-    path("api/v1/store/", include("orders.api")),
+    path("", include("orders.urls")),
     path("", include("support.channels.chat.urls")),
     path("", include("escalations.urls")),
     path("admin/", include("escalations.compliance.urls")),

@@ -10,4 +10,5 @@ class EscalationsConfig(AppConfig):
         from escalations import personal_data  # noqa: F401  (registers itself)
         from escalations.compliance import requests  # noqa: F401  (a receiver)
         from escalations.queue import intake  # noqa: F401  (connects its receivers)
-        from escalations.staff import backups  # noqa: F401  (registers itself)
+        from escalations.staff import backups, tokens  # noqa: F401  (register themselves)
+        from escalations.staff.signin import events  # noqa: F401  (receivers)

@@ -37,7 +37,6 @@ class ShopData(Holder):
         "orders.Line": BOOKS,
         "orders.Operation": ONCE,
         "orders.Payment": BOOKS,
-        "orders.ShopifyWrite": ONCE,
         "orders.Transfer": ONCE,
     }
     impersonal = [
@@ -45,8 +44,6 @@ class ShopData(Holder):
         "orders.IndexedProduct",
         "orders.Product",
         "orders.Shop",
-        "orders.ShopifyProduct",
-        "orders.ShopifySync",
         "orders.Variant",
     ]
 

@@ -2,7 +2,6 @@ from functools import partial
 from uuid import UUID
 
 from celery import shared_task
-from django.conf import settings
 
 from orders.jobs import one_at_a_time
 from support.agent.seats import seats
@@ -35,8 +34,7 @@ def follow_up() -> None:
 @shared_task(name="support.recheck_refunds")
 @one_at_a_time
 def recheck_refunds() -> None:
-    if settings.MCP_SERVERS and not settings.SHOPIFY_SHOP:  # the other stores follow their own
-        failed_refunds.recheck_refunds()
+    failed_refunds.recheck_refunds()
 
 
 @shared_task(name="support.send_mail")

@@ -20,8 +20,8 @@ from django.conf import settings
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from config.tokens import create_token
 from escalations.staff.roles import ensure_account
+from escalations.staff.tokens import create_token
 from orders.port import get_store
 from support.agent.worker import work_on
 

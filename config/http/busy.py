@@ -1,4 +1,4 @@
-"""A flood of messages, or a database that is locked or away, gets an answer that says to try again."""
+"""Answers "try again" to a flood of messages, or when the database is locked or away."""
 
 import logging
 import re
@@ -6,11 +6,12 @@ import threading
 from typing import Any
 
 from django.db import OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
 from config.http.error_pages import error_page
+from escalations.staff.repeated_forms import RepeatMiddleware
 from orders.errors import Category, Refusal
 
 log = logging.getLogger(__name__)
@@ -41,10 +42,20 @@ class BusyMiddleware(MiddlewareMixin):
             _door.release()
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return database_busy(request, error) if isinstance(error, OperationalError) else None
+        return _database_busy(request, error) if isinstance(error, OperationalError) else None
 
 
-def database_busy(request: HttpRequest, error: OperationalError) -> HttpResponse:
+class RepeatUnlessBusyMiddleware(RepeatMiddleware):
+    """Guards against repeated forms. Its own queries fail where no `process_exception` sees them."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        try:
+            return super().__call__(request)
+        except OperationalError as error:
+            return _database_busy(request, error)
+
+
+def _database_busy(request: HttpRequest, error: OperationalError) -> HttpResponse:
     log.warning("A request was turned away", exc_info=error)
     message = _("The database is busy or cannot be reached. Try again in a moment.")
     return _turn_away(request, "DATABASE_BUSY", message)

@@ -6,7 +6,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import config.models
+import audit.webhooks.models
 
 
 class Migration(migrations.Migration):
@@ -38,7 +38,7 @@ class Migration(migrations.Migration):
                 (
                     "secret",
                     models.CharField(
-                        default=config.models.new_secret,
+                        default=audit.webhooks.models.new_secret,
                         editable=False,
                         max_length=60,
                         verbose_name="signing secret",

@@ -5,7 +5,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from config.tokens import BearerAuthentication
+from escalations.staff.tokens import BearerAuthentication
 from orders.stores.mcp.server import in_thread
 
 PERMISSION = "orders.use_shop_api"

@@ -8,7 +8,6 @@ from orders.models.products import Product, Variant
 from orders.models.shop import Coupon, Shop
 from orders.payments.models import CardHold  # noqa: F401  (registers its table)
 from orders.search.models import IndexedProduct  # noqa: F401  (registers its table)
-from orders.stores.shopify import models as shopify_models  # noqa: F401  (registers its tables)
 
 __all__ = [
     "CartItem",

@@ -19,7 +19,7 @@ from audit.admin.lists import LongList
 from audit.admin.read_only import ReadOnly
 from audit.trail.events import Actor, record
 from orders.admin.single_row import SingleRow
-from orders.stores.shopify.signin import write_snippet
+from orders.port import get_store
 from support.channels.chat.widget.checklist import list_steps
 from support.models import WidgetSettings
 from support.models.widget import Rating
@@ -51,11 +51,12 @@ class WidgetSettingsAdmin(SingleRow, MergesEdits, ModelAdmin):
         address = settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
         steps, script = list_steps(request.user), address + reverse("widget-script")
         tag = f'<script src="{script}" async></script>'
+        own = get_store().snippet(script)
         context |= {
-            "on_shopify": bool(settings.SHOPIFY_SHOP),
             "steps": steps,
             "steps_done": sum(step.done for step in steps),
-            "snippet": write_snippet(script) if settings.SHOPIFY_SHOP else tag,
+            "snippet": own.code if own else tag,
+            "store_snippet": own,
         }
         response: HttpResponse = super().render_change_form(request, context, *args, **kwargs)
         return response

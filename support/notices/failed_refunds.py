@@ -1,4 +1,4 @@
-"""Notices a refund that fails after a shop's MCP server has called it paid."""
+"""Notices a refund that fails after the store has called it paid, by asking the store again."""
 
 import logging
 

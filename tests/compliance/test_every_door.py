@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from uuid import uuid4
 
 import pytest
+from config.tokens import create_token
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
@@ -18,7 +19,6 @@ from websockets.sync.client import connect
 from audit.models import Event
 from config.asgi import sockets
 from config.models import Delivery, Webhook
-from config.tokens import create_token
 from escalations.models import BadCase, Review, SavedReply, StaffTask
 from escalations.staff.roles import ROLES, ensure_account
 from orders.models import Shop

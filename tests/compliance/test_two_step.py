@@ -9,9 +9,9 @@ from django.core.management import call_command
 from django.test import Client
 from django_otp.oath import totp
 
-from config.tokens import create_token
 from escalations.staff.first_owner import owner_link
 from escalations.staff.roles import ensure_account
+from escalations.staff.tokens import create_token
 from support.models import Mail
 from tests.compliance.marked import tables_with
 from tests.servers import PASSWORD

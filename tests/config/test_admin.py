@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit.models import Event
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 from escalations.staff.first_owner import owner_link
 from escalations.staff.roles import ensure_account
 from orders.models import Return, Shop, Variant

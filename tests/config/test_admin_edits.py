@@ -9,7 +9,7 @@ from django.db import connection
 
 from audit.models import Event
 from audit.trail.events import SYSTEM
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 from escalations.models import Hours, SavedReply
 from orders.models import Coupon, Product, Shop, Variant
 from support.models import Article, Policy, WidgetSettings

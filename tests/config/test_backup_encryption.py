@@ -17,7 +17,7 @@ from django.core.management import CommandError, call_command
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from audit.models import Event
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 from config.operations.backups.encryption import decrypt
 from tests.conftest import drop_triggers
 from tests.servers import environment, run, seeded_folder
@@ -26,7 +26,7 @@ NAME, PASSPHRASE = "COUNTERHAND_BACKUP_PASSPHRASE", "a crème brûlée, and $5 m
 PLANT = """
 from django.contrib.auth.models import User
 from django_otp.plugins.otp_totp.models import TOTPDevice
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 print(TOTPDevice.objects.create(user=User.objects.get(username="owner"), name="app").key)
 print(Webhook.objects.create(url="https://shop.example/hook", active=False).secret)
 """

@@ -18,7 +18,7 @@ import json
 from django.contrib.auth.models import User
 from django.test import Client
 from django_otp.plugins.otp_totp.models import TOTPDevice
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 from escalations.staff.signin.recovery import issue_codes
 from support.conversations.changes import with_context
 from support.models import Mail

@@ -9,9 +9,9 @@ import time_machine
 from django.core import mail as sent
 from django.utils import timezone
 
-from config import webhooks
-from config.models import Delivery, Webhook
+from audit.webhooks.models import Delivery, Webhook
 from config.operations import heartbeat
+from config.tasks import send_webhooks
 from escalations.queue import sweeper as queue_sweeper
 from escalations.staff import team
 from escalations.staff.roles import ensure_account
@@ -151,12 +151,12 @@ def test_a_reply_from_before_the_step_is_still_mailed_to_a_customer_who_has_left
 def test_a_webhook_that_failed_before_the_step_is_tried_again_after_its_usual_wait(chat):
     Webhook.objects.create(url=f"http://127.0.0.1:{free_port()}/")
     chat.say("I want to talk to a human")
-    webhooks.send_due()
+    send_webhooks()
     with at(-HOUR) as clock:
-        webhooks.send_due()
+        send_webhooks()
         assert Delivery.objects.get().tries == 1
         clock.shift(11)
-        webhooks.send_due()
+        send_webhooks()
     assert Delivery.objects.get().tries == 2
 
 

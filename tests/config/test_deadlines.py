@@ -14,8 +14,10 @@ import trustme
 from django.core.mail import send_mail
 from django.db import connection
 
-from config import environment, webhooks
-from config.models import Delivery, Webhook
+from audit.webhooks import deliveries
+from audit.webhooks.models import Delivery, Webhook
+from config import environment
+from config.tasks import send_webhooks
 from escalations.models import Escalation
 from orders.errors import Refusal
 from orders.payments import client as stripe
@@ -114,12 +116,12 @@ def test_a_call_to_an_mcp_server_ends_as_a_fault(peer, monkeypatch):
 
 
 def test_a_webhook_is_given_up_on_and_kept_for_later(chat, monkeypatch):
-    monkeypatch.setattr(webhooks, "TIMEOUT", SHORT)
+    monkeypatch.setattr(deliveries, "TIMEOUT", SHORT)
     with Dripper("headers") as peer:
         Webhook.objects.create(url=peer.url)
         chat.post("person")
         with peer.hung_up_on():
-            webhooks.send_due()
+            send_webhooks()
     delivery = Delivery.objects.get()
     assert (delivery.answer, delivery.due_at is not None) == ("TimeoutError", True)
 
@@ -229,10 +231,10 @@ def test_a_periodic_job_behind_a_slow_peer_holds_one_thread(committed_shop, monk
         Webhook.objects.create(url=peer.url)
         for customer in ("c1", "c2"):
             Chat(customer).post("person")
-        first = threading.Thread(target=lambda: (webhooks.send_due(), connection.close()))
+        first = threading.Thread(target=lambda: (send_webhooks(), connection.close()))
         first.start()
         wait_for(lambda: peer.calls)
-        webhooks.send_due()
+        send_webhooks()
         calls = peer.calls
     first.join()
     assert calls == 1

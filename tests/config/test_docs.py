@@ -24,7 +24,9 @@ def test_every_link_between_pages_leads_somewhere():
 
 
 def test_every_setting_is_documented():
-    settings = set(re.findall(r'env\.\w+\("([A-Z_]+)"', (ROOT / "config/settings.py").read_text()))
+    files = [ROOT / "config/settings.py", *ROOT.glob("orders/stores/*/settings.py")]
+    source = "".join(file.read_text() for file in files)
+    settings = set(re.findall(r'env\.\w+\("([A-Z_]+)"', source))
     documented = (ROOT / "docs/configuration.md").read_text()
     assert [
         name for name in settings - {"COUNTERHAND_PROFILE"} if f"`{name}`" not in documented

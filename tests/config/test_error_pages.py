@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 from orders.models import Coupon
 from support.models import Policy
 from support.uploads.models import Upload

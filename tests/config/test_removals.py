@@ -9,9 +9,9 @@ from django.core.management import CommandError, call_command
 
 from audit.models import Event
 from audit.privacy.erasure import continue_erasures
-from config.models import Token
-from config.tokens import create_token
+from escalations.staff.models import Token
 from escalations.staff.roles import ensure_account
+from escalations.staff.tokens import create_token
 from orders.imports.store_file import StoreFile
 from orders.models import Customer
 from support.uploads.files import load_store

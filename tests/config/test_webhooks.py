@@ -2,8 +2,9 @@ import pytest
 from django.utils import timezone
 from standardwebhooks import Webhook as Verifier
 
-from config.models import Delivery, Webhook
-from config.webhooks import MAX_TRIES, send_due
+from audit.webhooks.deliveries import MAX_TRIES
+from audit.webhooks.models import Delivery, Webhook
+from config.tasks import send_webhooks
 from tests.loopback import Loopback, QuietHandler
 from tests.servers import free_port
 
@@ -26,14 +27,14 @@ def receiver(shop):
 
 def when_due():
     Delivery.objects.exclude(due_at=None).update(due_at=timezone.now())
-    send_due()
+    send_webhooks()
 
 
 def test_the_shop_is_told_of_actions_and_escalations_under_its_signature(receiver, chat):
     chat.say("cancel order 1002")
     chat.confirm()
     chat.say("I want a person, I am Ada")
-    send_due()
+    send_webhooks()
     done, handoff = (Verifier(receiver.webhook.secret).verify(*request) for request in receiver.got)
     assert (done["type"], done["data"]["order"], done["data"]["amount"]) == (
         "action.done",
@@ -50,8 +51,8 @@ def test_the_shop_is_told_of_actions_and_escalations_under_its_signature(receive
 def test_a_failed_delivery_waits_and_is_sent_again_under_the_same_id(receiver, chat):
     receiver.statuses = [500]
     chat.post("person")
-    send_due()
-    send_due()
+    send_webhooks()
+    send_webhooks()
     assert Delivery.objects.values_list("tries", "answer", "delivered_at").get() == (1, "500", None)
     when_due()
     when_due()

@@ -1,7 +1,7 @@
 import pytest
 from rest_framework.test import APIClient
 
-from config.models import Token
+from escalations.staff.models import Token
 from tests.cast import Chat, api_for, days_ago, order, store_data, stored_order
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from orders import models
 from orders.stores.shopify.models import ShopifyProduct, ShopifySync
-from orders.tasks import sync_shopify
+from orders.stores.shopify.tasks import sync_shopify
 from tests.cast import days_ago
 from tests.orders.store_calls import refusal_of
 

@@ -4,7 +4,7 @@ import pytest
 
 from config.operations import doctor
 from orders.stores.shopify.installation import SCOPES
-from orders.tasks import sync_shopify
+from orders.stores.shopify.tasks import sync_shopify
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from orders.errors import Refusal
 from orders.models import Transfer
 from orders.port import get_store
 from orders.stores.shopify.models import ShopifyWrite
-from orders.tasks import reconcile as run_periodic_job
+from orders.stores.shopify.tasks import recheck_refunds as run_periodic_job
 from support.agent.worker import work_on
 from support.conversations.sweeper import follow_up
 from support.models import Action

@@ -5,8 +5,8 @@ from django.core.management import CommandError
 from django.db import transaction
 
 from audit.management.base import MigratingCommand
-from config.tokens import create_token
 from escalations.staff.roles import ROLES, ensure_account
+from escalations.staff.tokens import create_token
 
 
 class Command(MigratingCommand):

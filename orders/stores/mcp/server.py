@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from anyio import to_thread
 from django.db import connection
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import ValidationError
 from starlette.types import ASGIApp
 
 from audit.trail.events import SYSTEM, record
-from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
-from mcp.server.transport_security import TransportSecuritySettings
 from orders.errors import Category, Refusal, list_problems
 from orders.models import Order
 from orders.stores.builtin.store import BuiltinStore

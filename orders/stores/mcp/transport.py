@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 from ipaddress import ip_address
 
 import httpx2
-from pydantic import ValidationError
-
 from mcp import Client, ClientSession, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import SessionNotFoundError
+from pydantic import ValidationError
+
 from orders.errors import Refusal
 from orders.faults import anomaly, capped, unavailable
 

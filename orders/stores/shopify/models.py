@@ -1,4 +1,7 @@
-"""What has to be remembered about a Shopify shop. None of it is personal."""
+"""What has to be remembered about a Shopify shop. None of it is personal.
+
+The tables have the label `orders`, whose migrations make them.
+"""
 
 from decimal import Decimal
 
@@ -23,6 +26,7 @@ class ShopifyWrite(models.Model):
     checked_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        app_label = "orders"
         default_permissions = []
 
     def __str__(self) -> str:
@@ -38,6 +42,7 @@ class ShopifyProduct(models.Model):
     copied_at = models.DateTimeField(null=True)
 
     class Meta:
+        app_label = "orders"
         default_permissions = []
 
     def __str__(self) -> str:
@@ -54,6 +59,7 @@ class ShopifySync(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
+        app_label = "orders"
         default_permissions = []
 
     def __str__(self) -> str:

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from audit.models import Event
-from config.models import Webhook
+from audit.webhooks.models import Webhook
 from escalations.models import BadCase, SavedReply
 from escalations.quality.periods import LABELS
 from escalations.quality.verdicts import unreviewed

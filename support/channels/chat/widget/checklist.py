@@ -10,6 +10,8 @@ from django.utils.translation import gettext as _
 from audit.models import Event
 from orders.imports.exports.currency import currency_is_settled
 from orders.models import Product, Shop
+from orders.port import get_store
+from orders.stores.builtin.store import BuiltinStore
 from support.models import Article, Mode, Policy, WidgetSettings
 from support.uploads.access import IMPORT
 
@@ -54,7 +56,7 @@ def _hours() -> Step:
 
 def _currency() -> Step:
     # A remote store's products come with their currency, and its orders are not kept here.
-    remote = bool(settings.SHOPIFY_SHOP or settings.MCP_SERVERS)
+    remote = not isinstance(get_store(), BuiltinStore)
     imported = Product.objects.exists() if remote else currency_is_settled()
     if imported:
         detail = _("Prices and the policy's limits are in %(currency)s.")

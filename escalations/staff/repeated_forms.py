@@ -15,8 +15,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from config.http.busy import database_busy
-from config.models import LastForm
+from escalations.staff.models import LastForm
 
 REMEMBERED = timedelta(minutes=1)
 PATIENCE, PAUSE = 30, 0.1  # seconds
@@ -29,12 +28,9 @@ class RepeatMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if request.method != "POST" or not request.path.startswith("/admin/"):
             return self.get_response(request)
-        try:
-            if not (request.user.is_staff and "csrfmiddlewaretoken" in request.POST):
-                return self.get_response(request)
-            form = _wait_for_turn(request.user.pk, _digest(request))
-        except OperationalError as error:
-            return database_busy(request, error)
+        if not (request.user.is_staff and "csrfmiddlewaretoken" in request.POST):
+            return self.get_response(request)
+        form = _wait_for_turn(request.user.pk, _digest(request))
         if form.led_to:
             messages.success(request, _("This was sent twice, and done once."))
             return HttpResponseRedirect(form.led_to)

@@ -1,3 +1,5 @@
+"""The admin pages for staff accounts and API tokens."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,22 +9,20 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
 from django.db import transaction
-from django.db.models import QuerySet, URLField
+from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_otp.plugins.otp_static.models import StaticDevice
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from audit.admin.concurrent_edits import MergesEdits
 from audit.admin.edits import Audited
-from audit.admin.lists import LongList, WordSearch
-from audit.admin.read_only import ReadOnly
+from audit.admin.lists import WordSearch
 from audit.trail.events import Actor, record
-from config.models import Delivery, Token, Webhook
+from escalations.staff.models import Token
 from escalations.staff.signin import devices
 from escalations.staff.signin.owners import OWNER_FLAGS, object_to_losing
 from orders.admin.row_actions import for_each
@@ -36,7 +36,7 @@ ROLE_LABELS = {
     "shop": _("Shop: for a program that uses the shop API"),
 }
 
-admin.site.unregister([User, Group])  # groups are the roles, and config.roles owns those
+admin.site.unregister([User, Group])  # groups are the roles, and roles.py owns those
 admin.site.unregister([TOTPDevice, StaticDevice])  # their pages would show everyone's keys
 
 
@@ -47,7 +47,7 @@ class RoleField(forms.ModelMultipleChoiceField[Group]):
 
 class NeedsRole(forms.BaseModelForm[User]):
     def clean(self) -> dict[str, Any]:
-        """Without a role, someone could sign in and open nothing. A closed account needs none."""
+        """Require a role of an active account, which could otherwise open nothing."""
         super().clean()
         cleaned = self.cleaned_data
         needs_one = cleaned.get("is_active", True) and not cleaned.get("is_superuser")
@@ -79,7 +79,7 @@ class PasswordForm(AdminPasswordChangeForm):
 
 @contextmanager
 def one_at_a_time(request: HttpRequest) -> Iterator[None]:
-    """Or two owners could each count on the other to stay, and both go."""
+    """Make account changes take turns, or two owners could each count on the other to stay."""
     if request.method != "POST":
         yield
         return
@@ -187,35 +187,3 @@ class TokenAdmin(Audited, ModelAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
-
-
-@admin.register(Webhook)
-class WebhookAdmin(Audited, MergesEdits, ModelAdmin):
-    list_display = ["url", "active"]
-    formfield_overrides = {
-        URLField: {"assume_scheme": "https", "widget": UnfoldAdminTextInputWidget}
-    }
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list[str]:
-        return ["secret"] if obj else []
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Its log goes with it, though nobody may delete a delivery by itself."""
-        shown, counts, _needed, protected = super().get_deleted_objects(objs, request)
-        return shown, counts, set(), protected
-
-
-@admin.register(Delivery)
-class DeliveryAdmin(ReadOnly, LongList):
-    list_display = fields = ["event", "webhook", "tries", "answer", "due_at", "delivered_at"]
-    list_filter = [("delivered_at", admin.EmptyFieldListFilter)]
-    actions = ["send_again"]
-
-    def has_resend_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("config.change_webhook")
-
-    @admin.action(description=_("Send again"), permissions=["resend"])
-    def send_again(self, request: HttpRequest, deliveries: QuerySet[Delivery]) -> None:
-        events = list(deliveries.values_list("event", flat=True))
-        record("webhooks.sent_again", actor=Actor.staff(request.user), events=events)
-        deliveries.update(due_at=timezone.now(), tries=0)

@@ -1,3 +1,5 @@
+"""Creates bearer tokens, and authenticates API requests by them."""
+
 import hashlib
 import secrets
 from typing import Any
@@ -12,7 +14,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from audit.backups.removals import Removal, register
 from audit.trail.events import SYSTEM, record
-from config.models import Token
+from escalations.staff.models import Token
 
 
 def create_token(user: User) -> str:

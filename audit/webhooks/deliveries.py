@@ -1,11 +1,11 @@
-"""Tells the shop's own systems about actions and escalations, as Standard Webhooks."""
+"""Queues an event for each webhook, signs and sends it, and tries again if that fails."""
 
 import json
+from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from celery import shared_task
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
@@ -13,9 +13,7 @@ from django.utils import timezone
 from audit.backups.registry import Report, Secret, after_restore, register_secret
 from audit.database.clock import pull_back_retries
 from audit.models import Event
-from config.models import Delivery, Webhook, new_secret
-from orders.deadlines import finish
-from orders.jobs import one_at_a_time
+from audit.webhooks.models import Delivery, Webhook, new_secret
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient
@@ -29,6 +27,9 @@ MAX_TRIES = 10
 FIRST_WAIT = timedelta(seconds=10)  # each wait is three times the last: about a day in all
 TIMEOUT = 5  # seconds
 
+# Runs a call, and raises `TimeoutError` after that many seconds.
+Finish = Callable[[Coroutine[Any, Any, str], float], str]
+
 
 @receiver(post_save, sender=Event)
 def queue_deliveries(instance: Event, **_rest: Any) -> None:
@@ -37,9 +38,7 @@ def queue_deliveries(instance: Event, **_rest: Any) -> None:
         Delivery.objects.bulk_create(Delivery(webhook=each, event=instance) for each in webhooks)
 
 
-@shared_task(name="config.send_webhooks")
-@one_at_a_time
-def send_due() -> None:
+def send_due(finish: Finish) -> None:
     pull_back_retries(Delivery.objects.all(), _wait_after)
     now, down = timezone.now(), set()
     due = Delivery.objects.filter(due_at__lte=now, webhook__active=True).order_by("due_at", "id")
@@ -53,7 +52,7 @@ def send_due() -> None:
         answer = (
             "not tried: the last one got no answer"
             if delivery.webhook_id in down
-            else _post(delivery)
+            else _post(delivery, finish)
         )
         if answer.startswith("2"):
             row.update(answer=answer, due_at=None, delivered_at=timezone.now())
@@ -67,7 +66,7 @@ def _wait_after(tries: int) -> timedelta:
     return FIRST_WAIT * int(3 ** (tries - 1))
 
 
-def _post(delivery: Delivery) -> str:
+def _post(delivery: Delivery, finish: Finish) -> str:
     """Returns the status, or what went wrong. The body is the event, which has no personal content."""
     import httpx2
     from standardwebhooks import Webhook as Signer

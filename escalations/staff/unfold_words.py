@@ -1,4 +1,4 @@
-"""django-unfold ships no translations. Marking its words here puts them into our catalogue."""
+"""Puts django-unfold's words into our catalogue, because it ships no translations."""
 
 from django.utils.translation import gettext_noop as _
 

@@ -1,0 +1,1 @@
+"""Tells the shop's own systems about events, as Standard Webhooks."""
