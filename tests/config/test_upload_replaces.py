@@ -9,14 +9,14 @@ from django.core.management import call_command
 
 from orders.models import Product
 from support.models import Article
-from tests.config.test_uploads import ADD, signed_in, work  # noqa: F401
+from tests.config.uploads import ADD, signed_in
 from tests.orders.test_exports import LEGACY, PRODUCTS
 
 WRAPPING = "# Gift wrapping\n\nIt costs 3 dollars."
 
 
 @pytest.fixture
-def staff(shop, work):  # noqa: F811
+def staff(shop, work):
     class Uploader:
         browser = signed_in("supervisor")
 

@@ -9,37 +9,15 @@ from django.utils import timezone, translation
 
 from audit.models import Event
 from config.http.bodies import limit_bodies
-from escalations.staff.roles import ensure_account
 from orders.imports.merge import OrderBatch
 from orders.models import Order
-from support.uploads import steps, tasks
 from support.uploads.models import Upload
+from tests.config.uploads import ADD, signed_in
 from tests.orders.test_exports import order, table
-
-ADD = "/admin/uploads/upload/add/"
 
 
 class Killed(BaseException):
     pass
-
-
-def signed_in(role, name=None):
-    client = Client()
-    client.force_login(ensure_account(name or role, role))
-    return client
-
-
-@pytest.fixture
-def work(db, settings, tmp_path, monkeypatch, django_capture_on_commit_callbacks):
-    """Runs the worker's job. No wake-up is sent, as if each were lost."""
-    settings.MEDIA_ROOT = tmp_path
-    monkeypatch.setattr(steps, "_wake_worker", lambda: None)
-
-    def run():
-        with django_capture_on_commit_callbacks(execute=True):
-            tasks.work()
-
-    return run
 
 
 def upload(client, rows, **fields):
