@@ -20,7 +20,7 @@ def test_a_guest_opens_their_link_and_both_browsers_go_on(site, new_page, screen
     first.staff_write("Your parcel has turned up.")
     path = site.server.shell(f"""
 from support.models import Conversation
-from support.widget.resume import resume_link
+from support.channels.chat.widget.resume import resume_link
 print(resume_link(Conversation.objects.get(pk="{first.id}")))""")
     hosted = Widget(page := new_page(**PHONE), site)
     page.goto(site.server.url + path.strip())

@@ -124,7 +124,7 @@ def test_an_e_mailed_link_resumes_the_conversation_after_a_code(site, new_page, 
     first.staff_write("Your parcel has turned up.")
     path = site.server.shell(f"""
 from support.models import Conversation
-from support.widget.resume import resume_link
+from support.channels.chat.widget.resume import resume_link
 print(resume_link(Conversation.objects.get(pk="{first.id}")))""")
     hosted = Widget(page := new_page(**PHONE), site)
     page.goto(site.server.url + path.strip())

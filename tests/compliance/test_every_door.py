@@ -239,7 +239,7 @@ def test_each_url_admits_the_roles_that_it_should_and_no_others(shop, person):
 def test_each_socket_admits_the_roles_that_it_should_and_no_others(server):
     server.shell("""
 from django.contrib.auth.models import User
-from config.roles import ensure_account
+from escalations.staff.roles import ensure_account
 ensure_account("shop", "shop")
 User.objects.create_superuser("former owner")
 User.objects.update(password=User.objects.get(username="owner").password, is_staff=True)

@@ -12,7 +12,7 @@ from tests.cast import HOME
 from tests.servers import environment, run
 
 SHOW = f"""
-from orders.erasing import guest_id
+from orders.erasure import guest_id
 from orders.records import Address
 from orders.slips import slip_url
 from support.tools.limits import address_key

@@ -134,7 +134,7 @@ def test_after_a_crash_waiting_goes_on_and_a_stored_message_is_answered(server):
     server.shell(f"""
 from uuid import UUID, uuid4
 from django.db import connection
-from support.customer import post_message
+from support.conversations.customer import post_message
 from django.db import transaction
 with transaction.atomic():
     post_message(conversation_id=UUID("{unanswered.id}"), client_id=uuid4(), text="where is 1003", seen=0)
