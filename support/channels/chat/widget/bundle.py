@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +11,8 @@ import zopfli.gzip
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils import translation
+from rcssmin import cssmin
+from rjsmin import jsmin
 
 from support.channels.chat.widget import photos, resize
 from support.channels.chat.widget.colours import palette
@@ -35,17 +36,6 @@ SCRIPTS = [
     "render",
     "main",
 ]
-LITERAL_OR_COMMENT = re.compile(
-    r"""
-    //[^\n]*
-    | ( "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | `(?:\\.|[^`\\])*`
-      | /(?!\s)(?:\\.|\[(?:\\.|[^]\\])*]|[^/\\\n])+/ )  # division has a space after its slash
-    """,
-    re.X,
-)
-NEEDLESS_SPACE = re.compile(r"(?<![\w$+-])\s+|\s+(?![\w$+-])|(?<=\w)\s+(?=[+-])|(?<=[+-])\s+(?=\w)")
-# A last comma or semicolon, and the brackets around an arrow function's one parameter.
-NEEDLESS_MARKS = re.compile(r",(?=[)\]}])|;(?=})|(?<!\w)\((\w+)\)(?==>)")
 
 
 @dataclass(frozen=True)
@@ -76,8 +66,8 @@ def _build(
         "strings": {language: _translated(language) for language in languages},
     }
     colours = "".join(f"--{role}:{value};" for role, value in palette(colour).items())
-    css = f".frame{{{colours}}}{_read_css()}"
-    code = "\n".join(map(_read_script, SCRIPTS))
+    css = cssmin(f".frame{{{colours}}}" + _read("widget.css"))
+    code = jsmin("\n".join(_read(f"{name}.js") for name in SCRIPTS))
     text = (
         '(() => {\n"use strict";\n'
         'if (window.Counterhand?.identify) return dispatchEvent(new Event("counterhand:script"));\n'
@@ -97,14 +87,5 @@ def _literal(value: Any) -> str:
     return json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False, separators=(",", ":"))
 
 
-def _read_script(name: str) -> str:
-    """Without comments and spacing. The sources end statements with ";" and nest no templates."""
-    parts = LITERAL_OR_COMMENT.split((SOURCE / f"{name}.js").read_text("utf-8"))
-    code = (NEEDLESS_MARKS.sub(r"\1", NEEDLESS_SPACE.sub("", part)) for part in parts[::2])
-    literals = (part or "" for part in [*parts[1::2], ""])
-    return "".join(map(str.__add__, code, literals))
-
-
-def _read_css() -> str:
-    css = re.sub(r"/\*.*?\*/", "", (SOURCE / "widget.css").read_text("utf-8"), flags=re.S)
-    return re.sub(r"\s*([{};,])\s*|(:) ", r"\1\2", css).replace(";}", "}")
+def _read(name: str) -> str:
+    return (SOURCE / name).read_text("utf-8")
