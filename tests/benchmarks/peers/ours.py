@@ -8,9 +8,12 @@ import tests.benchmarks.scratch  # noqa: F401
 
 # isort: split
 from config.database.sqlite3.base import keep_connections
+from config.runtime import load_readers
 from tests.benchmarks.peers.measuring import take_requests
 from tests.benchmarks.peers.our_agent import Counterhand
 
 settings.ANTHROPIC_API_KEY, settings.ANTHROPIC_BASE_URL = "none", sys.argv[1]
-keep_connections()  # as a server does
+# As a server does. On a busy machine, the first turn would run out of time while loading.
+load_readers()
+keep_connections()
 take_requests(Counterhand())
