@@ -18,6 +18,7 @@ from audit.trail.staff_names import with_staff
 from escalations.inbox.facts import facts_of, warnings_of
 from escalations.inbox.labels import LOOKUPS, RULES, STOPPED_BY, VERIFICATION, task_label, why_held
 from escalations.inbox.order_history import Rejection, open_returns, rejections_of
+from escalations.inbox.order_panels import OrderPanel
 from escalations.models import Escalation, Note, Presence, StaffTask
 from escalations.quality.findings import Finding
 from escalations.queue.decisions import approver_for_action
@@ -25,16 +26,14 @@ from escalations.queue.package import MAX_STEPS, Package, Requester, steps_of
 from escalations.staff import team
 from orders.errors import Refusal
 from orders.money import write_money
-from orders.order_list import sound_orders
+from orders.order_list import Listing, WithheldOrder, sound_orders
 from orders.port import get_store
-from orders.records import Order, OrderStatus, Return
+from orders.records import Order, Return
 from support.agent.state import State
-from support.conversations.replies import Card
 from support.models import Action, Author, Conversation, Message, Status
 from support.models.action import FOR_A_WORKER, UNDECIDED
 from support.tools.approvals import WAIVABLE
 from support.tools.cards import describe
-from support.workflows.showing import order_card
 
 ORDERS = 8
 STOPPED = (Status.VOID, Status.FAILED)
@@ -62,21 +61,6 @@ class Decision:
     def open_returns(self) -> list[Return]:
         orders = (panel.order for panel in self.desk.orders or [])
         return [each for o in orders if o.number == self.action.order for each in open_returns(o)]
-
-
-@dataclass(frozen=True)
-class OrderPanel:
-    order: Order
-    card: Card
-    involved: bool
-
-    @property
-    def unshipped(self) -> bool:
-        return self.order.status is OrderStatus.PAID
-
-    @property
-    def sent(self) -> bool:
-        return self.order.status in (OrderStatus.SHIPPED, OrderStatus.DELIVERED)
 
 
 @dataclass
@@ -226,22 +210,33 @@ class Desk:
         return f"{self.conversation.id.hex}-{counts}-{time.time() // 60:.0f}"
 
     @cached_property
+    def listing(self) -> Listing:
+        customer = self.conversation.context.customer
+        return list(get_store().list_orders(customer, ORDERS)) if customer else []
+
+    def unreadable_orders(self) -> list[str]:
+        listed = self.listing if self.orders is not None else []
+        return [each.number for each in listed if isinstance(each, WithheldOrder)]
+
+    @cached_property
     def orders(self) -> list[OrderPanel] | None:
         """The one that the handoff is about comes first. None if the store gave no usable answer."""
-        customer, store = self.conversation.context.customer, get_store()
+        customer = self.conversation.context.customer
         focus = State.load(self.conversation).focus
         involved = self.package.orders[:ORDERS] if self.package and self.case else []
         involved += [task.order for task in self.tasks if task.order]
         involved += [focus] if focus else []
         try:
-            orders = sound_orders(store.list_orders(customer, ORDERS)) if customer else []
-            for number in set(involved) - {order.number for order in orders} if customer else ():
+            orders = sound_orders(self.listing)
+            for number in (
+                set(involved) - {order.number for order in self.listing} if customer else ()
+            ):
                 orders += _older_order(customer, number)
         except (Refusal, ValidationError):
             return None
         ranked = [*involved, *(order.number for order in orders)]
         orders = sorted(orders, key=lambda order: ranked.index(order.number))
-        return [OrderPanel(o, order_card(o), o.number in involved) for o in orders]
+        return [OrderPanel(o, o.number in involved) for o in orders]
 
     def _decision(self, action: Action, why: str) -> Decision:
         limit = approver_for_action(self.staff, action.quoted, action.created_at).limit

@@ -17,7 +17,7 @@ from orders.errors import Category
 from support.conversations import live
 from support.conversations.card_numbers import mask_cards
 from support.conversations.changes import add_message, load, note
-from support.models import Conversation, Message
+from support.models import Author, Conversation, Message
 
 
 def reply(
@@ -33,11 +33,23 @@ def reply(
     with working_in(conversation_id, staff) as conversation:
         if stored := conversation.messages.filter(client_id=client_id).first():
             return stored
+        _require_a_reader(conversation)
         if within:
             within.refresh_from_db()
             require_open(within)
         cases.mark_answered(step_in(conversation, staff), seen)
         return say(conversation, staff, text, client_id=client_id)
+
+
+def _require_a_reader(conversation: Conversation) -> None:
+    """One that was opened only to hold a task names a customer who has never been in it."""
+    context, written = conversation.context, conversation.messages.filter(author=Author.CUSTOMER)
+    if context.customer and not context.proof and not written.exists():
+        message = gettext_lazy(
+            "The customer is not in this conversation, and would not see a reply. "
+            "Write to them another way, or add a private note."
+        )
+        raise refuse("NO_READER", message)
 
 
 def say(conversation: Conversation, staff: User, text: str, **fields: object) -> Message:

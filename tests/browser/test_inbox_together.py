@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.inbox import button, serious_violations, show
+from tests.browser.inbox import button, serious_violations, show, waiting
 from tests.cast import store_data
 from tests.servers import Server
 
@@ -51,6 +51,26 @@ def test_two_people_answer_one_conflict_and_the_first_answer_stands(server, staf
     first.go_back()
     expect(first.locator("#dialog")).to_be_hidden()
     expect(button(first, "Finish…")).to_have_count(0)
+
+
+@pytest.mark.browser_errors("409.*/assess/")
+def test_a_second_assessment_is_stopped_and_then_shows_the_first(server, staff_page):
+    chat = waiting(server, None)
+    first, second = (show(staff_page(server, name), server, chat) for name in ("agent", "agent2"))
+    for page in (first, second):
+        button(page, "Assess this handoff…").click()
+        expect(page.locator("#dialog")).to_be_visible()
+    first.get_by_label("Did something go wrong?").select_option("data")
+    button(first, "Not needed").dblclick()
+    expect(first.locator("#dialog")).to_be_hidden()
+    second.get_by_label("Note for the bad case").fill("The article is old")
+    button(second, "Needed").click()
+    expect(second.locator(".problem")).to_contain_text("Someone has just assessed this")
+    second.reload()
+    button(second, "Assess this handoff…").click()
+    expect(second.locator("#dialog")).to_contain_text("Saved so far: Not needed · Data")
+    expect(second.get_by_label("Did something go wrong?")).to_have_value("data")
+    expect(second.get_by_label("Note for the bad case")).to_have_value("The article is old")
 
 
 def test_an_earlier_refund_is_a_warning_wherever_staff_can_give_more(

@@ -1,6 +1,5 @@
 """Staff decide knowing what has gone before, and nobody is left waiting unseen."""
 
-import re
 from datetime import timedelta
 
 import html_text
@@ -9,11 +8,11 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from demo.history import time_at
-from escalations.models import BadCase, Escalation, Review, SavedReply, StaffTask
+from escalations.models import Escalation, SavedReply, StaffTask
 from escalations.queue.sweeper import sweep
-from support.models import Action, Conversation
+from support.models import Action
 from tests.cast import Chat
-from tests.escalations.desk import Staff, case_of, over_the_limit, refusal, said, waiting
+from tests.escalations.desk import case_of, over_the_limit, refusal, said, waiting
 from tests.gate_driver import GateDriver
 
 
@@ -147,17 +146,3 @@ def test_spaces_are_no_finding_no_reply_and_no_note(agent, blank):
     for kind in ["messages", "notes"]:
         assert agent.within(chat, kind, text=blank).status_code == 400
     assert (said(chat), StaffTask.objects.get().closed_at) == (before, None)
-
-
-def test_a_reviewer_does_not_overwrite_a_verdict_that_they_have_not_seen(supervisor):
-    chat, other = Chat("c2"), Staff("supervisor", "sid")
-    chat.say("Do you price match?")
-    Conversation.objects.update(control="closed")
-    page, url = other.browser.get("/admin/review/").text, f"/admin/review/{chat.id}/"
-    hidden = dict(re.findall(r'type="hidden" name="(\w+)" value="(\w*)"', page))
-    supervisor.browser.post(url, hidden | {"missed": "yes", "text": "Wanted a deal"})
-    answer = other.browser.post(url, hidden | {"missed": "no"})
-    assert "A colleague has just reviewed this" in answer.text
-    assert (Review.objects.get().missed, BadCase.objects.get().note) == (True, "Wanted a deal")
-    other.browser.post(url, {"missed": "no"})  # from the list of verdicts
-    assert not Review.objects.get().missed

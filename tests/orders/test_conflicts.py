@@ -1,6 +1,7 @@
 """Nothing that a shop reports is dropped: it is taken, refused, or put to staff."""
 
 from decimal import Decimal
+from uuid import uuid4
 
 import pytest
 
@@ -303,6 +304,17 @@ def test_a_balance_that_an_old_file_could_have_given_is_put_to_staff(topped_up, 
     assert (card_shows(10), card_shows(50)) == (10, 10)
     answer(topped_up)
     assert (card_shows(50), tasks()) == (balance, [])
+
+
+def test_a_reply_is_refused_in_a_conversation_that_only_holds_a_task():
+    card_shows(10)
+    card_shows(50)
+    staff, words = Staff(), {"client_id": uuid4(), "text": "Did you top it up?"}
+    [held] = staff.queue("tasks")
+    url = f"/api/v1/inbox/conversations/{held}"
+    assert staff.api.post(f"{url}/messages/", words, format="json").json()["code"] == "NO_READER"
+    assert staff.queue() == []
+    assert staff.api.post(f"{url}/notes/", words, format="json").status_code == 201
 
 
 def test_an_agent_cannot_confirm_a_top_up_over_their_limit():

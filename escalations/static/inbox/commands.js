@@ -15,20 +15,24 @@ let sent; // the id of what the open dialog has sent, until it is edited
 const draftKey = () => keyOf(opener.dialog, opener.about);
 const fields = () => [...dialog.querySelectorAll("form :is(input:not([type=hidden]), textarea, select)")];
 const nameOf = (field) => field.name || `line ${field.dataset.line}`;
+const values = () => fields().map((field) => [nameOf(field), field.value]);
+let opened = {}; // each field's value as the server sent it
 
-/** `text` is what is in words, and so would be a loss. */
+/** `values` are those that were changed, so that a colleague's later ones show in the others.
+    `text` is what is in words, and so would be a loss. */
 function typedInDialog() {
   const worded = fields().filter((field) => ["text", "textarea"].includes(field.type));
   return {
-    values: Object.fromEntries(fields().map((field) => [nameOf(field), field.value])),
+    values: Object.fromEntries(values().filter(([name, value]) => value !== opened[name])),
     text: worded.map((field) => field.value).join("\n").trim(),
   };
 }
 
 function loadFields() {
   const draft = recall(draftKey(), {});
-  const values = draft.values ?? (typeof draft === "string" ? { text: draft } : {}); // as once stored
-  for (const field of fields()) field.value = values[nameOf(field)] ?? field.value;
+  opened = Object.fromEntries(values());
+  const typed = draft.values ?? (typeof draft === "string" ? { text: draft } : {}); // as once stored
+  for (const field of fields()) field.value = typed[nameOf(field)] ?? field.value;
   sent = draft.id;
   // With the same id, a refund that did arrive is not made a second time.
   const form = $("[data-client-id]", dialog);
