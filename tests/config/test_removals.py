@@ -1,11 +1,9 @@
 """A restore does not bring back whoever was erased or shut out since its backup."""
 
-import io
-
 import pytest
 from django.contrib.auth.models import User
 from django.core.cache import caches
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from audit.models import Event
 from audit.privacy.erasure import continue_erasures
@@ -15,14 +13,10 @@ from escalations.staff.tokens import create_token
 from orders.imports.store_file import StoreFile
 from orders.models import Customer
 from support.uploads.files import load_store
+from tests.config.commands import run
 from tests.conftest import drop_triggers
 
 ZOE, NEWCOMER = ({"id": name, "email": f"{name}@example.com"} for name in ("zoe", "newcomer"))
-
-
-def run(*arguments):
-    call_command(*arguments, stdout=(said := io.StringIO()))
-    return said.getvalue()
 
 
 @pytest.fixture

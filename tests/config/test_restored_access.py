@@ -9,7 +9,7 @@ from django.test import Client
 from audit.models import Event
 from escalations.staff.roles import ensure_account
 from escalations.staff.signin import devices, recovery
-from tests.config.test_removals import run
+from tests.config.commands import run
 from tests.conftest import drop_triggers
 from tests.servers import PASSWORD
 
