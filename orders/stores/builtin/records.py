@@ -7,16 +7,18 @@ from typing import Any
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from orders import models, records
+from orders.order_list import Listing, withhold_malformed
 from orders.payments.outside_refunds import REFERENCES
 from orders.writes import Quote
 
-PARTS = {"lines", "parcels", "payments", "refunds", "returns"}
+Rows = list[dict[str, Any]]
+
+NEWEST_FIRST = ("-placed_at", "-number")
 # Fields of orders and parcels that only other stores fill in.
 NOT_KEPT = {"aliases", "payment_state", "held", "followed", "state", "reported_at"}
-ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in {*PARTS, *NOT_KEPT}]
 
 
 class Parts:
@@ -26,7 +28,7 @@ class Parts:
         self.names = [*columns, *renamed]
         self.rows = model.objects.values_list("order", *columns, *renamed.values())
 
-    def of(self, numbers: list[str]) -> dict[str, list[dict[str, Any]]]:
+    def of(self, numbers: list[str]) -> dict[str, Rows]:
         parts = defaultdict(list)
         for number, *values in self.rows.filter(order__in=numbers):
             parts[number].append(dict(zip(self.names, values, strict=True)))
@@ -65,6 +67,15 @@ _PARCELS = Parts(
     models.Parcel, *(name for name in records.Parcel.model_fields if name not in NOT_KEPT)
 )
 _RETURNS = Parts(models.Return, "code", "status", "exchange", items="quote")
+# Refunds are read first, so that a write in between cannot leave one without its payment.
+PARTS = {
+    "refunds": _REFUNDS,
+    "payments": _PAYMENTS,
+    "lines": _LINES,
+    "parcels": _PARCELS,
+    "returns": _RETURNS,
+}
+ORDER_COLUMNS = [name for name in records.Order.model_fields if name not in {*PARTS, *NOT_KEPT}]
 
 
 def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str, Any]:
@@ -72,30 +83,45 @@ def copy_fields(row: object, record: type[BaseModel], **given: Any) -> dict[str,
     return {name: getattr(row, name) for name in record.model_fields if name not in given} | given
 
 
-def find_orders(limit: int | None = None, **lookups: Any) -> list[records.Order]:
+def find_orders(**lookups: Any) -> list[records.Order]:
     """Newest first."""
-    rows = models.Order.objects.filter(**lookups).order_by("-placed_at", "-number")
-    return read_orders(rows[:limit])
+    return read_orders(models.Order.objects.filter(**lookups).order_by(*NEWEST_FIRST))
+
+
+def list_orders(customer: str, limit: int) -> Listing:
+    """Return the newest orders. A malformed one is withheld, and the others are still read."""
+    listing: Listing = []
+    rows = models.Order.objects.filter(customer=customer).order_by(*NEWEST_FIRST)
+    for values in _read_values(rows[:limit]):
+        try:
+            listing.append(_order(**values))
+        except ValidationError as error:
+            listing.append(withhold_malformed(values, customer, error))
+    return listing
 
 
 def read_orders(rows: QuerySet[models.Order]) -> list[records.Order]:
+    return [_order(**values) for values in _read_values(rows)]
+
+
+def _read_values(rows: QuerySet[models.Order]) -> list[dict[str, Any]]:
+    """Return each order's columns, with its parts."""
     orders = list(rows.values(*ORDER_COLUMNS))
     numbers = [order["number"] for order in orders]
-    # Refunds come first, so that a write in between cannot leave one without its payment.
-    refunds, payments, lines, parcels, returns = (
-        parts.of(numbers) for parts in (_REFUNDS, _PAYMENTS, _LINES, _PARCELS, _RETURNS)
-    )
+    parts = {name: kind.of(numbers) for name, kind in PARTS.items()}
     return [
-        records.Order(
-            **order,
-            lines=[_line(**line) for line in lines[number]],
-            parcels=parcels[number],
-            payments=[_payment(**payment) for payment in payments[number]],
-            refunds=refunds[number],
-            returns=[_return(**goods) for goods in returns[number]],
-        )
-        for number, order in zip(numbers, orders, strict=True)
+        {**order, **{name: found[order["number"]] for name, found in parts.items()}}
+        for order in orders
     ]
+
+
+def _order(lines: Rows, payments: Rows, returns: Rows, **rest: Any) -> records.Order:
+    return records.Order(
+        lines=[_line(**line) for line in lines],
+        payments=[_payment(**payment) for payment in payments],
+        returns=[_return(**goods) for goods in returns],
+        **rest,
+    )
 
 
 def _line(sold_as: str, title: str, options: dict[str, str], **rest: Any) -> records.Line:
@@ -114,7 +140,7 @@ def _payment(reference: str, label: str | None, **rest: Any) -> records.Payment:
 
 
 def _return(items: dict[str, Any], **rest: Any) -> records.Return:
-    return records.Return(items=[item.label for item in Quote(**items).items], **rest)
+    return records.Return(items=[item.label for item in Quote.model_validate(items).items], **rest)
 
 
 def read_customer(row: models.Customer) -> records.Customer:

@@ -13,6 +13,7 @@ from orders import models
 from orders.conflicts.reports import require_answered
 from orders.deadlines import within
 from orders.errors import Category, Refusal, order_not_found, quote_changed
+from orders.order_list import Listing
 from orders.order_numbers import OrderName
 from orders.payments.charges import authorised
 from orders.payments.transfers import require_collected, send_transfers
@@ -79,11 +80,11 @@ class BuiltinStore:
         row = models.Customer.with_email(email)
         return records.read_customer(row) if row else None
 
-    def list_orders(self, customer: str, limit: int) -> list[Order]:
-        return records.find_orders(limit, customer=customer)
+    def list_orders(self, customer: str, limit: int) -> Listing:
+        return records.list_orders(customer, limit)
 
     def list_order_numbers(self, customer: str) -> list[OrderName]:
-        rows = models.Order.objects.filter(customer=customer).order_by("-placed_at", "-number")
+        rows = models.Order.objects.filter(customer=customer).order_by(*records.NEWEST_FIRST)
         return [OrderName(number=number) for number in rows.values_list("number", flat=True)]
 
     def get_order(self, customer: str, number: str) -> Order:
