@@ -39,10 +39,14 @@ def require_unshipped(order: Order) -> None:
         message = _("Our team is already working on a request for order %(order)s.")
         raise Refusal("ALREADY_REQUESTED", message % {"order": order.number})
     if order.status is not OrderStatus.PAID and not order.requires_shipping:
-        message = _(
-            "Order %(order)s has already been fulfilled, so it can't be cancelled or changed."
+        # It may have been used, and nothing comes back to show otherwise, so a person decides.
+        # With no status in the refusal, a return is not suggested in its place.
+        message = join_sentences(
+            _("Order %(order)s has already been fulfilled, so I can't cancel or change it."),
+            _("If you haven't used it, our team can look into a refund."),
         )
-    elif order.status is OrderStatus.DELIVERED:
+        raise Refusal("ORDER_ALREADY_SHIPPED", message % {"order": order.number})
+    if order.status is OrderStatus.DELIVERED:
         message = _(
             "Order %(order)s has already been delivered, so it can't be cancelled or changed."
         )

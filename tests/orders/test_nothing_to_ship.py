@@ -85,6 +85,16 @@ def test_what_the_shop_has_provided_is_neither_cancelled_nor_sent_back(chat):
     assert "nothing to send back" in chat.say("return the lamp from 7001, I changed my mind")
 
 
+@pytest.mark.parametrize("status", ["shipped", "delivered"])
+def test_cancelling_a_fulfilled_booking_leads_to_a_person_and_not_to_a_return(chat, status):
+    put_booking(status)
+    said = chat.say("cancel order 7001")
+    assert ("our team can look into a refund" in said, "return" in said) == (True, False)
+    assert chat.state["messages"][-1]["extra"]["choices"] == ["Talk to a person"]
+    chat.say("Talk to a person")
+    assert (chat.state["control"], cast.stored_order("7001").refunded) == ("waiting", 0)
+
+
 def test_cancelling_cash_on_delivery_promises_no_refund(chat, load):
     load(adas("cash-on-delivery.csv"))
     asked = chat.say("cancel order 1801")
