@@ -2,10 +2,12 @@
 
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext_lazy as _
 
+CUSTOMER_PAGES = ("/chat/", "/returns/")
 REFUSED = _("This request was refused")
 TITLES = {
     403: _("You are not allowed to do this"),
@@ -29,6 +31,8 @@ def write_error_page(status: int, cause: str, title: str = "", *, path: str, cam
         "title": title or TITLES.get(status, REFUSED),
         "cause": cause,
         "in_admin": path.startswith("/admin/"),
+        "for_customer": path.startswith(CUSTOMER_PAGES),
+        "in_demo": settings.DEMO,
         "back": _on_this_server(came_from),
     }
     return render_to_string("error.html", context)

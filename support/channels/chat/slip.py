@@ -6,6 +6,7 @@ from barcode import Code128
 from django.core.signing import BadSignature
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
 
 from orders.labels import LABELS
 from orders.models import Return, Shop
@@ -17,6 +18,7 @@ from support.tools.cards import handover_row
 BARS = {"module_height": 18, "module_width": 0.4, "write_text": False}
 
 
+@never_cache  # Back must not bring up a slip that no longer holds
 def return_slip(request: HttpRequest, signed: str) -> HttpResponse:
     """Anyone with the link can open it, so it shows no name or address."""
     try:
@@ -26,14 +28,19 @@ def return_slip(request: HttpRequest, signed: str) -> HttpResponse:
     # No index holds the code, but a slip is printed within days, so this reads few actions.
     latest = Action.objects.filter(receipt__return_code=code).order_by("-created_at")
     action = get_object_or_404(latest[:1])
-    if Return.objects.filter(code=code, status=ReturnStatus.CANCELLED).exists():
-        raise Http404
+    status = Return.objects.filter(code=code).values_list("status", flat=True).first()
     context = {
         "code": code,
+        "status": status,
         "action": action,
         "reason": LABELS[Reason(action.arguments["reason"])],
         "handover": handover_row(action.arguments),
         "shop": Shop.load(),
         "barcode": b64encode(Code128(code).render(BARS)).decode(),
     }
-    return render(request, "return_slip.html", context)
+    return render(
+        request,
+        "return_slip.html",
+        context,
+        status=404 if status == ReturnStatus.CANCELLED else 200,
+    )
