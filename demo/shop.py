@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from orders.imports.store_file import StoreFile
+from orders.models import Product
 
 DATA = Path(__file__).parent / "data"
 
@@ -18,12 +21,17 @@ def demo_store() -> StoreFile:
     store: dict[str, Any] = {}
     for name in ("checkout", "products", "customers", "orders", "articles"):
         store |= read_data(name)
-    for product in store["products"] if settings.PUBLIC_URL else []:
-        product["image"] = f"{settings.PUBLIC_URL}/pictures/{product['id']}.svg"
     homes = {customer["id"]: customer["address"] for customer in store["customers"]}
     for order in store["orders"]:
         order.setdefault("address", homes.get(order.get("customer")))
     return StoreFile.model_validate(_with_dates(store, timezone.now()))
+
+
+def link_pictures() -> None:
+    """Point the demo's products at their pictures on this server, whose port may have changed."""
+    ids = [product["id"] for product in read_data("products")["products"]]
+    address = Concat(Value(f"{settings.PUBLIC_URL}/pictures/"), "id", Value(".svg"))
+    Product.objects.filter(pk__in=ids).update(image=address)
 
 
 def read_data(name: str) -> dict[str, Any]:

@@ -58,6 +58,9 @@ def change_cart(request: HttpRequest, kind: type[AddToCart | UpdateCartQuantity]
     customer = visitors.current_persona(request).customer
     if not customer:
         return _page(request, "cart", status=403)
+    if request.POST.get("shown_to", customer) != customer:
+        error = _("Another tab has switched to a different customer, so nothing was changed.")
+        return _page(request, "cart", status=409, error=error)
     try:
         write = kind.model_validate({name: request.POST.get(name) for name in kind.model_fields})
         purchases.change_cart(customer=customer, write=write)

@@ -8,7 +8,7 @@ from django.test import Client
 from django.utils import timezone
 
 from demo.catalogue import list_catalogue
-from demo.shop import demo_store
+from demo.shop import demo_store, link_pictures
 from demo.visitors import COOKIE
 from orders import models
 from orders.port import get_store
@@ -220,3 +220,13 @@ def test_text_that_people_wrote_is_escaped(client, path):
     page = client.get(path).text
     assert ESCAPED in page
     assert MARKUP not in page
+
+
+def test_every_product_has_a_picture_at_the_servers_present_address(client, settings):
+    for settings.PUBLIC_URL in ("http://127.0.0.1:8000", "http://127.0.0.1:9000"):
+        link_pictures()
+    images = [listing.product.image for listing in list_catalogue()]
+    assert all(image.startswith("http://127.0.0.1:9000/") for image in images)
+    drawings = {client.get(image).text for image in images}
+    assert len(drawings) == len(images)
+    assert all(drawing.startswith("<svg") for drawing in drawings)

@@ -15,7 +15,7 @@ from config import runtime
 from config.folders import stored_secret
 from demo import SHOP_NAME
 from demo.history import play_history
-from demo.shop import demo_store
+from demo.shop import demo_store, link_pictures
 from escalations.staff.roles import ensure_account
 from support.models import WidgetSettings
 from support.uploads.files import load_store
@@ -60,6 +60,7 @@ class Command(BaseCommand):
             runtime.load_readers()
             seed(password)
             stamp.write_text(today)
+        link_pictures()
         reader = f"Claude ({settings.FAST_MODEL})" if settings.ANTHROPIC_API_KEY else "embedded"
         lines = [
             f"Storefront  {url}/",
