@@ -26,6 +26,7 @@ from support.models import Code, Conversation, Proof
 
 TRIES = 3
 LIFETIME = timedelta(minutes=10)
+REPEAT = timedelta(seconds=20)  # a page that asks again this soon has sent its form twice
 SHORT, LONG = 6, 12  # digits. With 13, one could be masked as a card number.
 # In an hour.
 PER_ASKER = 5
@@ -57,6 +58,9 @@ def send_code(
     known = bool(conversation.context.customer)
     hour_ago = timezone.now() - timedelta(hours=1)
     earlier = asked_by(conversation, browser)
+    last = earlier.last() if browser else None
+    if last and not last.tries and abs(timezone.now() - last.sent_at) < REPEAT:
+        return _prompt(last, known=known)  # a second code would end the one that is on its way
     if earlier.filter(sent_at__gt=hour_ago).count() >= PER_ASKER:
         lead = _("That's as many codes as I can send in an hour. A person can still help you.")
         return Reply(lead=lead, choices=[_("Talk to a person")])
@@ -148,6 +152,15 @@ def try_code(conversation: Conversation, code: Code, digits: str) -> bool:
     add_message(conversation, SYSTEM, _("Thanks, you're verified."))
     conversation.resume = True
     return True
+
+
+def repeats_code(code: Code, digits: str) -> bool:
+    """Return whether these digits have just used the code. Asking spends a try, as any guess does."""
+    if not code.used or code.tries > TRIES or timezone.now() - code.sent_at >= LIFETIME:
+        return False
+    code.tries += 1
+    code.save(update_fields=["tries"])
+    return _is_right(code, digits)
 
 
 def check_code(conversation: Conversation, digits: str) -> None:

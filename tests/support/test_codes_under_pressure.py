@@ -11,6 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from support import tasks
+from support.identity import codes
 from support.models import Code
 from tests.cast import Chat
 from tests.servers import Server, free_port
@@ -108,6 +109,7 @@ def test_whoever_was_forwarded_a_link_cannot_spoil_the_customers_codes_or_freeze
     link, customer, stranger = link_in(mailed_later()[0]), Client(), Client()
     for _ in range(6):
         stranger.post(link)
+        Code.objects.update(sent_at=F("sent_at") - codes.REPEAT)  # sooner, it counts as a repeat
     assert "12-digit" in customer.post(link, follow=True).text
     tasks.mail_codes()
     for _ in range(4):

@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from datetime import timedelta
 from uuid import uuid4
 
@@ -15,7 +16,7 @@ from orders.models import Customer
 from support.channels.chat.widget import resume
 from support.channels.email.unread import mail_unread
 from support.identity.code_mail import mail_codes
-from support.models import Conversation, CustomerContext, Mail
+from support.models import Code, Conversation, CustomerContext, Mail
 from tests.cast import Chat, api_for
 
 
@@ -171,3 +172,54 @@ def test_a_reply_is_mailed_to_the_address_that_the_account_has_now(chat):
     staff_write(chat, "It is behind the shed at 12 Elm Street.")
     Customer.objects.filter(pk="c1").update(email="new@example.org")
     assert [mail.to for mail in mailed_later()] == ["new@example.org"]
+
+
+@pytest.fixture
+def link(chat, client):
+    """A customer's link, which `client` has opened."""
+    staff_write(chat, "Found it.")
+    client.get(path := link_in(mailed_later()[0]))
+    return path
+
+
+def newest_code(mailoutbox):
+    mail_codes()
+    return re.search(r"\d{6}", mailoutbox[-1].body)[0]
+
+
+def post_and_lose_the_answer(client, link, **form):
+    held = deepcopy(client.cookies)
+    client.post(link, form)
+    client.cookies = held
+
+
+def test_forms_that_are_sent_twice_mail_one_code_and_open_the_chat(link, client, mailoutbox):
+    post_and_lose_the_answer(client, link)
+    client.post(link)
+    code = newest_code(mailoutbox)
+    post_and_lose_the_answer(client, link, code=code)
+    assert token_on(client.post(link, {"code": code}, follow=True))
+    assert token_on(client.post(link, follow=True))  # a tab that still shows the first page
+    assert Code.objects.count() == 1
+
+
+def test_a_used_code_cannot_be_guessed_at_without_end(link, client, mailoutbox):
+    client.post(link)
+    post_and_lose_the_answer(client, link, code=(code := newest_code(mailoutbox)))
+    for guess in ["1", "2", "3", code]:
+        assert token_on(client.post(link, {"code": guess}, follow=True)) is None
+
+
+def test_a_reload_spends_no_try_and_the_link_goes_on_asking_for_the_code(link, client):
+    client.post(link)
+    wrong = client.post(link, {"code": "1"})
+    for address in (wrong.url, wrong.url, link):
+        assert 'name="code"' in client.get(address).text
+    assert Code.objects.get().tries == 1
+
+
+def test_a_new_code_is_sent_when_the_first_has_had_time_to_arrive(link, client):
+    client.post(link)
+    Code.objects.update(sent_at=F("sent_at") - timedelta(seconds=30))
+    client.post(link)
+    assert Code.objects.count() == 2

@@ -71,46 +71,51 @@ def resume_chat(request: HttpRequest, signed: str) -> HttpResponse:
     if conversation is None:
         return _page(request, "expired", status=404)
     with translation.override(conversation.language):
-        if request.method == "POST":
-            try:
-                return _take_step(request, conversation)
-            except Refusal as refusal:
-                error = _("Something went wrong on our side. Please try again.")
-                return _page(request, "prove", error=error if refusal.is_fault else refusal.message)
-        token = request.COOKIES.get(_cookie(conversation), "")
+        token, browser = request.COOKIES.get(_cookie(conversation), ""), _browser(request)
         if opens(conversation, token):
+            if request.method == "POST":  # a form in another tab, or one that was sent again
+                return redirect(request.path)
             return _page(request, "chat", conversation=conversation.id, token=token)
-        if conversation.context.customer and "code" not in request.GET:
-            return _page(request, "prove")
-        return _ask_for_secret(request, conversation)
+        if request.method != "POST":
+            response = _ask_for_proof(request, conversation, browser)
+        else:
+            try:
+                response = _take_step(request, conversation, browser)
+            except Refusal as refusal:
+                fault = _("Something went wrong on our side. Please try again.")
+                error = fault if refusal.is_fault else refusal.message
+                response = _ask_for_proof(request, conversation, browser, error)
+        # From the first page on, so that a form that is sent twice comes from one browser.
+        return _with_cookie(response, BROWSER, browser)
 
 
-def _take_step(request: HttpRequest, conversation: Conversation) -> HttpResponse:
-    browser = _browser(request)
+def _take_step(request: HttpRequest, conversation: Conversation, browser: str) -> HttpResponse:
+    """Do what the form asks, and redirect, so that a reload sends nothing again."""
     if not conversation.context.customer:
         token = resume.resume_as_guest(conversation_id=conversation.id)
-        error = _("This link no longer works")
     elif "code" in request.POST:
         digits = re.sub(r"\D", "", request.POST["code"])
         token = resume.resume_as_customer(
             conversation_id=conversation.id, browser=browser, digits=digits
         )
-        error = _("That code isn't right, or is no longer valid.")
     else:
         customer.mail_code(conversation_id=conversation.id, browser=browser)
-        return _redirect_with_cookie(f"{request.path}?code", BROWSER, browser)
+        return redirect(request.path)
     if token is None:
-        return _ask_for_secret(request, conversation, error=error)
-    return _redirect_with_cookie(request.path, _cookie(conversation), token)
+        return redirect(f"{request.path}?wrong")
+    return _with_cookie(redirect(request.path), _cookie(conversation), token)
 
 
-def _ask_for_secret(
-    request: HttpRequest, conversation: Conversation, error: str = ""
+def _ask_for_proof(
+    request: HttpRequest, conversation: Conversation, browser: str, error: str = ""
 ) -> HttpResponse:
     if not conversation.context.customer:
         return _page(request, "guest", error=error)
-    code = codes.asked_by(conversation, _browser(request)).last()
-    return _page(request, "code" if code else "prove", code=code, error=error)
+    if "wrong" in request.GET:
+        error = error or _("That code isn't right, or is no longer valid.")
+    code = codes.asked_by(conversation, browser).last()
+    step = "code" if code and codes.is_alive(code) else "prove"
+    return _page(request, step, code=code, error=error)
 
 
 def _browser(request: HttpRequest) -> str:
@@ -119,8 +124,8 @@ def _browser(request: HttpRequest) -> str:
     return name if re.fullmatch("[0-9a-f]{32}", name) else secrets.token_hex(16)
 
 
-def _redirect_with_cookie(to: str, name: str, value: str) -> HttpResponse:
-    response, secure = redirect(to), settings.SESSION_COOKIE_SECURE
+def _with_cookie(response: HttpResponse, name: str, value: str) -> HttpResponse:
+    secure = settings.SESSION_COOKIE_SECURE
     response.set_cookie(name, value, path="/chat/", secure=secure, httponly=True, samesite="Lax")
     return response
 

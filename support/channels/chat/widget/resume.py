@@ -46,9 +46,13 @@ def resume_as_customer(*, conversation_id: UUID, browser: str, digits: str) -> s
     with changing(conversation_id) as conversation:
         alone = not conversation.context.verified
         code = codes.asked_by(conversation, browser).last()
-        if digits and code and not code.used and codes.try_code(conversation, code, digits):
-            return issue_token(conversation, alone=alone)
-    return None
+        if not digits or code is None:
+            return None
+        if code.used:  # a browser that sends the form twice drops the first answer, with its token
+            proved = not alone and codes.repeats_code(code, digits)
+        else:
+            proved = codes.try_code(conversation, code, digits)
+        return issue_token(conversation, alone=alone) if proved else None
 
 
 def _signer(conversation: Conversation) -> TimestampSigner:
