@@ -3,7 +3,7 @@ from functools import partial
 from celery import shared_task
 
 from escalations.inbox import assist
-from escalations.quality import days, outages
+from escalations.quality import days, outages, spending
 from escalations.queue import sweeper
 from support.agent.seats import seats
 
@@ -12,6 +12,7 @@ from support.agent.seats import seats
 def sweep() -> None:
     sweeper.sweep()
     outages.tell_supervisors()
+    spending.warn_supervisors()
 
 
 @shared_task(name="escalations.store_days")

@@ -18,6 +18,7 @@ from escalations.models import Escalation, StaffTask
 from orders.models import Transfer
 from support.agent.claude import outages
 from support.agent.claude.client import Cause
+from support.agent.claude.spending import list_caps
 from support.models import Action, Conversation, DailyUsage, Fallbacks, Mail, Mode, Policy, Status
 
 
@@ -67,6 +68,14 @@ def _read_state() -> Iterator[Metric]:
     for column in ("calls", "tokens", "microdollars"):
         total = DailyUsage.objects.aggregate(total=Sum(column, default=0))["total"]
         yield CounterMetricFamily(f"counterhand_model_{column}", f"Claude's {column}.", total)
+    spent, capped = (
+        GaugeMetricFamily(f"counterhand_model_{name}_dollars", meaning, labels=["cap"])
+        for name, meaning in (("spent", "Spent against a cap."), ("cap", "A cap on spending."))
+    )
+    for cap in list_caps(current):
+        spent.add_metric([cap.name], float(cap.spent))
+        capped.add_metric([cap.name], float(cap.dollars))
+    yield from (spent, capped)
     counted = dict(Fallbacks.objects.values_list("cause", "turns"))
     fallbacks = CounterMetricFamily(
         "counterhand_model_fallbacks", "Turns that did without Claude.", labels=["cause"]

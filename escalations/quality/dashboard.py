@@ -15,6 +15,8 @@ from escalations.quality.days import Day, read_days
 from escalations.quality.figures import Alarms, Ending, Tally, Waits
 from escalations.quality.periods import Period
 from escalations.quality.shares import Share
+from escalations.quality.spending import caps_in_force
+from support.agent.claude.spending import Cap
 from support.conversations.handoff import Trigger
 
 TARGET = (3, 5)  # percent of conversations handed off
@@ -92,6 +94,9 @@ class Dashboard:
     def alarms(self) -> list[tuple[str, Alarms]]:
         alarms = figures.count_alarms(self.days.values())
         return [(rule_label(each.trigger, each.rule), each) for each in alarms]
+
+    def caps(self) -> list[Cap]:
+        return caps_in_force()
 
     def open_bad_cases(self) -> int:
         return BadCase.objects.filter(fixed=False).count()

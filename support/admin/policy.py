@@ -13,6 +13,7 @@ from audit.database.storable import read_id
 from audit.trail.events import Actor
 from orders.errors import Refusal
 from orders.models import Shop
+from support.agent.claude.spending import CAPS
 from support.models import Policy
 from support.policy.preview import PREVIEWED, preview_policy
 from support.policy.versions import change_policy
@@ -22,6 +23,7 @@ from support.tools.declaration import TOOLS
 PREVIEW = "_preview"
 LISTED = 100
 APPROVAL = ["agent_approves", "supervisor_approves"]
+SPENDING = ["spend_per_conversation", *CAPS]
 
 
 class PolicyForm(forms.ModelForm[Policy]):
@@ -71,8 +73,14 @@ class PolicyAdmin(MergesEdits, ModelAdmin):
         (_("Rollout"), {"fields": ["rollout_percent", "anomaly_ceiling"]}),
         (_("Approval"), {"fields": APPROVAL}),
         (
-            _("Tokens that Claude may use, before the embedded reader takes over"),
-            {"fields": ["tokens_per_conversation", "tokens_per_day", "guest_tokens_per_day"]},
+            _("The most to spend on Claude"),
+            {
+                "fields": SPENDING,
+                "description": _(
+                    "Past a cap, the embedded reader takes over. Supervisors hear at 80 percent "
+                    "of a day’s or a month’s. With 0, Claude is not used."
+                ),
+            },
         ),
         (_("Privacy"), {"fields": ["retention_days"]}),
         (_("Tools"), {"fields": ["disabled_tools"]}),
@@ -81,9 +89,9 @@ class PolicyAdmin(MergesEdits, ModelAdmin):
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         """The defaults suit dollars, so each limit says what it is counted in."""
         form, currency = super().get_form(request, *args, **kwargs), Shop.load().currency
-        for field in form.base_fields.values():
+        for name, field in form.base_fields.items():
             if isinstance(field, forms.DecimalField):
-                field.label = f"{field.label} ({currency})"
+                field.label = f"{field.label} ({'USD' if name in SPENDING else currency})"
         if request.method == "POST" and request.resolver_match:
             opened = read_id(request.resolver_match.kwargs["object_id"])
             form.opened_as = Policy.objects.filter(pk=opened).first()

@@ -15,7 +15,7 @@ from support.models.conversation import (
 from support.models.help import Article
 from support.models.mail import Mail
 from support.models.policy import Mode, Policy
-from support.models.usage import ConversationUsage, DailyUsage, Fallbacks, Outage
+from support.models.usage import ConversationUsage, DailyUsage, Fallbacks, Outage, SpendingWarning
 from support.models.widget import WidgetSettings
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "Outage",
     "Policy",
     "Proof",
+    "SpendingWarning",
     "Standing",
     "Status",
     "TaskState",

@@ -66,9 +66,12 @@ class Policy(models.Model):
     require_photo = models.BooleanField(
         _("a refund without staff needs a photo of the item"), default=False
     )
-    tokens_per_conversation = models.PositiveIntegerField(_("in a conversation"), default=400_000)
-    tokens_per_day = models.PositiveIntegerField(_("a day, for customers"), default=50_000_000)
-    guest_tokens_per_day = models.PositiveIntegerField(_("a day, for guests"), default=10_000_000)
+    # In US dollars, as Claude is billed, whatever the shop's currency.
+    spend_per_conversation = limit(_("in a conversation"), 1)
+    spend_per_day = limit(_("a day, for customers"), 50)
+    spend_per_month = limit(_("a month, for customers"), 500)
+    guest_spend_per_day = limit(_("a day, for guests"), 10)
+    guest_spend_per_month = limit(_("a month, for guests"), 100)
     retention_days = models.PositiveSmallIntegerField(
         _("days that a closed conversation is kept"),
         null=True,
@@ -87,6 +90,15 @@ class Policy(models.Model):
 
     def __str__(self) -> str:
         return _("Policy, version %(version)s") % {"version": self.id}
+
+    # `outages.review` reads these two, to tell a cap of nothing from one that has been reached.
+    @property
+    def tokens_per_day(self) -> Decimal:
+        return min(self.spend_per_day, self.spend_per_month)
+
+    @property
+    def guest_tokens_per_day(self) -> Decimal:
+        return min(self.guest_spend_per_day, self.guest_spend_per_month)
 
     @classmethod
     def current(cls) -> "Policy":

@@ -38,6 +38,23 @@ class DailyUsage(Usage):
         constraints = [models.UniqueConstraint(fields=["day", "guests"], name="one_usage_a_day")]
 
 
+class SpendingWarning(models.Model):
+    """Supervisors were told that a cap was nearly reached, in the day or month that began then."""
+
+    cap = models.CharField(max_length=30)  # the policy's field
+    dollars = models.DecimalField(max_digits=12, decimal_places=2)  # a raised cap warns again
+    since = models.DateField()
+
+    class Meta:
+        default_permissions = []
+        constraints = [
+            models.UniqueConstraint(fields=["cap", "dollars", "since"], name="one_warning_a_cap")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.cap}: {self.since}"
+
+
 class Fallbacks(models.Model):
     """How many turns have done without Claude, for one cause."""
 
@@ -68,8 +85,8 @@ class Outage(models.Model):
     def __str__(self) -> str:
         sentences = {
             self.ANSWERS: _("Claude's answers cannot be used."),
-            self.CUSTOMERS_BUDGET: _("The day's token budget for customers is spent."),
-            self.GUESTS_BUDGET: _("The day's token budget for guests is spent."),
+            self.CUSTOMERS_BUDGET: _("A spending cap for customers has been reached."),
+            self.GUESTS_BUDGET: _("A spending cap for guests has been reached."),
         }
         failing = _("Calls to %(model)s are failing.") % {"model": self.subject}
         return str(sentences.get(self.subject, failing))

@@ -64,6 +64,7 @@ class ConversationData(Holder):
         "support.Fallbacks",
         "support.IndexedParagraph",
         "support.Outage",
+        "support.SpendingWarning",
         "support.ReadMarker",
         "support.WidgetSettings",
     ]

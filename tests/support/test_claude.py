@@ -1,6 +1,7 @@
 """The Claude path, through the real SDK against the strict stand-in. No result here is Claude's."""
 
 import json
+from decimal import Decimal
 
 import pytest
 
@@ -140,21 +141,21 @@ def test_a_handoff_with_the_model_down_still_tells_the_customer(chat, claude_ser
 
 
 def test_tokens_and_cost_are_recorded_and_a_spent_budget_stops_the_calls(chat, claude_server):
-    change_policy(actor=SYSTEM, tokens_per_conversation=1100)
-    claude_server.report(STATUS)
+    change_policy(actor=SYSTEM, spend_per_conversation=Decimal("0.01"))
+    claude_server.report(STATUS, tokens=100_000)
     chat.say("where is order 1003")
     assert "delivered" in chat.say("where is order 1001")
     assert readers() == ["claude", "embedded"]
     assert ConversationUsage.objects.values_list("calls", "tokens", "microdollars").get() == (
         1,
-        1100,
-        150,
+        100_100,
+        10_050,
     )
 
 
 def test_guests_cannot_spend_the_customers_budget(claude_server):
-    change_policy(actor=SYSTEM, guest_tokens_per_day=1000)
-    claude_server.report({"intent": "greeting"})
+    change_policy(actor=SYSTEM, guest_spend_per_day=Decimal("0.01"))
+    claude_server.report({"intent": "greeting"}, tokens=100_000)
     claude_server.report({"intent": "greeting"})
     for customer in (None, None, "c1"):
         Chat(customer).say("hey there")

@@ -11,13 +11,11 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from audit.models import Event
-from audit.trail.events import SYSTEM
 from config.operations.logs import JsonFormatter
 from escalations.staff.roles import ensure_account
 from escalations.tasks import sweep
 from support import models
 from support.agent.claude import client
-from support.policy.versions import change_policy
 from tests.cast import Chat
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -192,13 +190,4 @@ def test_answers_that_are_never_usable_are_an_outage_too(claude_server, supervis
         claude_server.text("Hello!")
     assert (ask(5), mailed()) == ("embedded", [LOST])
     recover(claude_server)
-    assert mailed() == [LOST, BACK]
-
-
-def test_a_spent_day_is_an_outage_until_the_budget_is_raised(claude_server, supervisor):
-    change_policy(actor=SYSTEM, tokens_per_day=1000)
-    recover(claude_server)
-    assert mailed() == [LOST]
-    assert "budget for customers is spent" in supervisor.get("/admin/dashboard/").text
-    change_policy(actor=SYSTEM, tokens_per_day=10_000)
     assert mailed() == [LOST, BACK]
