@@ -12,12 +12,14 @@ from django.db import connection
 from audit.management.base import migrate
 from config.operations.heartbeat import LASTS, worker_is_alive
 from config.operations.readiness import reach_broker
+from escalations.quality.spending import caps_in_force
 from orders.diagnosis import Diagnosable, Finding, Verdict
 from orders.models import Order, Product
 from orders.payments import checks as stripe
 from orders.port import get_store
 from orders.search.reranker import Reranker
 from support.agent.claude.client import send
+from support.agent.claude.spending import price_of
 from support.agent.readers import embedded_reader
 from support.models import Policy
 
@@ -92,6 +94,20 @@ def _model() -> Iterator[Finding]:
         yield Finding(OK, f"{model} answers.")
 
 
+def _spending() -> Iterator[Finding]:
+    for cap in caps_in_force():
+        spent = f"{cap.label}: ${cap.spent:,.2f} of ${cap.dollars:,.2f}."
+        if cap.is_near or (cap.dollars and cap.is_reached):
+            yield Finding(NOTE, spent, "To keep Claude past it, raise the cap in the policy.")
+        else:
+            yield Finding(OK, spent)
+    unpriced = {settings.FAST_MODEL, settings.MODEL} - settings.MODEL_PRICES.keys()
+    for model in sorted(unpriced) if settings.ANTHROPIC_API_KEY else []:
+        guess = "/".join(map(str, price_of(model)))
+        detail = f"{model} has no known price, so it is counted at {guess}."
+        yield Finding(NOTE, detail, f"Add {model}=IN/OUT to COUNTERHAND_MODEL_PRICES.")
+
+
 def _mail() -> Iterator[Finding]:
     if not settings.MAIL_IS_SET_UP:
         remedy = "Set EMAIL_URL, such as smtp+tls://user:password@host:587."
@@ -157,13 +173,14 @@ CHECKS: dict[str, tuple[Callable[[], Iterable[Finding]], str]] = {
         "Check ANTHROPIC_API_KEY and its credit, ANTHROPIC_BASE_URL, COUNTERHAND_MODEL and "
         "COUNTERHAND_FAST_MODEL.",
     ),
+    "spending": (_spending, "Correct COUNTERHAND_MODEL_PRICES."),
     "mail": (_mail, "Correct the host, port, user or password in EMAIL_URL."),
     "secrets": (_secrets, "Check the secrets in the environment."),
     "address": (_address, "Correct COUNTERHAND_URL."),
     "store": (_store, "Check the store's address and credentials."),
     "stripe": (stripe.diagnose, "Allow api.stripe.com, or correct STRIPE_BASE_URL."),
 }
-NEEDS = {"worker": "broker", "store": "database", "stripe": "database"}
+NEEDS = {"worker": "broker", "store": "database", "stripe": "database", "spending": "database"}
 
 
 def examine() -> Iterator[tuple[str, Finding]]:

@@ -1,5 +1,7 @@
 """Mails supervisors once when spending on Claude nears a day's or a month's cap."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import transaction
 from django.utils import translation
@@ -22,7 +24,7 @@ def near_caps() -> list[Cap]:
 
 def warn_supervisors() -> None:
     for cap in near_caps():
-        warning = {"cap": cap.name, "dollars": cap.dollars, "since": cap.since}
+        warning: dict[str, Any] = {"cap": cap.name, "dollars": cap.dollars, "since": cap.since}
         if SpendingWarning.objects.filter(**warning).exists():
             continue
         # The unique row lets one worker write the e-mail.

@@ -5,10 +5,12 @@ from contextlib import suppress
 import pytest
 from django.core.cache import caches
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from config.operations import heartbeat
 from orders.diagnosis import Finding, Verdict
 from orders.stores.builtin.store import BuiltinStore
+from support.models import DailyUsage
 from tests.servers import environment, run
 
 
@@ -59,6 +61,17 @@ def test_each_model_is_asked_for_real(doctor, claude_server):
     claude_server.text("OK")
     claude_server.fail(404)
     assert "ok model claude-haiku-5-5 answers. FAIL model 404" in doctor()
+
+
+def test_spending_is_shown_and_a_model_with_no_price_is_named(doctor, claude_server, settings):
+    settings.MODEL_PRICES = {settings.FAST_MODEL: "1/5"}
+    DailyUsage.objects.create(day=timezone.localdate(), guests=True, microdollars=9_000_000)
+    claude_server.text("OK")
+    claude_server.text("OK")
+    said = doctor()
+    assert "note spending Guests, today: $9.00 of $10.00." in said
+    assert "ok spending Guests, this month: $9.00 of $100.00." in said
+    assert "claude-sonnet-5-6 has no known price, so it is counted at 1/5." in said
 
 
 def test_a_store_adds_its_own_checks(doctor, monkeypatch):

@@ -12,7 +12,6 @@ CHANGED = """UPDATE support_policy
 SET tokens_per_conversation = 1000, tokens_per_day = 125000000, guest_tokens_per_day = 0
 WHERE id = (SELECT MAX(id) FROM support_policy)"""
 LOOK = """
-from django.contrib.auth.models import User
 from django.test import Client
 from escalations.staff.roles import ensure_account
 from support.models import Policy
@@ -20,9 +19,8 @@ caps = [field.name for field in Policy._meta.fields if "spend" in field.name]
 for policy in (Policy.objects.last(), Policy.current()):
     print(*(getattr(policy, name) for name in caps))
 browser = Client(headers={"host": "localhost"})
-browser.force_login(User.objects.get(username="supervisor"))
+browser.force_login(ensure_account("auditor", "compliance"))
 print("a month, for guests" in browser.get("/admin/support/policy/1/change/").text.lower())
-browser.force_login(ensure_account("auditor", "auditor"))
 print("Limit: refunds on one order" in browser.get("/admin/replay/%s/").text)
 """
 
