@@ -17,26 +17,9 @@ from config.celery import app, start_periodic_jobs
 from config.database.sqlite3.base import keep_connections
 from config.operations import heartbeat, shutdown
 from config.operations.watchdog import start_watchdog
-from orders.search.reranker import reranker_loader
-from support.agent.claude.client import sdk
-from support.agent.readers import embedded_reader
+from support.startup import load_readers
 
 MAX_FRAME = 64 * 1024
-
-
-def load_readers() -> None:
-    """At start, so that the first customer does not wait for it."""
-    try:
-        embedded_reader()
-    except Exception as error:
-        raise CommandError(
-            f"The encoder {settings.ENCODER} could not be loaded ({error}). The first start downloads "
-            "it from huggingface.co; without a network, set COUNTERHAND_ENCODER to a folder."
-        ) from error
-    if settings.ANTHROPIC_API_KEY:
-        sdk()
-    else:
-        reranker_loader().start()
 
 
 def build_worker() -> Any:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.dispatch import Signal
 from django.utils.module_loading import import_string
 
+from audit.monitoring.checks import Finding
 from orders.order_list import WithheldOrder
 from orders.order_numbers import OrderName
 from orders.records import Cart, Coupon, Customer, Order, Product
@@ -72,6 +73,9 @@ class Store(Protocol):
 
     def find_receipt(self, key: str) -> Receipt | None:
         """None means not found, which is not the same as failed."""
+
+    def diagnose(self) -> Iterable[Finding]:
+        """Check the store for `doctor`. It may call out, but changes nothing."""
 
     def snippet(self, script_url: str) -> Snippet | None:
         """The store's own way to load the widget. With None, a shop pastes a plain script tag."""

@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from config.operations.metrics import write_metrics
+from audit.monitoring.metrics import write_metrics
 from config.operations.readiness import find_obstacle
 
 
@@ -25,4 +25,5 @@ def metrics(request: HttpRequest) -> HttpResponse:
     expected = f"Bearer {settings.METRICS_TOKEN}"
     if not constant_time_compare(request.headers.get("Authorization", ""), expected):
         return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
-    return HttpResponse(write_metrics(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    body = write_metrics(ready=find_obstacle() is None)
+    return HttpResponse(body, content_type=CONTENT_TYPE_PLAIN_0_0_4)

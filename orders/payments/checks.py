@@ -5,7 +5,7 @@ from functools import partial
 
 from django.conf import settings
 
-from orders.diagnosis import Finding, Verdict
+from audit.monitoring.checks import Finding, Verdict
 from orders.models import Payment, PaymentMethod
 from orders.payments.client import KEY, sdk
 from orders.payments.refusals import MISSING, NOT_PERMITTED, WRONG_KEY, refusal_in

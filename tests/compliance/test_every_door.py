@@ -6,7 +6,6 @@ from fnmatch import fnmatch
 from uuid import uuid4
 
 import pytest
-from config.tokens import create_token
 from django.contrib import admin
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
@@ -17,10 +16,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from audit.models import Event
+from audit.webhooks.models import Delivery, Webhook
 from config.asgi import sockets
-from config.models import Delivery, Webhook
 from escalations.models import BadCase, Review, SavedReply, StaffTask
 from escalations.staff.roles import ROLES, ensure_account
+from escalations.staff.tokens import create_token
 from orders.models import Shop
 from support.models import Action, WidgetSettings
 from support.models.help import UnansweredQuestion
@@ -249,7 +249,7 @@ User.objects.update(password=User.objects.get(username="owner").password, is_sta
     made = server.shell("""
 import json
 from django.contrib.auth.models import User
-from config.tokens import create_token
+from escalations.staff.tokens import create_token
 print(json.dumps({user.username: create_token(user) for user in User.objects.all()}))
 User.objects.filter(username="former owner").update(is_active=False)
 User.objects.filter(username="shop").update(is_staff=False)

@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from audit.models import Event
-from config.management.commands.demo import seed
+from demo.seed import seed
 from demo.shop import demo_store, read_data
 from escalations.models import BadCase, Escalation, StaffTask
 from support.models import Action, Conversation, ConversationUsage

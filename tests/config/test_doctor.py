@@ -7,8 +7,8 @@ from django.core.cache import caches
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from audit.monitoring.checks import Finding, Verdict
 from config.operations import heartbeat
-from orders.diagnosis import Finding, Verdict
 from orders.stores.builtin.store import BuiltinStore
 from support.models import DailyUsage
 from tests.servers import environment, run
@@ -16,7 +16,7 @@ from tests.servers import environment, run
 
 @pytest.fixture
 def doctor(db, monkeypatch):
-    monkeypatch.setattr("config.operations.doctor.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("config.health.migrate", lambda: None)  # done, and slow
 
     def examine():
         with suppress(CommandError):

@@ -211,7 +211,7 @@ def test_an_authorisation_is_released_when_staff_give_up_on_its_payment(stripe, 
 
 @pytest.fixture
 def doctor(stripe, settings, monkeypatch):
-    monkeypatch.setattr("config.operations.doctor.migrate", lambda: None)  # done, and slow
+    monkeypatch.setattr("config.health.migrate", lambda: None)  # done, and slow
 
     def examine(key, *, accepted=True):
         settings.STRIPE_KEY = key

@@ -2,17 +2,15 @@
 
 import pytest
 
-from config.operations import doctor
+from audit.monitoring.checks import run_checks
 from orders.stores.shopify.installation import SCOPES
 from orders.stores.shopify.tasks import sync_shopify
 
 
 @pytest.fixture
-def examine(shopify, monkeypatch):
-    monkeypatch.setattr(doctor, "CHECKS", {"store": doctor.CHECKS["store"]})
-
+def examine(shopify):
     def findings(verdict):
-        found = [f"{f.detail} {f.remedy}" for _, f in doctor.examine() if f.verdict == verdict]
+        found = [f"{f.detail} {f.remedy}" for _, f in run_checks("store") if f.verdict == verdict]
         assert not any(secret in str(found) for secret in [shopify.secret, *shopify.tokens])
         return found
 

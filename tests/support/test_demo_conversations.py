@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from audit.trail.events import SYSTEM
-from config.management.commands.simulate import read_scripts
 from demo.shop import demo_store
+from support.management.commands.simulate import read_scripts
 from support.policy.versions import change_policy
 from support.simulation import find_mismatches, play
 from support.uploads.files import load_store

@@ -6,7 +6,7 @@ from django.core.management import CommandError
 
 from audit.management.base import MigratingCommand
 from config import runtime
-from config.operations.doctor import list_weak_secrets
+from config.health import list_weak_secrets
 from escalations.staff.first_owner import owner_link
 from support.models import Policy
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import OperationalError, connection, transaction
 from django.utils.translation import gettext as _
 
+from audit.monitoring.checks import Finding, Verdict
 from orders import models
 from orders.conflicts.reports import require_answered
 from orders.deadlines import within
@@ -57,6 +58,15 @@ class BuiltinStore:
 
     def page_for(self, tool: str) -> str:
         return ""
+
+    def diagnose(self) -> Iterator[Finding]:
+        if products := models.Product.objects.count():
+            orders = models.Order.objects.count()
+            yield Finding(Verdict.OK, f"Built in. Products: {products}. Orders: {orders}.")
+        else:
+            yield Finding(
+                Verdict.NOTE, "It has no products.", "Run `counterhand import_data FILE`."
+            )
 
     @contextmanager
     def deadline(self, seconds: float) -> Iterator[None]:

@@ -9,8 +9,8 @@ from django.conf import settings
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from audit.monitoring.checks import Finding, Verdict
 from orders.deadlines import DEFAULT_SECONDS, seconds_left, within
-from orders.diagnosis import Finding, Verdict
 from orders.errors import Refusal, unsupported
 from orders.faults import anomaly, partial_data
 from orders.order_list import Listing, name_of, sound_orders

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.utils.timesince import timesince
 
-from orders.diagnosis import Finding, Verdict
+from audit.monitoring.checks import Finding, Verdict
 from orders.errors import Refusal
 from orders.stores.shopify import catalogue, installation
 from orders.stores.shopify.api import ask

@@ -7,8 +7,8 @@ from decimal import Decimal
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from audit.monitoring.checks import Finding
 from orders.deadlines import within
-from orders.diagnosis import Finding
 from orders.errors import unsupported
 from orders.faults import partial_data
 from orders.order_list import Listing

@@ -8,7 +8,7 @@ import tests.benchmarks.scratch  # noqa: F401
 
 # isort: split
 from config.database.sqlite3.base import keep_connections
-from config.runtime import load_readers
+from support.startup import load_readers
 from tests.benchmarks.peers.measuring import take_requests
 from tests.benchmarks.peers.our_agent import Counterhand
 

@@ -53,8 +53,8 @@ def open_shop():
 
 def warm_up():
     from config.celery import app
-    from config.runtime import load_readers
     from orders.payments.client import sdk
+    from support.startup import load_readers
 
     load_readers()
     app.loader.import_default_modules()

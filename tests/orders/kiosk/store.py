@@ -1,6 +1,6 @@
 from django.conf import settings
 
-from orders.diagnosis import Finding, Verdict
+from audit.monitoring.checks import Finding, Verdict
 from orders.port import Snippet
 from orders.stores.builtin.store import BuiltinStore
 

@@ -2,8 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from config.operations.doctor import examine
-from orders.diagnosis import Verdict
+from audit.monitoring.checks import Verdict, run_checks
 
 
 class Command(BaseCommand):
@@ -15,7 +14,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         failed = []
-        for subject, finding in examine():
+        for subject, finding in run_checks():
             self.stdout.write(f"{finding.verdict:5} {subject:9} {finding.detail}")
             if finding.remedy:
                 self.stdout.write(f"{'':15} {finding.remedy}")

@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from audit.management.base import MigratingCommand
 from audit.trail.events import SYSTEM
-from config import runtime
 from orders.errors import BadImport, Refusal, list_problems
 from support.models import Mode
 from support.policy.versions import change_policy
 from support.simulation import Script, find_mismatches, play
+from support.startup import load_readers
 from support.uploads.files import check_files, save_files
 
 
@@ -36,7 +36,7 @@ class Command(MigratingCommand):
         except BadImport as error:
             raise CommandError(str(error)) from error
         change_policy(actor=SYSTEM, mode=Mode.FULL)
-        runtime.load_readers()
+        load_readers()
         settings.MESSAGES_PER_MINUTE = 10**6  # a script types faster than any customer
         mismatches = []
         for script in scripts:

@@ -1,0 +1,1 @@
+"""Collects the checks and metrics that each app registers in its `health.py`."""
