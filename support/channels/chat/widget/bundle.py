@@ -15,7 +15,7 @@ from rcssmin import cssmin
 from rjsmin import jsmin
 
 from support.channels.chat.widget import photos, resize
-from support.channels.chat.widget.colours import palette
+from support.channels.chat.widget.colours import declare_colours
 from support.channels.chat.widget.strings import list_strings
 from support.conversations.customer import MAX_MESSAGE_LENGTH
 from support.models import WidgetSettings
@@ -65,8 +65,8 @@ def _build(
         # All of them, because only the browser knows the language of the shop's page.
         "strings": {language: _translated(language) for language in languages},
     }
-    colours = "".join(f"--{role}:{value};" for role, value in palette(colour).items())
-    css = cssmin(f".frame{{{colours}}}" + _read("widget.css"))
+    colours = ".frame{{{light}}}.frame.dark{{{dark}}}".format_map(declare_colours(colour))
+    css = cssmin(colours + _read("widget.css"))
     code = jsmin("\n".join(_read(f"{name}.js") for name in SCRIPTS))
     text = (
         '(() => {\n"use strict";\n'

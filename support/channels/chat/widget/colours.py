@@ -1,13 +1,37 @@
-"""Keeps text readable on and beside whatever colour a shop picks, by WCAG's measure."""
+"""The colours of the widget and its pages. Text stays readable, by WCAG's measure, whatever the brand."""
 
 READABLE = 4.5
 WHITE, BLACK = "#ffffff", "#000000"
-# Of the surfaces in widget.css, those that leave coloured text the least contrast.
-LIGHT_SURFACE, DARK_SURFACE = "#f1f3f5", "#282c33"
+# Each variable's value on a light page, and on a dark one.
+FIXED = {
+    "surface": ("#fff", "#17191d"),
+    "raised": ("#fff", "#1e2126"),
+    "soft": ("#f1f3f5", "#282c33"),
+    "line": ("#dfe3e8", "#363b44"),
+    "edge": ("#868e99", "#79818d"),
+    "text": ("#16191d", "#eef0f3"),
+    "muted": ("#5a6370", "#a6aebb"),
+    "good": ("#13703a", "#6fdc98"),
+    "warn": ("#7a3d00", "#ffd699"),
+    "warn-soft": ("#fff3dc", "#3a2c14"),
+}
+LIGHT_SURFACE, DARK_SURFACE = FIXED["soft"]  # where coloured text has the least contrast
+
+
+def declare_colours(brand: str) -> dict[str, str]:
+    """CSS declarations: "light" sets every variable, and "dark" those that then change."""
+    shades = palette(brand)
+    pairs = FIXED | {"ink": (shades.pop("ink-light"), shades.pop("ink-dark"))}
+    light = shades | {name: pair[0] for name, pair in pairs.items()}
+    dark = {name: pair[1] for name, pair in pairs.items()}
+    return {
+        scheme: "".join(f"--{name}:{value};" for name, value in values.items())
+        for scheme, values in [("light", light), ("dark", dark)]
+    }
 
 
 def palette(brand: str) -> dict[str, str]:
-    """CSS variables. One of black and white is readable on any colour."""
+    """The colours that follow from the brand's. One of black and white is readable on any colour."""
     return {
         "brand": brand,
         "on-brand": WHITE if contrast(brand, WHITE) >= READABLE else BLACK,

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from orders.errors import Refusal
 from support.channels.chat.widget import resume
 from support.channels.chat.widget.bundle import current_bundle
-from support.channels.chat.widget.colours import palette
+from support.channels.chat.widget.colours import declare_colours
 from support.channels.chat.widget.tokens import opens
 from support.conversations import customer
 from support.conversations.changes import note_look
@@ -136,5 +136,5 @@ def _cookie(conversation: Conversation) -> str:
 
 def _page(request: HttpRequest, step: str, status: int = 200, **context: Any) -> HttpResponse:
     widget = WidgetSettings.load()
-    context |= {"step": step, "shop": widget.name, "colours": palette(widget.colour)}
+    context |= {"step": step, "shop": widget.name, "colours": declare_colours(widget.colour)}
     return render(request, "widget/resume.html", context, status=status)
