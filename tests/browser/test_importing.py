@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx2
 from playwright.sync_api import expect
 
-from tests.orders.test_exports import order, table
+from tests.orders.exports import order, table
 
 GUIDE = (Path(__file__).parents[2] / "docs/connecting.md").read_text()
 

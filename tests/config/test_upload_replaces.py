@@ -10,7 +10,7 @@ from django.core.management import call_command
 from orders.models import Product
 from support.models import Article
 from tests.config.uploads import ADD, signed_in
-from tests.orders.test_exports import LEGACY, PRODUCTS
+from tests.orders.exports import LEGACY, PRODUCTS
 
 WRAPPING = "# Gift wrapping\n\nIt costs 3 dollars."
 

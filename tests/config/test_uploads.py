@@ -13,7 +13,7 @@ from orders.imports.merge import OrderBatch
 from orders.models import Order
 from support.uploads.models import Upload
 from tests.config.uploads import ADD, signed_in
-from tests.orders.test_exports import order, table
+from tests.orders.exports import order, table
 
 
 class Killed(BaseException):

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from orders.imports.entries import import_store
 from orders.imports.store_file import StoreFile
 from tests.cast import AWAY, Chat, order
-from tests.orders.test_exports import table
+from tests.orders.exports import table
 from tests.stripe_server import StripeServer
 
 

@@ -9,8 +9,8 @@ from orders import models
 from tests.cast import Chat, api_for, order, store_data, stored_order
 from tests.escalations.desk import Staff
 from tests.gate_driver import GateDriver
-from tests.orders.test_exports import LEGACY, SHIPPED, table
-from tests.orders.test_exports import order as exported
+from tests.orders.exports import LEGACY, SHIPPED, table
+from tests.orders.exports import order as exported
 
 SCARF, RING = ("1", "Wool Scarf", "40.00", "SCARF"), ("1", "Key Ring", "10.00", "RING")
 BEANS, KETTLE = ("1", "Coffee Beans", "30.00", "BEANS"), ("1", "Kettle", "30.00", "KETTLE")

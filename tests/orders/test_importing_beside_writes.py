@@ -14,7 +14,7 @@ from support.uploads.files import check_files, save_files
 from tests.cast import HOME, Chat, api_for, store_data, stored_order
 from tests.faults.threads import STUCK, together
 from tests.gate_driver import GateDriver
-from tests.orders.test_exports import LEGACY, order, table
+from tests.orders.exports import LEGACY, order, table
 from tests.servers import wait_for
 
 pytestmark = pytest.mark.usefixtures("committed_shop")

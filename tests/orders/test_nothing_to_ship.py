@@ -8,7 +8,7 @@ import pytest
 from escalations.models import StaffTask
 from tests import cast
 from tests.cast import api_for
-from tests.orders.test_exports import CANDLE, MUGS, SHIPPED, order
+from tests.orders.exports import CANDLE, MUGS, SHIPPED, order
 
 FILES = Path(__file__).with_name("files")
 SHIPS, SENT = "Lineitem requires shipping", "Lineitem fulfillment status"

@@ -11,7 +11,7 @@ from django.utils import timezone
 from orders import models
 from orders.port import get_store
 from orders.records import Product
-from tests.orders.test_exports import found
+from tests.orders.exports import found
 
 SCARF = {"Handle": "scarf", "Title": "Scarf", "Vendor": "Loom", "Variant Price": "9.00"}
 PICTURE, PAGE = "https://cdn.test/a.jpg?v=1", "https://shop.test/scarf"

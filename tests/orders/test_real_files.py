@@ -12,7 +12,7 @@ from orders.port import get_store
 from support.models import Article
 from support.privacy.people import find_person
 from tests.cast import Chat
-from tests.orders.test_exports import LEGACY, PRODUCTS, imported, order, table
+from tests.orders.exports import LEGACY, PRODUCTS, imported, order, table
 
 FILES = Path(__file__).with_name("files")
 CURRENT = (
