@@ -9,7 +9,7 @@ from orders.order_list import Listing
 from orders.order_numbers import OrderName
 from orders.records import Cart, Customer, Name, Order, Product, Record
 from orders.rules.consistency import require_sound
-from support.knowledge.passages import Passage, find_passages
+from support.knowledge.passages import Passage, close_passages
 from support.tools.declaration import Scope, read_tool
 
 PAGE = 20  # orders
@@ -72,7 +72,7 @@ def get_product_detail(scope: Scope, wanted: ProductId) -> Product:
     needs_sign_in=False,
 )
 def search_help(scope: Scope, question: Question) -> list[Passage]:
-    return find_passages(question.query)
+    return close_passages(question.query)
 
 
 @read_tool(
