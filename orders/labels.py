@@ -33,6 +33,7 @@ LABELS: dict[StrEnum, StrOrPromise] = {
     Reason.MISSING: _("It's missing from the parcel"),
     Reason.POOR_FIT: _("It doesn't fit"),
     Reason.CHANGED_MIND: _("I changed my mind"),
+    Reason.OTHER: _("Another reason"),
     RefundKind.COMPENSATION: _("Compensation"),
     RefundKind.CANCELLATION: _("Cancellation"),
     RefundKind.RETURN: _("Return"),

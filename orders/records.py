@@ -100,6 +100,7 @@ class Reason(StrEnum):
     MISSING = "missing"
     POOR_FIT = "poor_fit"
     CHANGED_MIND = "changed_mind"
+    OTHER = "other"
 
 
 class RefundKind(StrEnum):

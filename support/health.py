@@ -13,7 +13,7 @@ from orders.search.reranker import Reranker
 from support.agent.claude import outages
 from support.agent.claude.client import Cause, send
 from support.agent.claude.spending import list_caps
-from support.agent.readers import embedded_reader
+from support.agent.embedded.loading import embedded_reader
 from support.models import Action, Conversation, DailyUsage, Fallbacks, Mail, Mode, Policy, Status
 
 OK, NOTE = Verdict.OK, Verdict.NOTE

@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from orders.search.reranker import reranker_loader
 from support.agent.claude.client import sdk
-from support.agent.readers import embedded_reader
+from support.agent.embedded.loading import embedded_reader
 
 
 def load_readers() -> None:

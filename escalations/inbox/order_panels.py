@@ -9,7 +9,7 @@ from orders.money import write_money
 from orders.records import Order, OrderStatus, PaymentState
 from orders.rules.consistency import find_contradiction
 from support.conversations.replies import Card
-from support.workflows.showing import order_card
+from support.workflows.cards import order_card
 
 PAYMENTS = {
     PaymentState.PENDING: _("Payment pending"),

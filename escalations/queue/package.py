@@ -123,7 +123,10 @@ def build_package(conversation: Conversation, handoff: Handoff) -> Package:
         orders=list(dict.fromkeys(filter(None, [action and action.order, state.focus, *touched]))),
         rule=handoff.rule or handoff.trigger,
         detail=handoff.detail,
-        tasks=[TaskSnapshot.model_validate(task, from_attributes=True) for task in tasks],
+        tasks=[
+            TaskSnapshot(workflow=task.workflow, step=task.step, values=task.summary)
+            for task in tasks
+        ],
         tried=list(dict.fromkeys(filter(None, tried))),
         judgement=personal_part(reading).get("commands", []) if reading else [],
         action=_held(action) if action else None,
@@ -139,9 +142,8 @@ def steps_of(conversation: UUID) -> QuerySet[Event]:
 
 def _request(conversation: Conversation, tasks: list[Task], since: Event | None) -> str:
     written = conversation.messages.filter(recipient=Author.AGENT)
-    if tasks and (words := tasks[0].heard[0].text):  # which may be only one clause of a message
-        whole = written.filter(text__contains=words).last()
-        return whole.text if whole else words
+    if tasks and tasks[0].said:
+        return tasks[0].said
     last = (written.filter(at__gt=since.at) if since else written).last()
     return last.text if last else ""
 

@@ -1,29 +1,28 @@
-"""Applies commands to the task state: corrections, changes of mind, side questions, several requests.
+"""Starts, orders and drops tasks, for both readers and for buttons.
 
-This is the only place that knows about those, so no workflow has to.
+Corrections, side questions and several requests at once are handled here, so no workflow has to.
 """
 
-from collections.abc import Sequence
 from functools import partial
 
 from django.utils.translation import gettext as _
 
-from orders.prose import join_sentences
-from support.agent.commands import SURE, Intent
-from support.agent.follow_ups import in_context
-from support.agent.refusals import ask_for_exception, offer_person
-from support.agent.state import Heard, Task
+from support.agent.outcomes import Kind
+from support.agent.refusals import ask_for_exception
+from support.agent.requests import Intent, Request, Values
+from support.agent.state import Task
 from support.agent.turn import Turn
+from support.conversations.changes import customer_of
 from support.conversations.handoff import Handoff, Trigger
-from support.models import Status
+from support.models import Action, Consent, Conversation, Status
 from support.tools import actions
-from support.workflows import MENU, WORKFLOWS, Workflow, workflow_for
-from support.workflows.question import say_unknown
+from support.tools.declaration import write_tool_named
+from support.workflows import WORKFLOWS
 
-MAX_TASKS = 6
+MAX_TASKS = 12
 # A look-up that got no further than one of these is not worth resuming.
 OPENING_STEPS = ("order", "product", "question")
-NOT_UNDERSTOOD = "not understood"
+# The most urgent comes first.
 HANDOFFS: dict[str, Trigger] = {
     Intent.SAFETY: Trigger.SAFETY,
     Intent.ACCOUNT_SECURITY: Trigger.ACCOUNT_SECURITY,
@@ -32,191 +31,126 @@ HANDOFFS: dict[str, Trigger] = {
     Intent.HUMAN: Trigger.CUSTOMER_REQUEST,
     Intent.COMPLAINT: Trigger.COMPLAINT,
     Intent.EXCEPTION: Trigger.EXCEPTION_REQUEST,
+    Intent.NO_CODE: Trigger.CUSTOMER_REQUEST,
 }
 
 
-def apply_commands(turn: Turn, commands: Sequence[Heard]) -> None:
-    begun: list[Task] = []  # by these commands, in the order that they were asked for
-    if len(commands) == 1:
-        commands = in_context(turn, commands[0])
-    for heard in commands:
-        heard.focus, heard.earlier = turn.state.focus, turn.state.mentioned
-        if heard.confidence < SURE:
-            _check_meaning(turn, heard)
-        elif workflow_for(heard.intent):
-            _take_request(turn, heard, begun)
-        elif heard.intent == Intent.ANSWER:
-            _take_answer(turn, heard, begun)
-        elif heard.intent == Intent.NEVER_MIND:
-            _drop_task(turn, quietly=len(commands) > 1)
-        elif heard.intent not in HANDOFFS and (
-            len(commands) == 1 or heard.intent == Intent.ARE_YOU_HUMAN
-        ):
-            _chat(turn, heard)
-    _remember_reference(turn, commands)
-    # After the rest, so that staff see whatever else was asked for in the same breath.
-    wanted = {heard.intent: heard for heard in commands if heard.confidence >= SURE}
-    for intent, trigger in HANDOFFS.items():
-        if intent in wanted:
-            if intent == Intent.EXCEPTION:
-                ask_for_exception(turn)
-            raise Handoff(trigger, detail=wanted[intent].said)
-    if Intent.NO_CODE in wanted:
-        raise Handoff(Trigger.CUSTOMER_REQUEST, "cannot_get_code", wanted[Intent.NO_CODE].said)
-    if not turn.replies and not any(task.stirred for task in turn.state.tasks):
-        _chat(turn, commands[-1])
+def start_task(
+    turn: Turn, workflow: str, said: str, values: Values | None = None, *, queue: bool = False
+) -> Task:
+    """Put a new task after this turn's others, and before the older ones unless it is to `queue`."""
+    state, asked = turn.state, WORKFLOWS[workflow]
+    task, older = state.new_task(workflow, said, values), state.task
+    if older and not older.changed_this_turn:
+        before = WORKFLOWS[older.workflow]
+        if older.step == "resume" or (not before.writes and older.step in OPENING_STEPS):
+            state.tasks.remove(older)
+        elif asked.needs_card and not (queue or asked.comes_last or before.comes_last):
+            older.set_aside = True
+    if len(state.tasks) >= MAX_TASKS:
+        turn.begin(Kind.CHAT, exact=True)
+        left_out = _("That's a lot at once. Please ask for this again afterwards: %(request)s.")
+        turn.say(left_out % {"request": asked.label})
+        return task
+    changed = [place for place, each in enumerate(state.tasks, 1) if each.changed_this_turn]
+    state.tasks.insert(len(state.tasks) if queue else max(changed, default=0), task)
+    state.tasks.sort(key=_rank)
+    return task
 
 
-def _remember_reference(turn: Turn, commands: Sequence[Heard]) -> None:
-    """After "can 1311 still be cancelled?", "cancel it" is about 1311, however that was answered."""
-    for heard in commands:
-        workflow = workflow_for(heard.intent)
-        if heard.order and not (workflow and workflow.topic in ("search", "cart")):
-            turn.state.mentioned = heard.order
-
-
-def _take_request(turn: Turn, heard: Heard, begun: list[Task]) -> None:
-    state, workflow = turn.state, workflow_for(heard.intent)
-    assert workflow is not None
-    current = begun[-1] if begun else state.task
-    if current and _continues(current, heard, workflow, same_breath=bool(begun)):
-        heard.additional |= bool(begun)
-        heard.step = heard.step or (None if begun else current.step)
-        current.hear(heard)
-        return
-    task = Task(workflow=workflow.name, heard=[heard])
-    if current and not begun:
-        before = WORKFLOWS[current.workflow]
-        same_order = heard.order in (None, state.focus) and not heard.additional
-        if current.step == "resume" or (not before.writes and current.step in OPENING_STEPS):
-            state.tasks.pop(0)
-        elif workflow.writes and same_order and before.family == workflow.family != "":
-            # "Make it an exchange instead" keeps the order, the item and the reason.
-            task.heard = [*current.heard, heard]
-            _drop_task(turn, quietly=True)
-        elif workflow.writes and heard.additional:
-            state.tasks = [*state.tasks, task][:MAX_TASKS]
-            turn.say(_("I'll do that next."))
-            turn.show_card_again = True
-            return
-        elif any(tool.needs_confirmation for tool in workflow.writes):
-            current.set_aside = True
-    # Answers come first: they need nothing from the customer, and then the card is the last word.
-    place = len(begun) if workflow.writes else sum(not WORKFLOWS[t.workflow].writes for t in begun)
-    begun.append(task)
-    state.tasks.insert(place, task)
-    del state.tasks[MAX_TASKS:]
-
-
-def _continues(task: Task, heard: Heard, asked: Workflow, *, same_breath: bool) -> bool:
-    """Whether a request is more about this task, and not a new one."""
+def _rank(task: Task) -> int:
+    """What needs no card comes first, so that a card is the last word and takes in every change."""
     workflow = WORKFLOWS[task.workflow]
-    has_value = heard.wanted or heard.address or heard.reason or heard.quantity or heard.coupon
-    if asked is not workflow and not (heard.intent in workflow.absorbs and has_value):
-        return False
-    if not same_breath and not heard.additional:
-        return True
-    # More items of one order share a card, unless they are there for another reason.
-    last = task.heard[-1]
-    order = last.order or (heard.focus if "order" in task.values else None)
-    return (
-        bool(workflow.family) and _agree(heard.order, order) and _agree(heard.reason, last.reason)
-    )
+    if workflow.comes_last:
+        return 2
+    return int(workflow.needs_card or not task.started_this_turn)
 
 
-def _agree(one: str | None, other: str | None) -> bool:
-    return one is None or other is None or one == other
-
-
-def _take_answer(turn: Turn, heard: Heard, begun: list[Task]) -> None:
-    state = turn.state
-    refused = state.finished and WORKFLOWS[state.finished.workflow].writes
-    if not state.tasks and heard.address and not refused:
-        state.tasks = [Task(workflow="shipping_address", heard=[heard])]
-        return
-    if not state.tasks and state.finished:
-        state.tasks, state.finished = [state.finished], None
-    elif not state.tasks and (heard.order or heard.which_order):
-        state.tasks = [Task(workflow="order_status", heard=[heard])]
-        return
-    if task := begun[-1] if begun else state.task:
-        heard.step = heard.step or task.step
-        task.hear(heard)
-    else:
-        _chat(turn, heard)
-
-
-def _drop_task(turn: Turn, *, quietly: bool) -> None:
-    state = turn.state
-    task = state.tasks.pop(0) if state.tasks else None
-    state.finished, turn.progressed = None, True
-    if task and turn.card and turn.card.id == task.action:
-        turn.effects.append(partial(actions.overrule, turn.card, Status.DECLINED, ""))
-        turn.card = None
+def drop_task(turn: Turn, task: Task | None, *, quietly: bool = False) -> None:
+    turn.begin(Kind.DROPPED)
+    turn.state.finished = None
+    if task:
+        turn.state.tasks.remove(task)
+        retire_card(turn, task, Status.DECLINED)
     if not quietly:
         turn.say(_("No problem, I haven't changed anything.") if task else _("No problem."))
 
 
-def _check_meaning(turn: Turn, heard: Heard) -> None:
-    """An unsure reading is offered as a button. Nothing rests on it until that is pressed."""
-    workflow = workflow_for(heard.intent)
-    if workflow and not workflow.writes:
-        # Looking something up does no harm, and beats asking.
-        heard.confidence = SURE
-        _take_request(turn, heard, [])
-        return
-    if heard.intent in (Intent.THANKS, Intent.GREETING):
-        _chat(turn, heard)
-        return
-    turn.miss = NOT_UNDERSTOOD
-    if workflow:
-        turn.say(_("I'm not sure I understood. Is this what you'd like?"))
-        label = str(workflow.label)
-        turn.buttons[label] = heard.model_copy(update={"confidence": 1})
-        turn.offered = label
-        offer_person(turn)
-    elif heard.intent in HANDOFFS:
-        turn.say(_("Would you like me to bring in a person from our team?"))
-        offer_person(turn, on_yes=True)
+def retire_card(turn: Turn, task: Task, status: Status = Status.VOID) -> None:
+    """End the task's card, if it has the live one."""
+    if turn.card and turn.card.id == task.action:
+        rule = "replaced" if status is Status.VOID else ""
+        turn.outcome.effects.append(partial(actions.overrule, turn.card, status, rule))
+        task.action = turn.card = None
+
+
+def hand_over(turn: Turn, intent: str, detail: str) -> None:
+    rule = "cannot_get_code" if intent == Intent.NO_CODE else ""
+    turn.begin(Kind.CHAT, handoff=Handoff(HANDOFFS[intent], rule, detail))
+    if intent == Intent.EXCEPTION:
+        ask_for_exception(turn)
+
+
+def reopen_task(turn: Turn) -> Task | None:
+    """Return the task that an answer is for: the one under way, or else the last that ended."""
+    state = turn.state
+    if not state.tasks and state.finished:
+        state.tasks, state.finished = [state.finished], None
+    return state.task
+
+
+def press(turn: Turn, request: Request) -> None:
+    """Do what a button, a form or a plain yes or no stands for."""
+    task = turn.state.task
+    match request.intent:
+        case Intent.CONFIRM | Intent.STRAY_YES:
+            _take_yes(turn, saw_it_last=request.intent == Intent.CONFIRM)
+        case Intent.NO_THANKS:
+            turn.begin(Kind.CHAT)
+            turn.say(_("No problem."))
+        case Intent.NEVER_MIND:
+            drop_task(turn, task)
+        case intent if intent in HANDOFFS:
+            hand_over(turn, intent, request.said)
+        case Intent.NEW_CODE if task:
+            task.wants_new_code = True
+            task.mark_changed()
+        case Intent.ANSWER if task := reopen_task(turn):
+            task.take(request.values)
+        case Intent.ANSWER if request.values.address:
+            start_task(turn, "shipping_address", request.said, request.values)
+        case Intent.ANSWER | Intent.NEW_CODE:
+            turn.begin(Kind.CHAT)
+            turn.say(_("Nothing is waiting for your confirmation. What else can I help with?"))
+        case workflow if task and (request.instead or _is_asked_again(task, request)):
+            task.workflow = workflow
+            task.take(request.values)
+        case workflow:
+            start_task(turn, workflow, request.said, request.values)
+
+
+def _is_asked_again(task: Task, request: Request) -> bool:
+    return task.workflow == request.intent and request.values == Values()
+
+
+def _take_yes(turn: Turn, *, saw_it_last: bool) -> None:
+    outcome, card = turn.begin(Kind.CHAT), turn.card
+    if card is None:
+        return  # an earlier message of this turn ended it
+    if not turn.conversation.context.verified:
+        turn.say(_("Please sign in again first."))
+    elif Consent.TYPED not in write_tool_named(card.tool).consents(turn.conversation):
+        turn.say(_("For this one, please press Confirm on the card."))
+        outcome.shows_card = True
+    elif not saw_it_last:
+        turn.say(_("Just to be sure, is this what you're saying yes to?"))
+        outcome.shows_card = True
     else:
-        _chat(turn, heard.model_copy(update={"intent": Intent.OTHER}))
+        turn.do(partial(_confirm, card))
 
 
-def _chat(turn: Turn, heard: Heard) -> None:
-    busy = turn.state.task is not None
-    match heard.intent:
-        case Intent.THANKS:
-            turn.say(_("You're welcome!"))
-            turn.thanked = not busy
-            return
-        case Intent.ARE_YOU_HUMAN:
-            turn.say(_("I'm an AI assistant, not a person. You can ask for a person at any time."))
-            offer_person(turn)
-            return
-        case Intent.GREETING:
-            lead = _("Hello!") if busy else _("Hello! I'm the shop's AI assistant. How can I help?")
-        case Intent.SMALL_TALK:
-            lead = _("I'm an AI assistant, and best at orders, returns and products.")
-        case Intent.ANNOYED:
-            lead = _("I'm sorry about that.")
-            if not busy:
-                lead = join_sentences(
-                    lead, _("Tell me what went wrong and I'll try to put it right.")
-                )
-            turn.miss = NOT_UNDERSTOOD
-        case Intent.OTHER if not busy and heard.said.rstrip().endswith(("?", "？")):
-            say_unknown(turn, heard.said)
-            return
-        case _other:
-            lead = _("Sorry, I didn't catch that.")
-            if not busy:
-                lead = join_sentences(
-                    lead, _("Could you put it another way, or pick one of these?")
-                )
-            turn.miss = NOT_UNDERSTOOD
-    turn.say(lead)
-    if not busy:
-        for name in MENU:
-            turn.offer(str(WORKFLOWS[name].label), name)
-    if turn.miss:
-        offer_person(turn)
+def _confirm(card: Action, conversation: Conversation) -> None:
+    card.refresh_from_db()
+    if card.status == Status.PROPOSED:
+        card.consent = Consent.TYPED
+        actions.move(conversation, card, Status.CONFIRMED, customer_of(conversation))

@@ -2,6 +2,10 @@
 
 import re
 
+from django.utils import translation
+
+from support.models import Conversation
+
 HAN = re.compile(r"[\u4e00-\u9fff]")
 KANA = re.compile(r"[\u3040-\u30ff]")
 ENGLISH = re.compile(
@@ -17,3 +21,9 @@ def language_of(text: str) -> str | None:
     if han > 2 * english and not KANA.search(text):
         return "zh-hans"
     return "en" if english and len(text.split()) > 2 else None
+
+
+def speak(conversation: Conversation, language: str) -> None:
+    """Switch the rest of the turn to this language. It is stored when the turn commits."""
+    conversation.language = language
+    translation.activate(language)

@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 from audit.trail.events import AGENT
 from orders.errors import Refusal
 from orders.prose import join_sentences
-from support.agent.commands import Intent
+from support.agent.outcomes import Kind
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.conversations.changes import note
 from support.conversations.handoff import Handoff
@@ -28,15 +29,19 @@ def offer_person(turn: Turn, *, on_yes: bool = False) -> None:
 
 
 def explain(turn: Turn, refusal: Refusal) -> None:
+    """Make the refusal the outcome: say why and offer what else there is, or hand off on a fault."""
+    outcome = turn.outcome
+    outcome.kind = Kind.REFUSAL
     if not refusal.recorded:  # a workflow applied the rule itself, to spare the customer questions
         facts = {"rule": refusal.code, "personal": {"text": refusal.message}}
         note("tool.refused", turn.conversation, AGENT, order=turn.state.focus or "", **facts)
     if handoff := Handoff.over(refusal):
-        raise handoff
+        outcome.handoff = handoff
+        return
     # A refusal of something else is a new request, and starts the count again.
     if refusal.code != "ORDER_NOT_FOUND" and refusal.message not in turn.state.misses:
         turn.state.misses = []
-    turn.miss = refusal.message
+    outcome.miss = refusal.message
     message, order = refusal.message, turn.state.focus
     if page := refusal.details.get("page"):
         link = Link(label=_("Open the page"), url=page)
@@ -64,7 +69,7 @@ def explain(turn: Turn, refusal: Refusal) -> None:
 
 
 def ask_for_exception(turn: Turn) -> None:
-    """If only the return window is in the way, the request is attached for a supervisor to approve."""
+    """Attach the refused request for a supervisor, if only the return window is in the way."""
     refused = turn.state.refused
     if refused is None or refused.code != WAIVABLE:
         return
@@ -73,4 +78,4 @@ def ask_for_exception(turn: Turn) -> None:
         plan = gate.prepare(caller, write_tool_named(refused.tool), refused.arguments)
     except Refusal:
         return  # the trail has the refusal, and staff can still talk it over
-    turn.plan = replace(plan, hold=Hold(WAIVABLE, "", at_once=True))
+    turn.outcome.plan = replace(plan, hold=Hold(WAIVABLE, "", at_once=True))

@@ -1,23 +1,19 @@
 """Messages that code can read by itself: buttons, forms, and a plain yes or no."""
 
 import re
-from functools import cache, partial
+from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from orders.records import Address
-from support.agent.commands import Intent
-from support.agent.mending import mend_address
-from support.agent.proof import RESEND
-from support.agent.state import Heard
+from support.agent import proof
+from support.agent.language import speak
+from support.agent.requests import Intent, Request, Values
 from support.agent.turn import Turn
-from support.conversations.changes import customer_of
 from support.identity.contact import EMAIL
-from support.models import Action, Consent, Conversation, Message, Status
-from support.tools import actions
-from support.tools.declaration import write_tool_named
+from support.models import Message
 from support.workflows import WORKFLOWS
 
 # A yes is the whole message: these words, in any combination, and no others.
@@ -30,104 +26,84 @@ REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|否|先?不(需?要|�
 POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢|麻烦了"
 YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
 TAKING_LEAVE = re.compile(r"(ok(ay)?|好的?) ?(thanks|thank you|thx|谢谢)")  # a yes only to a card
-ACKNOWLEDGING = re.compile(r"ok(ay)?|[好行][的吧]?|嗯+")
 NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
 
 
-def read_plainly(turn: Turn, message: Message, *, alone: bool) -> list[Heard] | None:
-    """None if it takes a reader. `alone` is false when more messages came with it."""
+def read_plainly(turn: Turn, message: Message, *, alone: bool) -> Request | None:
+    """Return None if it takes a reader. `alone` is false when more messages came with it."""
     state, text = turn.state, message.text
+
+    def meaning(intent: Intent, **values: Any) -> Request:
+        return Request(intent=intent, said=text, values=Values(**values))
+
     if address := message.extra.get("address"):
-        return [Heard(intent=Intent.ANSWER, text=text, address=Address(**address), pressed=True)]
-    plain = _plain(text)
-    for label, heard in state.buttons.items():
-        if _plain(label) == plain:
-            return [heard.model_copy()]
-    for language, _name in settings.LANGUAGES:
-        if plain in (standing := _standing_in(language)):
-            # The shop's own language says nothing of the customer's: its buttons are on any page.
-            if language != settings.LANGUAGE_CODE:
-                turn.language = language
-                translation.activate(language)
-            return [standing[plain].model_copy()]
-    if state.task and state.task.step in ("email", "code") and EMAIL.fullmatch(text.strip(" .")):
-        return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
-    if plain.isdecimal() and len(plain) < 3 and (listed := press(turn, int(plain))):
-        return [listed]
-    if NO.fullmatch(plain):
-        if state.offered and not state.buttons[state.offered].picks:
-            turn.say(_("No problem."))  # to the offer, so a task that is waiting goes on
-            return []
-        return [Heard(intent=Intent.NEVER_MIND, text=text, pressed=True)]
-    if mended := mend_address(turn, text):  # before a yes, since "OK" is also a state
-        return [Heard(intent=Intent.ANSWER, text=text, address=mended, pressed=True)]
-    if not YES.fullmatch(plain):
+        return meaning(Intent.ANSWER, address=address)
+    words = plain(text)
+    if pressed := _button(turn, words):
+        return pressed
+    if state.task and state.task.step in proof.STEPS and EMAIL.fullmatch(text.strip(" .")):
+        return meaning(Intent.ANSWER)
+    if words.isdecimal() and len(words) < 3 and (listed := listed_button(turn, int(words))):
+        return listed
+    if NO.fullmatch(words):
+        if state.offered and not state.buttons[state.offered].values.choices:
+            return meaning(Intent.NO_THANKS)  # to the offer, so a task that is waiting goes on
+        return meaning(Intent.NEVER_MIND) if state.offered or _saw_card(turn, message) else None
+    if not YES.fullmatch(words):
         return None
-    if TAKING_LEAVE.fullmatch(plain) and (state.offered or not state.task):
-        return [Heard(intent=Intent.THANKS, text=text, pressed=True)]
     if state.offered:
-        return [state.buttons[state.offered].model_copy()]
-    if turn.card:
-        _take_yes(turn, turn.card, message, alone=alone)
-        return []
-    if state.task:
-        return [Heard(intent=Intent.ANSWER, text=text, pressed=True)]
-    if re.search("thank|thx|谢谢", plain):
-        return [Heard(intent=Intent.THANKS, text=text, pressed=True)]
-    if state.finished and ACKNOWLEDGING.fullmatch(plain):
-        turn.say(_("Is there anything else I can help with?"))
-        return []
-    turn.say(_("Nothing is waiting for your confirmation. What else can I help with?"))
-    return []
+        return None if TAKING_LEAVE.fullmatch(words) else state.buttons[state.offered]
+    if turn.card and _saw_card(turn, message):
+        return meaning(
+            Intent.CONFIRM if alone and message.seen == message.seq - 1 else Intent.STRAY_YES
+        )
+    return None
 
 
-def press(turn: Turn, position: int) -> Heard | None:
-    """The listed option at this position, where -1 is the last."""
+def yes_or_no(text: str) -> bool | None:
+    """Say which of the two a message is, if that is all that it is."""
+    words = plain(text)
+    return False if NO.fullmatch(words) else True if YES.fullmatch(words) else None
+
+
+def listed_button(turn: Turn, position: int) -> Request | None:
+    """Return the listed option at this position, where -1 is the last."""
     listed = turn.state.listed
     if not listed or position == 0 or abs(position) > len(listed):
         return None
-    return turn.state.buttons[listed[position - (position > 0)]].model_copy()
+    return turn.state.buttons.get(listed[position - (position > 0)])
 
 
-def _take_yes(turn: Turn, card: Action, message: Message, *, alone: bool) -> None:
-    if not turn.conversation.context.verified:
-        turn.say(_("Please sign in again first."))
-        return
-    saw_it_last = alone and card.card_seq == message.seq - 1 == message.seen
-    if Consent.TYPED not in write_tool_named(card.tool).consents(turn.conversation):
-        turn.say(_("For this one, please press Confirm on the card."))
-    elif not saw_it_last:
-        turn.say(_("Just to be sure, is this what you're saying yes to?"))
-    else:
-        turn.effects.append(partial(_confirm, card))
-        return
-    turn.show_card_again = True
+def _saw_card(turn: Turn, message: Message) -> bool:
+    return turn.card is not None and turn.card.card_seq == message.seq - 1
 
 
-def _confirm(card: Action, conversation: Conversation) -> None:
-    card.refresh_from_db()
-    if card.status == Status.PROPOSED:
-        card.consent = Consent.TYPED
-        actions.move(conversation, card, Status.CONFIRMED, customer_of(conversation))
+def _button(turn: Turn, words: str) -> Request | None:
+    for label, request in turn.state.buttons.items():
+        if plain(label) == words:
+            return request
+    for language, _name in settings.LANGUAGES:
+        if standing := _standing_in(language).get(words):
+            # The shop's own language says nothing of the customer's: its buttons are on any page.
+            if language != settings.LANGUAGE_CODE:
+                speak(turn.conversation, language)
+            return standing
+    return None
 
 
 @cache
-def _standing_in(language: str) -> dict[str, Heard]:
+def _standing_in(language: str) -> dict[str, Request]:
+    """Return the buttons that work whenever they are pressed, however old their message is."""
     with translation.override(language):
-        return {_plain(label): heard for label, heard in _standing_buttons().items()}
+        intents = {str(workflow.label): name for name, workflow in WORKFLOWS.items()}
+        intents |= {
+            _("Talk to a person"): Intent.HUMAN,
+            _("I can't get the code"): Intent.NO_CODE,
+            _("Send a new code"): Intent.NEW_CODE,
+        }
+    return {plain(label): Request(intent=name, said=label) for label, name in intents.items()}
 
 
-def _standing_buttons() -> dict[str, Heard]:
-    """These work whenever they are pressed, however old the message that they are on."""
-    intents = {str(workflow.label): name for name, workflow in WORKFLOWS.items()}
-    intents |= {_("Talk to a person"): Intent.HUMAN, _("I can't get the code"): Intent.NO_CODE}
-    buttons = {
-        label: Heard(intent=name, text=label, pressed=True) for label, name in intents.items()
-    }
-    resend = Heard(intent=Intent.ANSWER, step="code", picks=[RESEND], pressed=True)
-    return buttons | {_("Send a new code"): resend}
-
-
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A question mark is kept: "yes?" is not a yes."""
     return " ".join(re.sub(r"[.,!。，！]", " ", text.casefold().replace("’", "'")).split())

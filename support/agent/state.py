@@ -2,46 +2,56 @@
 
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from support.agent.commands import Command
+from support.agent.requests import Intent, Request, Values
+from support.agent.utterances import Utterance
 from support.models import Conversation, Status, TaskState
 
-REMEMBERED = 12
-
-
-class Heard(Command):
-    """A command, with what it was said in answer to."""
-
-    said: str = ""  # the message itself, where `text` may be a model's rewording
-    step: str | None = None
-    picks: list[str] = []  # the keys of the options that a button chose
-    focus: str | None = None  # the order that "it" meant when this was said
-    pressed: bool = False
-    turn_seq: int = 0  # the last message of the turn in which a model read it
-    checked: bool = False  # its order has been checked against their words and their real orders
-    earlier: str | None = None  # `State.mentioned` when this was said
+REMEMBERED = 12  # utterances, besides the first
 
 
 class Task(BaseModel):
-    """Values are worked out afresh from `heard` on every turn, so a later word corrects an earlier."""
-
+    id: int
     workflow: str
-    heard: list[Heard]
-    step: str | None = None
+    said: str  # the words that began it
+    values: Values = Values()  # as Claude or a button gave them
+    utterances: list[Utterance] = []  # if there are any, the embedded reader resolves them instead
+    step: str | None = None  # the value that was last asked for, or "confirm"
     asked: str = ""  # the last question, to notice when it has to be asked again
-    values: dict[str, str] = {}  # what has been worked out so far, for staff to read
+    summary: dict[str, str] = {}  # what is settled so far, in words, by step
     order: str = ""  # its number, once that is settled
+    email: str = ""  # the address that a guest gave, for their code
     action: UUID | None = None
     last_card: UUID | None = None  # the one that a handoff ended
     set_aside: bool = False  # ask before taking it up again
-    stirred: bool = True  # something was heard since it last ran
-    planned_by_others: list[str] = []  # while it waited: see support.agent.repeats
+    needs_card: bool = False  # at any level, because Claude had read what a stranger wrote
+    read_blind: bool = False  # Claude read it before it could see the customer's records
+    wants_new_code: bool = Field(False, exclude=True)
+    started_this_turn: bool = Field(False, exclude=True)
+    changed_this_turn: bool = Field(False, exclude=True)
 
-    def hear(self, heard: Heard) -> None:
-        first, *rest = [*self.heard, heard]
-        self.heard = [first, *rest[-REMEMBERED:]]
-        self.stirred, self.set_aside = True, False
+    def mark_changed(self) -> None:
+        self.changed_this_turn, self.set_aside = True, False
+
+    def hear(self, utterance: Utterance) -> None:
+        first, *rest = [*self.utterances, utterance]
+        self.utterances = [first, *rest[-REMEMBERED:]]
+        self.mark_changed()
+
+    def take(self, values: Values) -> None:
+        """Add what a button or a form gave."""
+        if not self.utterances:
+            self.values.choices = self.values.choices | values.choices
+            self.values.address = values.address or self.values.address
+        else:
+            pressed = Utterance(
+                intent=Intent.ANSWER, step=self.step, pressed=True, address=values.address
+            )
+            picks = [{"step": step, "picks": [key]} for step, key in values.choices.items()]
+            for pick in picks or [{}]:
+                self.hear(pressed.model_copy(update=pick))
+        self.mark_changed()
 
 
 class Refused(BaseModel):
@@ -54,15 +64,17 @@ class Refused(BaseModel):
 
 class State(BaseModel):
     tasks: list[Task] = []  # the first is under way, and the rest wait their turn
+    tasks_started: int = 0
     finished: Task | None = None  # the last that changed nothing: "no, the other one" reopens it
-    buttons: dict[str, Heard] = {}
+    buttons: dict[str, Request] = {}
     listed: list[str] = []  # the buttons that "the second one" counts
     offered: str | None = None  # the button that a plain yes presses
-    focus: str | None = None
+    focus: str | None = None  # the order that was last talked about
     mentioned: str | None = None  # a reference typed since then, which led to no order
     item: str = ""  # the SKU by which they asked after that order
     products: list[str] = []  # the ones last shown
     last: str = ""  # the workflow that ran last
+    last_reply: str = ""  # a hash of it, to notice a repeat
     traced: list[str] = []  # the orders that staff have been asked to find
     refused: Refused | None = None
     corrections: int = 0  # in a row
@@ -75,6 +87,14 @@ class State(BaseModel):
     def task(self) -> Task | None:
         return self.tasks[0] if self.tasks else None
 
+    def new_task(self, workflow: str, said: str, values: Values | None = None) -> Task:
+        """Make a task with an id of its own. The caller puts it in the queue."""
+        self.tasks_started += 1
+        given = values.model_copy(deep=True) if values else Values()
+        task = Task(id=self.tasks_started, workflow=workflow, said=said, values=given)
+        task.started_this_turn = task.changed_this_turn = True
+        return task
+
     @classmethod
     def load(cls, conversation: Conversation) -> "State":
         return cls.model_validate(TaskState.objects.get(pk=conversation.id).data)
@@ -84,7 +104,7 @@ class State(BaseModel):
         TaskState.objects.filter(pk=conversation.id).update(data=data)
 
     def after_handoff(self, conversation: Conversation) -> "State":
-        """Counters start again. Staff may have dealt with a task, so the agent asks before going on."""
+        """Reset the counters, and set each task aside, because staff may have dealt with it."""
         decided = set(conversation.actions.exclude(status=Status.VOID).values_list("id", flat=True))
         aside = {"set_aside": True, "action": None, "asked": ""}
         waiting = [
@@ -93,5 +113,9 @@ class State(BaseModel):
             if task.action not in decided
         ]
         return State(
-            tasks=waiting, focus=self.focus, mentioned=self.mentioned, products=self.products
+            tasks=waiting,
+            tasks_started=self.tasks_started,
+            focus=self.focus,
+            mentioned=self.mentioned,
+            products=self.products,
         )

@@ -1,47 +1,28 @@
-"""One turn's scratch pad: what a workflow can read, say, ask and propose.
+"""What a workflow is handed: its values, and the ways to read, say, ask and propose.
 
-Nothing here is stored, said or done until `support.agent.worker` commits the turn under its lease.
+Nothing here is stored, said or done until `support.agent.commit` commits the turn under its lease.
 """
 
-import logging
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
-
-from django.conf import settings
-from django.utils import timezone
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NoReturn, TypeVar
 
 from audit.trail.events import AGENT
-from orders.deadlines import within
 from orders.errors import Refusal
-from orders.search.words import terms
-from support.agent.claude import client, outages
-from support.agent.claude.client import Cause, Unavailable
-from support.agent.claude.grounding import find_fault
-from support.agent.commands import Intent
-from support.agent.seats import NoSeat
-from support.agent.state import Heard, Refused, State, Task
-from support.conversations.changes import note
+from support.agent.outcomes import Kind, Outcome
+from support.agent.requests import Intent, Request, Values
+from support.agent.state import Refused, State, Task
 from support.conversations.handoff import Handoff
 from support.conversations.lease import Lease
 from support.conversations.replies import AddressDraft, Card, Reply
-from support.models import Action, Conversation, Policy, Standing
+from support.models import Action, Conversation, Policy
 from support.tools import gate
 from support.tools.declaration import ReadTool, WriteTool
-
-if TYPE_CHECKING:
-    from anthropic.types import Message
 
 R = TypeVar("R")
 T = TypeVar("T", covariant=True)
 
-log = logging.getLogger(__name__)
-
-# From when the customer began to wait. The rest of their minute is for the embedded reader.
-TIME_FOR_CLAUDE = timedelta(seconds=45)
-SHORTEST_CALL = 3  # seconds. With less left, none is begun.
-AFTER_A_CALL = 5  # seconds that the lease must still last, to make do without an answer
+MUST_ASK = ""  # as a choice: the customer has to pick, even if only one option fits
 
 
 @dataclass(frozen=True)
@@ -52,21 +33,20 @@ class Option(Generic[T]):
 
 
 @dataclass
-class Ask(Exception):
-    """The workflow needs something from the customer. It starts again from the top once they answer."""
+class Question(Exception):
+    """Ends a workflow's run for want of a value. It starts again from the top once there is one."""
 
     step: str
-    question: str
+    text: str
     options: Sequence[Option[Any]] = ()
     form: Any = None
     draft: AddressDraft | None = None
+    # Set if it need not be asked where what was said, or the only fitting option, answers it.
+    fits: Callable[[Any], bool] | None = None
+    if_no_options: Refusal | None = None
 
-
-@dataclass
-class Switch(Exception):
-    """What the customer wants is another workflow's job."""
-
-    workflow: str
+    def likely(self, among: Sequence[Option[R]]) -> Sequence[Option[R]]:
+        return [each for each in among if not self.fits or self.fits(each.value)] or among
 
 
 @dataclass
@@ -74,28 +54,11 @@ class Turn:
     lease: Lease
     policy: Policy
     state: State
-    language: str
-    seated: bool = True  # may wait for Claude
-    tools: Collection[str] = ()
-    replies: list[Reply] = field(default_factory=list)
-    buttons: dict[str, Heard] = field(default_factory=dict)
-    offered: str | None = None
-    plan: gate.Plan | None = None
-    handoff: Handoff | None = None
-    effects: list[Callable[[Conversation], object]] = field(default_factory=list)
-    card: Action | None = None  # the proposal that was waiting when the turn began
-    show_card_again: bool = False
-    degraded_by: str = ""
-    miss: str | None = None
-    progressed: bool = False
-    helped: bool = False  # a workflow ran
-    carried_out: bool = False  # a task ended because its action went ahead
-    thanked: bool = False
-    reading: dict[str, Any] = field(default_factory=dict)  # how it was read, for the trail
-    model_calls: int = 0
-    read_by_claude: bool = False  # at least one of its messages was
-    fallback: Cause | None = None
-    _cleared_for: int | None = None
+    card: Action | None  # the proposal that is waiting for the customer
+    said: Sequence[str] = ()  # the new messages
+    outcomes: list[Outcome] = field(default_factory=list)
+    values: Values = field(default_factory=Values)  # of the task that is running
+    tools: Collection[str] = ()  # those that it may call
     _results: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -103,116 +66,81 @@ class Turn:
         return self.lease.conversation
 
     @property
-    def task(self) -> Task:
-        return self.state.tasks[0]
+    def outcome(self) -> Outcome:
+        """The one that is being worked out."""
+        return self.outcomes[-1]
 
     @property
-    def standing(self) -> Standing:
-        """Only help ends being stuck: "no, thanks" after "I don't know" confirms nothing."""
-        before = Standing(self.conversation.standing or Standing.GREETED)
-        if self.miss:
-            return Standing.STUCK
-        if self.state.tasks:
-            return Standing.ASKING
-        if self.helped or self.carried_out:
-            return Standing.ANSWERED
-        if before is Standing.ASKING:  # the request was dropped, declined or stopped
-            return Standing.STUCK
-        return Standing.THANKED if self.thanked and before is Standing.ANSWERED else before
+    def task(self) -> Task:
+        assert self.outcome.task is not None
+        return self.outcome.task
+
+    @property
+    def handoff(self) -> Handoff | None:
+        return next((each.handoff for each in self.outcomes if each.handoff), None)
 
     @property
     def caller(self) -> gate.Caller:
-        partial = self.state.accepts_partial
         return gate.Caller(
             self.conversation,
             AGENT,
             self.policy,
             self.tools,
-            accepts_partial=partial,
+            accepts_partial=self.state.accepts_partial,
             lease=self.lease,
         )
 
-    def latest(self, value: str) -> Any:
-        """The last thing that the customer gave for one of a command's fields."""
-        given = (getattr(heard, value) for heard in reversed(self.task.heard))
-        return next((each for each in given if each not in (None, "")), None)
+    def begin(self, kind: Kind, task: Task | None = None, **more: Any) -> Outcome:
+        """Start the next outcome. What is said or offered from now on belongs to it."""
+        self.outcomes.append(Outcome(kind, task, **more))
+        return self.outcome
 
-    def picked(self, step: str) -> str | None:
-        pressed = [heard for heard in self.task.heard if heard.step == step and heard.picks]
-        return pressed[-1].picks[0] if pressed else None
+    def copy(self) -> "Turn":
+        """A turn to try requests on. It shares only what has been read."""
+        return replace(self, state=self.state.model_copy(deep=True), outcomes=[*self.outcomes])
 
     def read(self, tool: ReadTool[Any, R], **arguments: Any) -> R:
-        key = f"{tool.name}{arguments}"
-        if key not in self._results or tool.name not in self.tools:
-            self._results[key] = gate.read(self.caller, tool, arguments)
-        result: R = self._results[key]
-        return result
+        return self._once(tool.name, arguments, lambda: gate.read(self.caller, tool, arguments))
 
     def check(self, tool: WriteTool[Any], **arguments: Any) -> gate.Plan:
-        """Asks the gate about a write, without proposing it."""
+        """Ask the gate about a write, without proposing it."""
+        key = [arguments, self.conversation.degraded]
         try:
-            return gate.prepare(self.caller, tool, arguments)
+            return self._once(tool.name, key, lambda: gate.prepare(self.caller, tool, arguments))
         except Refusal as refusal:
             self.state.refused = Refused(tool=tool.name, arguments=arguments, code=refusal.code)
             raise
 
     def propose(self, tool: WriteTool[Any], **arguments: Any) -> None:
-        self.plan = self.check(tool, **arguments)
+        self.outcome.plan = replace(self.check(tool, **arguments), needs_card=self.task.needs_card)
 
     def degrade(self, rule: str) -> None:
-        """It binds this turn's own proposal already, and is stored when the turn commits."""
+        """Lower the agent's authority, starting with this turn's own proposal."""
         self.conversation.degraded = self.conversation.degraded or rule
-        self.degraded_by = rule
-
-    @property
-    def seconds_for_claude(self) -> float:
-        """How long a call may take if it begins now. It is 0 when the time is up."""
-        now = timezone.now()
-        left = (min(self.conversation.due_at or now, now) + TIME_FOR_CLAUDE - now).total_seconds()
-        return min(left, settings.MODEL_TIMEOUT) if left >= SHORTEST_CALL else 0
-
-    def require_claude(self) -> None:
-        """Raises `Unavailable` if Claude cannot be called now. It looks once before each call."""
-        if self._cleared_for != self.model_calls:
-            client.require_available(self.conversation)
-            self._cleared_for = self.model_calls
-        if not self.seconds_for_claude:
-            raise Unavailable("the customer has waited too long", Cause.LATE)
-
-    def ask_claude(self, **request: Any) -> "Message":
-        self.require_claude()
-        if not self.seated:
-            raise NoSeat
-        seconds = self.seconds_for_claude or SHORTEST_CALL
-        self.lease.extend(seconds + AFTER_A_CALL)
-        self.model_calls += 1
-        with within(seconds):
-            return client.create(self.conversation, **request)
-
-    def fall_back(self, error: Unavailable) -> None:
-        """Logs and counts that this turn goes on without Claude. A turn counts once."""
-        if error.cause is not Cause.OFF and self.fallback is None:
-            log.warning("A turn goes on without Claude, because %s", error)
-            self.fallback = error.cause
-            self.effects.append(lambda _conversation: outages.count_fallback(error.cause))
-
-    def may_say(self, text: str, sources: Sequence[str]) -> bool:
-        """Whether a model's text stands up to its sources. The trail keeps any that does not."""
-        if rule := find_fault(text, sources):
-            note("text.withheld", self.conversation, AGENT, rule=rule, personal={"text": text})
-        return rule is None
+        self.outcome.degraded_by = rule
 
     def say(self, lead: str = "", cards: Sequence[Card] = ()) -> None:
-        self.replies.append(Reply(lead=lead, cards=list(cards)))
+        self.outcome.replies.append(Reply(lead=lead, cards=list(cards)))
 
-    def offer(self, label: str, intent: str, *, on_yes: bool = False, **values: Any) -> None:
-        """A button under this turn's last message."""
-        self.buttons[label] = Heard(intent=intent, text=label, pressed=True, **values)
+    def do(self, effect: Callable[[Conversation], object]) -> None:
+        """Do something when the turn commits. Only code's own words can then report it."""
+        self.outcome.effects.append(effect)
+        self.outcome.exact = True
+
+    def offer(
+        self, label: str, intent: str, *, on_yes: bool = False, instead: bool = False, **values: Any
+    ) -> None:
+        """Put a button under the reply."""
+        request = Request(intent=intent, said=label, values=Values(**values), instead=instead)
+        self.outcome.buttons[label] = request
         if on_yes:
-            self.offered = label
+            self.outcome.offered = label
 
     def offer_pick(self, label: str, step: str, key: str, *, on_yes: bool = False) -> None:
-        self.offer(label, Intent.ANSWER, on_yes=on_yes, step=step, picks=[key])
+        self.offer(label, Intent.ANSWER, on_yes=on_yes, choices={step: key})
+
+    def picked(self, step: str) -> str | None:
+        return self.values.choices.get(step)
 
     def choose(
         self,
@@ -220,31 +148,36 @@ class Turn:
         question: str,
         options: Sequence[Option[R]],
         *,
-        named: Callable[[Heard], Sequence[Option[R]]] | None = None,
-        likely: Sequence[Option[R]] = (),
+        given: str | None = None,
+        fits: Callable[[R], bool] = lambda _value: True,
     ) -> R:
-        """Each thing heard narrows the options, or corrects them if it cannot. One left is the answer.
+        """Return the option that was picked or `given`, or else ask. `fits` says which to offer."""
+        key = self.values.choices.get(step, given)
+        for option in options:
+            if option.key == key:
+                self.task.summary[step] = option.label
+                return option.value
+        ask = Question(step, question, options, fits=fits)
+        # A value that is none of the options must not give way to the only one that fits.
+        raise ask if key is None else replace(ask, options=ask.likely(options), fits=None)
 
-        `named` says which options a message means. Without it, the message has to hold a label.
-        """
-        candidates: Sequence[Option[R]] = ()
-        for heard in self.task.heard:
-            pressed = [o for o in options if heard.step == step and o.key in heard.picks]
-            if meant := pressed or (named(heard) if named else _said(options, heard)):
-                candidates = [option for option in candidates if option in meant] or meant
-        candidates = candidates or options
-        candidates = [option for option in candidates if option in likely] or candidates
-        if len(candidates) != 1:
-            self.ask(step, question, candidates)
-        self.task.values[step] = candidates[0].label
-        return candidates[0].value
+    def settle(self, question: Question, candidates: Sequence[Option[Any]]) -> None:
+        """Take the only likely candidate as the answer, or else ask about those that are left."""
+        likely = question.likely(candidates)
+        if not likely and question.if_no_options:
+            raise question.if_no_options
+        if len(likely) != 1:
+            raise replace(question, options=likely, fits=None)
+        self.values.choices[question.step] = likely[0].key
 
     def ask(
         self, step: str, question: str, options: Sequence[Option[Any]] = (), form: Any = None
     ) -> NoReturn:
-        raise Ask(step, question, options, form)
+        raise Question(step, question, options, form)
 
-
-def _said(options: Sequence[Option[R]], heard: Heard) -> list[Option[R]]:
-    said = set(terms(heard.text))
-    return [option for option in options if set() < set(terms(option.label)) <= said]
+    def _once(self, tool: str, arguments: object, call: Callable[[], R]) -> R:
+        key = f"{tool}{arguments}"
+        if key not in self._results or tool not in self.tools:
+            self._results[key] = call()
+        result: R = self._results[key]
+        return result

@@ -7,10 +7,8 @@ from django.db import InterfaceError, OperationalError
 from django.utils import translation
 
 from audit.trail.events import AGENT
-from support.agent.advance import advance, forget_settled
-from support.agent.committing import commit_turn
-from support.agent.dialogue import apply_commands
-from support.agent.readers import read_messages
+from support.agent.commit import commit_turn
+from support.agent.readers import think
 from support.agent.seats import NoSeat
 from support.agent.state import State
 from support.agent.turn import Turn
@@ -19,7 +17,6 @@ from support.conversations.handoff import Handoff, Trigger, hand_off
 from support.conversations.lease import Lease, LeaseLost
 from support.models import Author, Conversation, Policy, Status
 from support.models.action import FOR_A_WORKER
-from support.policy.rollout import straight_to_staff
 from support.tools import actions, approvals
 from support.tools.runner import MustWait, run_action
 
@@ -84,17 +81,15 @@ def _take_turn(lease: Lease, seated: bool) -> None:
     if not before.agent_has_work:
         with lease.changing():  # which lets the lease go
             return
-    turn = Turn(lease, Policy.current(), State.load(before), before.language, seated)
-    turn.card = actions.pending_card(before)
-    try:
-        _think(turn)
-    except Handoff as handoff:
-        turn.handoff, turn.replies = handoff, [reply for reply in turn.replies if reply.cards]
-    with lease.changing() as conversation, translation.override(turn.language):
-        conversation.read_seq, conversation.language = before.heard_seq, turn.language
+    unread = {"seq__gt": before.read_seq, "seq__lte": before.heard_seq}
+    messages = list(before.messages.filter(recipient=Author.AGENT, **unread))
+    turn = Turn(lease, Policy.current(), State.load(before), actions.pending_card(before))
+    turn, reading = think(turn, messages, seated=seated)
+    with lease.changing() as conversation, translation.override(before.language):
+        conversation.read_seq, conversation.language = before.heard_seq, before.language
         # If something else changed meanwhile, it may be what a task is waiting for.
         conversation.resume &= conversation.revision != before.revision
-        commit_turn(conversation, turn)
+        commit_turn(conversation, turn, reading)
         _restart_the_wait(conversation, before)
 
 
@@ -106,18 +101,3 @@ def _restart_the_wait(conversation: Conversation, before: Conversation) -> None:
         conversation.due_at = first.at if first else None
     elif before.heard_seq == before.read_seq:  # it went on after a write, whose receipt they have
         conversation.due_at = None
-
-
-def _think(turn: Turn) -> None:
-    conversation = turn.conversation
-    forget_settled(turn)
-    unread = {"seq__gt": conversation.read_seq, "seq__lte": conversation.heard_seq}
-    messages = list(conversation.messages.filter(recipient=Author.AGENT, **unread))
-    # A guest who has just proved who they are may be outside the rollout.
-    task = turn.state.task
-    proved = task and task.step in ("email", "code") and not task.set_aside
-    if (messages or proved) and (unserved := straight_to_staff(conversation, turn.policy)):
-        raise unserved
-    if messages and (commands := read_messages(turn, messages)):
-        apply_commands(turn, commands)
-    advance(turn)

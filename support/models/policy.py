@@ -91,15 +91,6 @@ class Policy(models.Model):
     def __str__(self) -> str:
         return _("Policy, version %(version)s") % {"version": self.id}
 
-    # `outages.review` reads these two, to tell a cap of nothing from one that has been reached.
-    @property
-    def tokens_per_day(self) -> Decimal:
-        return min(self.spend_per_day, self.spend_per_month)
-
-    @property
-    def guest_tokens_per_day(self) -> Decimal:
-        return min(self.guest_spend_per_day, self.guest_spend_per_month)
-
     @classmethod
     def current(cls) -> "Policy":
         return cls.objects.first() or cls.objects.get_or_create(id=1)[0]

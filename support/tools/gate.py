@@ -79,6 +79,7 @@ class Plan:
     quote: Quote
     policy: Policy
     hold: Hold | None
+    needs_card: bool = False  # even if its level needs none
     id: UUID = field(default_factory=uuid4)
 
     @property

@@ -3,13 +3,15 @@
 from typing import cast
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from orders.money import Money
 from orders.order_list import Listing
 from orders.order_numbers import OrderName
 from orders.records import Cart, Customer, Name, Order, Product, Record
 from orders.rules.consistency import require_sound
-from support.knowledge.passages import Passage, close_passages
+from support.knowledge.answers import find_answer
+from support.knowledge.passages import Passage, find_passages
 from support.tools.declaration import Scope, read_tool
 
 PAGE = 20  # orders
@@ -21,6 +23,12 @@ class Nothing(Record):
 
 class Question(Record):
     query: str = Field(min_length=1, max_length=4000)
+
+
+class HelpQuestion(Question):
+    # For the embedded reader, which quotes a passage unread. `about` adds these products' facts.
+    best_only: SkipJsonSchema[bool] = False
+    about: SkipJsonSchema[list[Name]] = Field([], max_length=6)
 
 
 class Search(Question):
@@ -71,8 +79,13 @@ def get_product_detail(scope: Scope, wanted: ProductId) -> Product:
     avoid="Not for one customer's order, or for the return window.",
     needs_sign_in=False,
 )
-def search_help(scope: Scope, question: Question) -> list[Passage]:
-    return close_passages(question.query)
+def search_help(scope: Scope, question: HelpQuestion) -> list[Passage]:
+    if not question.best_only:
+        return find_passages(question.query)
+    products = [scope.store.get_product(product) for product in question.about]
+    require_sound(products)
+    answer = find_answer(question.query, products)
+    return [answer.passage] if answer else []
 
 
 @read_tool(

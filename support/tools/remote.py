@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-TAKEN = {*TOOLS, *OPERATIONS, "reply", "escalate_to_human"}
+TAKEN = {*TOOLS, *OPERATIONS, "reply", "drop_task", "calculate", "escalate_to_human"}
 IDENTITY = ("customer", "customer_id", "customerId")  # code fills these in
 LISTING_SECONDS = 3
 MAX_DESCRIPTION = 500

@@ -106,7 +106,9 @@ def _may_deal_with(done: Action, task: Task) -> bool:
         return False
     if task.order:
         return task.order == done.order
-    typed = next((heard.order for heard in reversed(task.heard) if heard.order), None)
+    typed = next(
+        (each.order for each in reversed(task.utterances) if each.order), task.values.order
+    )
     return not typed or bool(OrderNumbers([OrderName(number=done.order)]).match(typed))
 
 

@@ -3,11 +3,11 @@
 import importlib
 import pkgutil
 
-from support.workflows.declaration import WORKFLOWS, Workflow, topic_of, workflow_for
+from support.workflows.declaration import WORKFLOWS, Workflow, topic_of
 
 for module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{module.name}")
 
 MENU = ["order_status", "return", "cancel", "search"]
 
-__all__ = ["MENU", "WORKFLOWS", "Workflow", "topic_of", "workflow_for"]
+__all__ = ["MENU", "WORKFLOWS", "Workflow", "topic_of"]

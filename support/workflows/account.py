@@ -5,12 +5,12 @@ from orders.models import Shop
 from orders.money import write_money
 from orders.prose import join_items
 from orders.records import Customer, PaymentMethod
-from support.agent.commands import Intent
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.conversations.replies import Card
 from support.tools.reads import get_account
 from support.tools.writes import update_account
-from support.workflows.addressing import pick_address, propose_address
+from support.workflows.addresses import pick_address, propose_address
 from support.workflows.declaration import Workflow
 
 
@@ -18,18 +18,18 @@ from support.workflows.declaration import Workflow
     name="account",
     topic="account",
     label=gettext_lazy("My account details"),
-    about="see or change their name, phone, e-mail or default address",
+    about="Change the name, phone or default address on their account",
+    takes=["name", "phone", "address", "field"],
     tools=[get_account, update_account],
 )
-def account(turn: Turn) -> None:
+def account(turn: Turn) -> str | None:
     customer = turn.read(get_account)
-    changes = {name: turn.latest(name) for name in ("name", "phone") if turn.latest(name)}
-    field = turn.latest("field")
+    changes = turn.values.model_dump(include={"name", "phone"}, exclude_none=True)
+    field = turn.values.field
     if field == "email" and not changes:
-        account_help(turn)
-        return
+        return "account_help"
     address = None
-    if field == "address" or turn.latest("address"):
+    if field == "address" or turn.values.address:
         address = pick_address(turn, _("What's your new address?"), customer.address)
     if field == "name" and field not in changes:
         turn.ask(field, _("What name should be on your account?"))
@@ -41,13 +41,13 @@ def account(turn: Turn) -> None:
         turn.propose(update_account, **changes)
     else:
         _show(turn, customer)
+    return None
 
 
 @Workflow(
     name="account_help",
     topic="account",
     label=gettext_lazy("Help with signing in"),
-    about="a password, signing in, signing up, or a copy of their data",
     tools=[],
 )
 def account_help(turn: Turn) -> None:

@@ -5,19 +5,17 @@ from django.utils.translation import gettext_lazy
 
 from orders.errors import Refusal
 from orders.money import write_money
-from orders.records import Cart, CartLine, Variant
+from orders.records import Cart, CartLine, Product
 from orders.rules.shopping import add_up
-from support.agent.state import Heard, Task
-from support.agent.turn import Option, Switch, Turn
+from support.agent.turn import Option, Turn
 from support.conversations.replies import Card
 from support.models import Status
 from support.tools import writes
 from support.tools.cards import counted, total_rows
 from support.tools.declaration import write_tool_named
 from support.tools.reads import get_cart
+from support.workflows.catalogue import CATALOGUE_TOOLS, given_products
 from support.workflows.declaration import Workflow
-from support.workflows.matching import hits, named_goods, option_hits
-from support.workflows.products import CATALOGUE_TOOLS, pick_product
 from support.workflows.swaps import variant_options
 
 
@@ -25,7 +23,8 @@ from support.workflows.swaps import variant_options
     name="cart_view",
     topic="cart",
     label=gettext_lazy("Show my cart"),
-    about="see their cart or wishlist",
+    about="Show their cart and wishlist",
+    takes=[],
     tools=[get_cart],
 )
 def cart_view(turn: Turn) -> None:
@@ -43,57 +42,53 @@ def cart_view(turn: Turn) -> None:
     name="cart_add",
     topic="cart",
     label=gettext_lazy("Add something to my cart"),
-    about="put a product in the cart",
+    about="Put a product in the cart. Give the `sku`, or only `products` to ask which variant",
+    takes=["sku", "products", "quantity"],
     tools=[*CATALOGUE_TOOLS, writes.add_to_cart],
-    absorbs=["cart_quantity"],
 )
 def cart_add(turn: Turn) -> None:
-    _queue_the_others(turn)
-    variant = _pick_variant(turn)
-    turn.propose(writes.add_to_cart, sku=variant.sku, quantity=turn.latest("quantity") or 1)
+    turn.propose(writes.add_to_cart, sku=_pick_sku(turn), quantity=turn.values.quantity or 1)
 
 
 @Workflow(
     name="wishlist",
     topic="cart",
     label=gettext_lazy("Save something for later"),
-    about="save a product to the wishlist",
+    about="Save a product to the wishlist",
+    takes=["sku", "products", "remove"],
     tools=[*CATALOGUE_TOOLS, get_cart, writes.add_to_wishlist],
 )
 def wishlist(turn: Turn) -> None:
-    request = turn.task.heard[0].text
-    if hits("show see view what what's list 看看 查看", request) and not hits(
-        "add save put", request
-    ):
-        raise Switch("cart_view")
-    removing = hits("remove delete off 删除", request)
-    turn.propose(writes.add_to_wishlist, sku=_pick_variant(turn).sku, wanted=not removing)
+    turn.propose(writes.add_to_wishlist, sku=_pick_sku(turn), wanted=not turn.values.remove)
 
 
 @Workflow(
     name="cart_remove",
     topic="cart",
     label=gettext_lazy("Remove something from my cart"),
-    about="take a product out of the cart",
-    tools=[get_cart, writes.remove_from_cart],
+    about="Take a product out of the cart",
+    takes=["sku"],
+    tools=[get_cart, writes.remove_from_cart, writes.update_cart_quantity],
 )
 def cart_remove(turn: Turn) -> None:
-    if turn.latest("quantity"):
-        line = _pick_line(turn)
-        turn.task.heard[-1].quantity = max(line.quantity - turn.latest("quantity"), 0)
-        raise Switch("cart_quantity")
-    turn.propose(writes.remove_from_cart, sku=_pick_line(turn).sku)
+    line = _pick_line(turn)
+    if turn.values.quantity:
+        left = max(line.quantity - turn.values.quantity, 0)
+        turn.propose(writes.update_cart_quantity, sku=line.sku, quantity=left)
+    else:
+        turn.propose(writes.remove_from_cart, sku=line.sku)
 
 
 @Workflow(
     name="cart_quantity",
     topic="cart",
     label=gettext_lazy("Change a quantity in my cart"),
-    about="set how many of something the cart holds",
+    about="Set how many of something the cart holds",
+    takes=["sku", "quantity"],
     tools=[get_cart, writes.update_cart_quantity],
 )
 def cart_quantity(turn: Turn) -> None:
-    line, quantity = _pick_line(turn), turn.latest("quantity")
+    line, quantity = _pick_line(turn), turn.values.quantity
     if quantity is None:
         turn.ask("quantity", _("How many of %(item)s would you like?") % {"item": line.label})
     turn.propose(writes.update_cart_quantity, sku=line.sku, quantity=quantity)
@@ -103,7 +98,8 @@ def cart_quantity(turn: Turn) -> None:
     name="undo",
     topic="cart",
     label=gettext_lazy("Undo"),
-    about="undo the last change to the cart or wishlist",
+    about="Undo the last change to the cart or wishlist",
+    takes=[],
     tools=[writes.update_cart_quantity, writes.add_to_wishlist],
 )
 def undo(turn: Turn) -> None:
@@ -115,17 +111,6 @@ def undo(turn: Turn) -> None:
     turn.propose(write_tool_named(name), **dict(write))
 
 
-def _queue_the_others(turn: Turn) -> None:
-    """After "add both", each product shown becomes a task of its own."""
-    task, heard = turn.task, turn.task.heard[-1]
-    if heard.everything and len(shown := turn.state.products) > 1:
-        values = {"everything": False, "quantity": None, "item": ""}
-        task.heard, *later = (
-            [heard.model_copy(update={**values, "position": n + 1})] for n in range(len(shown))
-        )
-        turn.state.tasks[1:1] = [Task(workflow=task.workflow, heard=each) for each in later]
-
-
 def _cart_card(cart: Cart) -> Card:
     rows = [
         (counted(line.quantity, line.label), write_money(line.price * line.quantity, cart.currency))
@@ -135,26 +120,25 @@ def _cart_card(cart: Cart) -> Card:
     return Card(kind="details", title=_("Your cart"), rows=rows)
 
 
-def _pick_variant(turn: Turn) -> Variant:
-    options = variant_options(product := pick_product(turn))
+def _pick_sku(turn: Turn) -> str:
+    if turn.values.sku:
+        return turn.values.sku
+    product = _pick_product(turn)
+    named = set(turn.values.options)
+    options = variant_options(product)
+    options = [each for each in options if named <= {*each.value.options.values()}] or options
+    question = _("Which %(product)s would you like?") % {"product": product.title}
+    return turn.choose("variant", question, options, fits=lambda each: each.covers(1)).sku
 
-    def named(heard: Heard) -> list[Option[Variant]]:
-        text = f"{heard.item} {heard.wanted}"
-        scores = [
-            option_hits(o.value, text) + (o.key.casefold() in text.casefold()) for o in options
-        ]
-        return [o for o, score in zip(options, scores, strict=True) if score == max(scores) > 0]
 
-    # After "does it come in yellow?", "I'll have that" means the yellow one.
-    asked = turn.state.finished.values.get("question", "") if turn.state.finished else ""
-    in_stock = [option for option in options if option.value.covers(1)]
-    return turn.choose(
-        "variant",
-        _("Which %(product)s would you like?") % {"product": product.title},
-        options,
-        named=named,
-        likely=[option for option in in_stock if option_hits(option.value, asked)] or in_stock,
-    )
+def _pick_product(turn: Turn) -> Product:
+    if picked := turn.picked("product"):
+        turn.values.products = [picked]
+    products = given_products(turn)
+    if len(products) != 1:
+        options = [Option(product.id, product.title, product) for product in products]
+        turn.ask("product", _("Which product do you mean?"), options)
+    return products[0]
 
 
 def _pick_line(turn: Turn) -> CartLine:
@@ -162,16 +146,4 @@ def _pick_line(turn: Turn) -> CartLine:
     if not lines:
         raise Refusal("CART_EMPTY", _("Your cart is empty."))
     options = [Option(line.sku, line.label, line) for line in lines]
-
-    def named(heard: Heard) -> list[Option[CartLine]]:
-        meant = [line for group in named_goods(lines, heard.item, by_option=True) for line in group]
-        return [option for option in options if option.value in meant]
-
-    question = _("Which item in your cart?")
-    # Something that is not in the cart, or no longer, must not be taken for the one thing that is.
-    # Only a model's `item` is sure to be a name: the embedded reader's can be "remove it".
-    asked = [heard for heard in turn.task.heard if heard.item]
-    by_name = asked and asked[-1].turn_seq
-    if by_name and not turn.picked("item") and not any(map(named, asked)):
-        turn.ask("item", question, options)
-    return turn.choose("item", question, options, named=named)
+    return turn.choose("item", _("Which item in your cart?"), options, given=turn.values.sku)

@@ -1,32 +1,38 @@
+"""A workflow is declared once. Its button and its tool for Claude derive from that."""
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django_stubs_ext import StrOrPromise
 
-from support.agent.commands import Intent
-from support.agent.state import Heard, State
+from support.agent.requests import Intent
+from support.agent.state import Task
 from support.agent.turn import Turn
 from support.tools.declaration import Tool, WriteTool
 
-Run = Callable[[Turn], None]
+Run = Callable[[Turn], str | None]
 
 WORKFLOWS: dict[str, "Workflow"] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Workflow:
-    """Use an instance as a decorator. The function runs from the top on every turn of its task."""
+    """Use an instance as a decorator.
+
+    The function runs from the top on every turn of its task. It can return the name of another
+    workflow, which then takes the task over.
+    """
 
     name: str
     topic: str
     label: StrOrPromise  # its button
-    about: str  # when to choose it, for Claude
+    about: str = ""  # when to choose it, for Claude. Empty if Claude does that job in its own words
     tools: Sequence[Tool[Any, Any]]
-    hints: dict[str, str] = field(default_factory=dict)  # further intents that lead here
-    absorbs: Sequence[str] = ()  # intents that, with a value, correct this task and start no other
-    family: str = ""  # one of a family can replace another, and keeps what was heard
+    takes: Sequence[str] = ("order", "choices")  # the fields of `Values` that Claude may give
+    family: str = ""  # one of a family can replace another, and keeps what was said
     asks_staff: bool = False  # all that it can do is to have staff look into something
+    comes_last: bool = False  # its card sums up what other tasks change
     run: Run = field(init=False)
 
     def __call__(self, run: Run) -> Run:
@@ -42,20 +48,18 @@ class Workflow:
     def writes(self) -> list[WriteTool[Any]]:
         return [tool for tool in self.tools if isinstance(tool, WriteTool)]
 
+    @property
+    def needs_card(self) -> bool:
+        return any(tool.needs_confirmation for tool in self.writes)
 
-def workflow_for(intent: str) -> Workflow | None:
-    hinted = (workflow for workflow in WORKFLOWS.values() if intent in workflow.hints)
-    return WORKFLOWS.get(intent) or next(hinted, None)
 
-
-def topic_of(commands: Sequence[Heard], state: State) -> str:
-    for heard in commands:
-        if heard.intent in (Intent.HUMAN, Intent.COMPLAINT):
-            return str(heard.intent)
-    for heard in commands:
-        if workflow := workflow_for(heard.intent):
-            return workflow.topic
-    task = state.task or state.finished
-    if task and all(heard.intent in (Intent.ANSWER, Intent.NEVER_MIND) for heard in commands):
-        return WORKFLOWS[task.workflow].topic
-    return "order_status" if any(heard.order for heard in commands) else "other"
+def topic_of(intents: Sequence[str], task: Task | None) -> str:
+    """Say what a turn was about. An answer is about the `task` that it is for."""
+    for intent in intents:
+        if intent in (Intent.HUMAN, Intent.COMPLAINT):
+            return str(intent)
+    for intent in intents:
+        if intent in WORKFLOWS:
+            return WORKFLOWS[intent].topic
+    goes_on = {Intent.ANSWER, Intent.NEVER_MIND, Intent.CONFIRM, Intent.STRAY_YES, Intent.NEW_CODE}
+    return WORKFLOWS[task.workflow].topic if task and set(intents) <= goes_on else "other"

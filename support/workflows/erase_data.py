@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 
 from orders.errors import Category, Refusal
 from support import signals
-from support.agent.commands import Intent
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.models import Conversation
 from support.workflows.declaration import Workflow
@@ -22,7 +22,8 @@ TERM = timedelta(days=28)  # the GDPR allows a month, and February is the shorte
     name="erase_data",
     topic="account",
     label=gettext_lazy("Delete my data"),
-    about="deleting their account or their personal data",
+    about="Ask staff to delete their account or their personal data",
+    takes=[],
     tools=[],
 )
 def erase_data(turn: Turn) -> None:
@@ -32,6 +33,7 @@ def erase_data(turn: Turn) -> None:
             "SIGN_IN_REQUIRED", _("I need to know who you are first."), Category.PERMISSION
         )
     if turn.picked("erase") is None:
+        turn.outcome.exact = True  # they consent to these words
         turn.offer_pick(_("Yes, delete my data"), "erase", "yes", on_yes=True)
         turn.offer(_("No, leave it"), Intent.NEVER_MIND)
         question = _(
@@ -54,7 +56,7 @@ def erase_data(turn: Turn) -> None:
             due_on=due,
         )
 
-    turn.effects.append(open_task)
+    turn.do(open_task)
     lead = _(
         "I've asked our team to delete your data. They'll deal with it by %(date)s. Any order, "
         "return or refund that is still open has to be completed first."

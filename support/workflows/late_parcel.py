@@ -11,13 +11,13 @@ from orders.records import Order, OrderStatus, Parcel, ParcelState, Reason
 from orders.rules.parcels import ASSUMED_TRANSIT, needs_tracing, under_way
 from orders.rules.unshipped import require_live
 from support import signals
-from support.agent.commands import Intent
-from support.agent.turn import Switch, Turn
+from support.agent.requests import Intent
+from support.agent.turn import Turn
 from support.models import Conversation
+from support.workflows.cards import day, order_card
 from support.workflows.declaration import Workflow
 from support.workflows.parcel_news import parcel_news
-from support.workflows.showing import day, order_card
-from support.workflows.steps import ORDER_TOOLS, as_described, known_reason, named_lines, pick_order
+from support.workflows.steps import ORDER_TOOLS, given_lines, known_reason, pick_order
 
 
 def awaited_replacements(order: Order) -> list[Parcel]:
@@ -62,24 +62,25 @@ def _promises(order: Order) -> list[datetime]:
     name="late_parcel",
     topic="order_status",
     label=gettext_lazy("Report a late or lost parcel"),
-    about="a parcel is late, lost, or marked delivered but not received",
+    about="Have staff trace a parcel that is overdue, or marked delivered but not received. "
+    "It first asks whether the address is right",
     tools=ORDER_TOOLS,
     asks_staff=True,
 )
-def late_parcel(turn: Turn) -> None:
-    order = pick_order(turn, as_described(turn, lambda o: o.status is not OrderStatus.CANCELLED))
+def late_parcel(turn: Turn) -> str | None:
+    order = pick_order(turn, lambda each: each.status is not OrderStatus.CANCELLED)
     require_live(order)
     if lead := _why_none_is_coming(order):
         turn.say(lead, [order_card(order)])
         turn.offer(_("Talk to a person"), Intent.HUMAN)
-        return
-    some_items = 0 < len(named_lines(turn, order)) < len(order.lines)
+        return None
+    some_items = 0 < len(given_lines(turn, order)) < len(order.lines)
     if (
         order.status is OrderStatus.DELIVERED
         and some_items
         and known_reason(turn) is Reason.MISSING
     ):
-        raise Switch("refund")  # the parcel came, without one of its items
+        return "refund"  # the parcel came, without one of its items
     names = {"order": order.number, "address": order.address or _("the address you gave")}
     due = overdue_since(order)
     news, stuck = parcel_news(order), any(map(needs_tracing, under_way(order)))
@@ -94,11 +95,11 @@ def late_parcel(turn: Turn) -> None:
         turn.say(lead, [order_card(order)])
         if news:
             turn.offer(_("Talk to a person"), Intent.HUMAN)
-        return
+        return None
     finding = join_sentences(finding % {**names, "date": day(due) if due else ""}, news)
     step = f"destination:{order.number}"
     answer = turn.picked(step)
-    if answer is None:
+    if answer not in ("right", "wrong"):
         if turn.task.step != step:
             turn.say(finding, [order_card(order)])
         turn.offer_pick(_("Yes, that's right"), step, "right", on_yes=True)
@@ -115,9 +116,10 @@ def late_parcel(turn: Turn) -> None:
             key=f"parcel:{order.number}",
         )
 
-    turn.effects.append(open_task)
+    turn.do(open_task)
     turn.state.traced.append(order.number)
     turn.say(_("I've asked our team to trace order %(order)s. They'll write to you here.") % names)
+    return None
 
 
 def _why_none_is_coming(order: Order) -> str:

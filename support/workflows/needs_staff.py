@@ -1,7 +1,7 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from support.agent.commands import Intent
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.workflows.declaration import Workflow
 
@@ -10,7 +10,6 @@ from support.workflows.declaration import Workflow
     name="needs_staff",
     topic="question",
     label=gettext_lazy("Ask for something else"),
-    about="a repair, a warranty claim, or changing a return that is already arranged",
     tools=[],
 )
 def needs_staff(turn: Turn) -> None:

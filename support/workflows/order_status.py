@@ -7,13 +7,12 @@ from orders.labels import emptied_in_words, payment_in_words
 from orders.prose import join_sentences
 from orders.records import Order, OrderStatus, RefundKind
 from orders.rules.parcels import needs_tracing, under_way
-from support.agent.commands import ABOUT_MONEY
-from support.agent.turn import Switch, Turn
+from support.agent.turn import Turn
+from support.workflows.cards import day, order_card
 from support.workflows.declaration import Workflow
 from support.workflows.late_parcel import awaited_replacements, overdue_since
 from support.workflows.parcel_news import parcel_news
-from support.workflows.showing import day, order_card
-from support.workflows.steps import ORDER_TOOLS, as_described, named_lines, pick_order
+from support.workflows.steps import ORDER_TOOLS, given_lines, pick_order
 
 
 def is_open(order: Order) -> bool:
@@ -24,21 +23,13 @@ def is_open(order: Order) -> bool:
     name="order_status",
     topic="order_status",
     label=gettext_lazy("Track an order"),
-    about="where an order is, its tracking, or which orders they have",
+    about="Show an order's card: its state, items, tracking and dates",
+    takes=["order"],
     tools=ORDER_TOOLS,
 )
 def order_status(turn: Turn) -> None:
-    focus = turn.state.focus
-
-    def is_about_the_money(order: Order) -> bool:
-        """After a refund or a return, "when will it arrive?" is not about the first delivery."""
-        arranged = turn.state.last in ABOUT_MONEY and not turn.latest("order")
-        return arranged and order.number == focus and bool(order.refunds or order.returns)
-
-    order = pick_order(turn, as_described(turn, is_open))
-    if is_about_the_money(order):
-        raise Switch("refund_status")
-    if len(named := [line for group in named_lines(turn, order) for line in group]) == 1:
+    order = pick_order(turn, is_open)
+    if len(named := given_lines(turn, order)) == 1:
         turn.state.item = named[0].sku
     # Only for a date that was really given, and where a delivery would have been reported.
     promised = order.promised_at or any(parcel.promised_at for parcel in order.parcels)

@@ -6,7 +6,7 @@ from orders.labels import PARCEL_LABELS, PARCEL_NEWS, common_state
 from orders.prose import join_sentences
 from orders.records import Order, Parcel, ParcelState
 from orders.rules.parcels import silent_since, under_way
-from support.workflows.showing import day
+from support.workflows.cards import day
 
 
 def parcel_news(order: Order) -> str:

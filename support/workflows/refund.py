@@ -11,18 +11,16 @@ from orders.rules.delivered import REFUND_GROUNDS, is_unaccounted_for
 from orders.rules.parcels import may_be_lost, needs_tracing, under_way
 from orders.rules.shares import paid_for
 from orders.writes import Units
-from support.agent.state import Heard
-from support.agent.turn import Switch, Turn
+from support.agent.turn import Turn
 from support.tools.writes import issue_refund
 from support.workflows.declaration import Workflow
 from support.workflows.late_parcel import overdue_since
-from support.workflows.matching import hits
 from support.workflows.steps import (
     ORDER_TOOLS,
-    cancel_if_unshipped,
+    given_lines,
     has_arrived,
+    is_for_cancelling,
     known_reason,
-    named_lines,
     pick_order,
     pick_reason,
     pick_units,
@@ -33,19 +31,21 @@ from support.workflows.steps import (
     name="refund",
     topic="refund",
     label=gettext_lazy("Ask for a refund"),
-    about="wants money back",
-    hints={"faulty_item": "reports a damaged, defective, wrong or missing item, and asks nothing"},
+    about="Refund delivered items that are damaged, defective, wrong or missing, without a return. "
+    "Not if they want to send them back",
+    takes=["order", "items", "reason", "amount", "any_remedy"],
     tools=[*ORDER_TOOLS, issue_refund],
     family="delivered",
 )
-def refund(turn: Turn) -> None:
+def refund(turn: Turn) -> str | None:
     order = pick_order(turn, has_arrived)
-    cancel_if_unshipped(turn, order)
+    if is_for_cancelling(turn, order):
+        return "cancel"
     if _is_for_tracing(turn, order):
         turn.say(_("I can't refund a parcel that hasn't arrived, but our team can look into it."))
-        raise Switch("late_parcel")
-    amount: Decimal | None = turn.latest("amount") or None
-    items = _units_worth(turn, order, amount) if amount else None
+        return "late_parcel"
+    amount = turn.values.amount or None
+    items = _units_worth(turn, order, amount) if amount and turn.picked("item") is None else None
     if items is None:
         items = [units for _line, units in pick_units(turn, order)]
     if known_reason(turn) is None:
@@ -53,8 +53,8 @@ def refund(turn: Turn) -> None:
         turn.check(issue_refund, order=order.number, items=items, reason=Reason.DAMAGED)
     reason = pick_reason(turn)
     if reason not in REFUND_GROUNDS:
-        turn.say(_("As there's nothing wrong with it, we refund it once it has been returned."))
-        raise Switch("return")
+        turn.say(_("Unless something is wrong with it, we refund it once it has been returned."))
+        return "return"
     plan = turn.check(issue_refund, order=order.number, items=items, reason=reason, amount=amount)
     if plan.hold and plan.hold.rule == "photo_required" and not turn.picked("photo"):
         turn.offer_pick(_("I can't send a photo"), "photo", "none")
@@ -65,18 +65,20 @@ def refund(turn: Turn) -> None:
         plan.hold
         and plan.quote.in_shop_currency(plan.quote.refunded) > turn.policy.refund_per_order
     )
-    if over_limit and reason is not Reason.MISSING and not any(map(_wants_money, turn.task.heard)):
-        raise Switch("return")  # which needs nobody's approval, and can become an exchange
-    turn.plan = plan
+    if over_limit and reason is not Reason.MISSING and turn.values.any_remedy:
+        return "return"  # which needs nobody's approval, and can become an exchange
+    turn.outcome.plan = plan
     if reason is not Reason.MISSING:
-        turn.offer(_("Replace it instead"), "exchange", wanted="same")
+        same = {f"variant:{item.line}": item.sku for item in plan.quote.items}
+        turn.offer(_("Replace it instead"), "exchange", instead=True, choices=same)
+    return None
 
 
 def _is_for_tracing(turn: Turn, order: Order) -> bool:
     stuck = any(map(needs_tracing, under_way(order)))
     if order.status is not OrderStatus.SHIPPED or not (stuck or overdue_since(order)):
         return False
-    lines = [line for group in named_lines(turn, order) for line in group] or order.lines
+    lines = given_lines(turn, order) or order.lines
     if known_reason(turn) is Reason.MISSING and is_unaccounted_for(order, lines):
         return True
     # Only what they say about the goods shows that a silent parcel did come.
@@ -84,14 +86,9 @@ def _is_for_tracing(turn: Turn, order: Order) -> bool:
     return (none_delivered and known_reason(turn) is None) or not has_arrived(order)
 
 
-def _wants_money(heard: Heard) -> bool:
-    money = "refund refunded money reimburse compensation credit 退款 退钱 赔偿"
-    return heard.intent == "refund" or bool(heard.amount or hits(money, heard.text))
-
-
 def _units_worth(turn: Turn, order: Order, amount: Decimal) -> list[Units] | None:
     """The items that an amount points to, if it does so by itself."""
-    named = [line for group in named_lines(turn, order) for line in group]
+    named = given_lines(turn, order)
     lines = [line for line in named or order.lines if line.unclaimed]
     matches = [
         [Units(line=line.id, quantity=int(count))]
@@ -99,7 +96,7 @@ def _units_worth(turn: Turn, order: Order, amount: Decimal) -> list[Units] | Non
         if (each := paid_for(order, line) / line.quantity)
         and (count := amount / each) == int(count) <= line.unclaimed
     ]
-    if len(matches) == 1 and len(named) < 2 and not turn.latest("quantity"):
+    if len(matches) == 1 and len(named) < 2 and not turn.values.quantity:
         return matches[0]
     whole = sum((paid_for(order, line) for line in lines), ZERO)
     if lines and not named and amount in (whole, whole + order.shipping):

@@ -12,8 +12,8 @@ from orders.slips import slip_url
 from support.agent.turn import Turn
 from support.conversations.replies import Card, Link
 from support.models import Action
+from support.workflows.cards import day
 from support.workflows.declaration import Workflow
-from support.workflows.showing import day
 from support.workflows.steps import ORDER_TOOLS, pick_order
 
 WITH_THE_BANK = timedelta(days=14)
@@ -23,7 +23,8 @@ WITH_THE_BANK = timedelta(days=14)
     name="refund_status",
     topic="refund",
     label=gettext_lazy("Check on a refund"),
-    about="how a refund or return that was already arranged is going",
+    about="Show how an order's refunds and returns are going, with any return slip",
+    takes=["order"],
     tools=ORDER_TOOLS,
 )
 def refund_status(turn: Turn) -> None:

@@ -6,18 +6,18 @@ from django.utils.translation import gettext_lazy
 from orders.models import Shop
 from orders.money import write_money
 from support.agent.turn import Turn
-from support.knowledge.policy_talk import asks_for_refund_limit, asks_for_window
 from support.models import Mode
 from support.tools.reads import get_return_policy, search_help
+from support.workflows.cards import quoted
 from support.workflows.declaration import Workflow
-from support.workflows.question import quoted
+
+REFUND_LIMIT = "refund_limit"
 
 
 @Workflow(
     name="return_policy",
     topic="question",
     label=gettext_lazy("What is your return policy?"),
-    about="the rules for returns and refunds in general",
     tools=[get_return_policy, search_help],
 )
 def return_policy(turn: Turn) -> None:
@@ -26,15 +26,18 @@ def return_policy(turn: Turn) -> None:
         "final sale. We refund it once it reaches us. If something arrived damaged, defective or "
         "wrong, or was missing, tell me which item and we'll put it right."
     )
-    turn.say(answer % {"days": turn.read(get_return_policy).window_days})
-    heard = turn.task.heard[-1]
-    if asks_for_refund_limit(heard.text):
-        turn.say(_refund_limit(turn))
-    elif not asks_for_window(heard.text) and search_help.name not in turn.policy.disabled_tools:
+    rule = answer % {"days": turn.read(get_return_policy).window_days}
+    query, found = turn.values.query, []
+    if query and search_help.name not in turn.policy.disabled_tools:
         # The articles have what the policy does not, such as who pays the postage.
-        for passage in turn.read(search_help, query=heard.text)[:1]:
-            turn.say(quoted(passage))
-    turn.offer(_("Return an item"), "return", item=heard.item, on_yes=True)
+        found = turn.read(search_help, query=query, best_only=True)
+    if not (found and turn.state.last == "return_policy"):
+        turn.say(rule)
+    for passage in found:
+        turn.say(quoted(passage))
+    if turn.picked("about") == REFUND_LIMIT:
+        turn.say(_refund_limit(turn))
+    turn.offer(_("Return an item"), "return", on_yes=True)
 
 
 def _refund_limit(turn: Turn) -> str:

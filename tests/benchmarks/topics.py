@@ -14,11 +14,12 @@ from time import perf_counter
 
 from platformdirs import user_cache_path
 
-from support.agent.commands import SURE, Command, Situation
 from support.agent.embedded.classifier import plain
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.embedded.reader import EmbeddedReader
+from support.agent.embedded.situation import SURE, Situation
 from support.agent.embedded.weights import EXAMPLES, read_examples
+from support.agent.utterances import Command
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 REQUESTS_FOR_A_PERSON = Path(__file__).with_name("requests_for_a_person.txt")

@@ -13,7 +13,7 @@ from orders.search.fulltext import count_entries, install_indexes
 from orders.search.models import IndexedProduct
 from orders.search.tasks import store_vectors
 from orders.stores.builtin.search import rank_products
-from support.agent.readers import embedded_reader
+from support.agent.embedded.loading import embedded_reader
 from support.uploads.files import load_store
 
 KEYBOARDS = ["hush-keyboard", "clack-keyboard", "ledger-keyboard"]

@@ -12,7 +12,7 @@ from orders.conflicts.models import Conflict
 from orders.conflicts.reports import raise_conflict
 from orders.models import Order, Parcel, Return
 from support.policy.versions import change_policy
-from support.workflows.showing import day
+from support.workflows.cards import day
 from tests.admin_pages import Page, sign_in
 from tests.cast import Chat
 

@@ -4,11 +4,11 @@ import json
 from decimal import Decimal
 
 import pytest
+from support.agent.claude.grounding import find_fault
 
 from audit.models import Event
 from audit.trail.events import SYSTEM
 from orders.models import Product, Refund
-from support.agent.claude.grounding import find_fault
 from support.models import Action, ConversationUsage
 from support.policy.versions import change_policy
 from tests.cast import Chat, stored_order

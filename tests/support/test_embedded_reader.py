@@ -14,11 +14,13 @@ from platformdirs import user_cache_path
 
 from orders.records import Address, Reason
 from orders.search.encoder import Encoder
-from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded.classifier import plain
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.embedded.reader import EmbeddedReader
+from support.agent.embedded.situation import SURE, Situation
 from support.agent.embedded.weights import EXAMPLES, read_examples
+from support.agent.requests import Intent
+from support.agent.utterances import Command
 from tests.benchmarks.topics import ENCODER, REQUESTS_FOR_A_PERSON, TOPIC, is_sure_of
 
 CACHE = user_cache_path("counterhand")

@@ -72,12 +72,13 @@ def send(**request: Any) -> "Message":
     return message
 
 
-def require_available(conversation: Conversation) -> None:
+def require_available(conversation: Conversation, model: str) -> None:
+    """Raise `Unavailable` if this model cannot be called now."""
     if not settings.ANTHROPIC_API_KEY:
         raise Unavailable("there is no key", Cause.OFF)
-    _require_rested(settings.FAST_MODEL)
+    _require_rested(model)
     if not has_budget(conversation):
-        raise Unavailable("the token budget is spent", Cause.BUDGET)
+        raise Unavailable("a spending cap is reached", Cause.BUDGET)
 
 
 def create(conversation: Conversation, *, model: str, **request: Any) -> "Message":
@@ -141,7 +142,7 @@ def _require_rested(model: str) -> None:
 
 def compose(conversation: Conversation, *, system: str, data: dict[str, Any]) -> str:
     """Text for staff, such as a brief. Nothing written here goes to a customer by itself."""
-    require_available(conversation)
+    require_available(conversation, settings.FAST_MODEL)
     messages = [{"role": "user", "content": as_data(data)}]
     response = create(conversation, model=settings.FAST_MODEL, system=system, messages=messages)
     if text := "".join(block.text for block in response.content if block.type == "text").strip():

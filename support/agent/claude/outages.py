@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from support.agent.claude.spending import is_day_spent
+from support.agent.claude.spending import is_day_spent, list_caps
 from support.models import Fallbacks, Outage, Policy
 
 LOOK_EVERY = 10  # seconds between looks for an outage that another process recorded
@@ -50,7 +50,7 @@ def review() -> None:
         return
     possible, policy = [settings.MODEL, settings.FAST_MODEL, Outage.ANSWERS], Policy.current()
     for subject, guests in ((Outage.CUSTOMERS_BUDGET, False), (Outage.GUESTS_BUDGET, True)):
-        allowed = policy.guest_tokens_per_day if guests else policy.tokens_per_day
+        allowed = all(cap.dollars for cap in list_caps(policy) if cap.guests == guests)
         if allowed and is_day_spent(policy, guests=guests):  # a budget of nothing is a choice
             _begin(subject, "")
             possible.append(subject)

@@ -1,12 +1,12 @@
 """Finds what must reach a person, whatever another reader makes of the message."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from support.agent.commands import Command, Intent, Situation
-
-if TYPE_CHECKING:
-    from support.agent.embedded.reader import EmbeddedReader
+from support.agent.embedded.loading import embedded_reader
+from support.agent.embedded.situation import Situation
+from support.agent.requests import Intent
+from support.agent.utterances import Command
 
 ALARMS = (Intent.SAFETY, Intent.ACCOUNT_SECURITY, Intent.DISPUTE, Intent.HUMAN)
 OVERRULES = 0.6  # the confidence that it takes, which is more than the reader needs on its own
@@ -14,11 +14,12 @@ OVERRULES = 0.6  # the confidence that it takes, which is more than the reader n
 PASSAGE = re.compile(r".{1,240}[^.!?。！？\n]{0,240}.?", re.S)
 
 
-def find_alarms(reader: "EmbeddedReader", text: str) -> list[Command]:
+def find_alarms(messages: Sequence[str]) -> list[Command]:
     """Each clear injury, hijacked account, chargeback or request for a person."""
     return [
         command
+        for text in messages
         for passage in PASSAGE.findall(text)
-        for command in reader.read(passage, Situation())
+        for command in embedded_reader().read(passage, Situation())
         if command.intent in ALARMS and command.confidence >= OVERRULES
     ]

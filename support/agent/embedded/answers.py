@@ -2,10 +2,12 @@
 
 import re
 
-from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded.clauses import is_question
 from support.agent.embedded.intents import CHATTER, HANDOFFS, Guess
 from support.agent.embedded.requests import VERY_CLEAR
+from support.agent.embedded.situation import SURE, Situation
+from support.agent.requests import Intent
+from support.agent.utterances import Command
 
 # While a question is open, a new request must be this clear to be taken as one.
 CHANGES_SUBJECT = 0.75

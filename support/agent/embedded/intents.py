@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from orders.records import Reason
-from support.agent.commands import ABOUT_MONEY, Intent
+from support.agent.embedded.situation import ABOUT_MONEY
+from support.agent.requests import Intent
 
 HANDOFFS = frozenset(
     {

@@ -10,7 +10,6 @@ from orders.order_numbers import runs_of
 from orders.records import Reason
 from orders.rules.delivered import REFUND_GROUNDS
 from orders.search.encoder import Floats, shared_encoder
-from support.agent.commands import SURE, Command, Intent, Situation
 from support.agent.embedded import clauses
 from support.agent.embedded.addresses import amend_address, take_address
 from support.agent.embedded.answers import answers
@@ -18,10 +17,13 @@ from support.agent.embedded.classifier import plain
 from support.agent.embedded.intents import HANDOFFS, NOT_REQUESTS, Guess, best_guess, in_context
 from support.agent.embedded.reasons import find_reason
 from support.agent.embedded.requests import CLEAR, Request, gather, settle
+from support.agent.embedded.situation import SURE, Situation
 from support.agent.embedded.spelling import Speller
 from support.agent.embedded.stand_ins import put_back, put_stand_ins
 from support.agent.embedded.values import ADDITIONAL, SHOPPING, fill, find_orders
 from support.agent.embedded.weights import EXAMPLES, load_classifier
+from support.agent.requests import Intent
+from support.agent.utterances import Command
 
 MAX_CHARACTERS = 8000
 MAX_REFERENCE = 200  # the longest that a store can be asked about

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from orders.records import Reason
-from support.agent.commands import SURE
 from support.agent.embedded.intents import Guess, family_of
 from support.agent.embedded.requests import CLEAR
+from support.agent.embedded.situation import SURE
 
 # One adjective barely moves a long sentence's vector: "a refund for the damaged mug in order 1001".
 NAMES = {

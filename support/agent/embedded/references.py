@@ -5,8 +5,8 @@ import re
 from django.utils import timezone
 
 from orders.order_numbers import HAN, runs_of
-from support.agent.commands import Situation
 from support.agent.embedded.numbers import FLAGS, MEASURE
+from support.agent.embedded.situation import Situation
 
 CHARACTER = rf"[^\W_{HAN}]"
 TOKEN = re.compile(rf"{CHARACTER}+(?:[-–_/.:+~|\\]{CHARACTER}+)*")

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from orders.search.chinese import is_chinese
-from support.agent.commands import SURE, Intent, Situation
 from support.agent.embedded import clauses
 from support.agent.embedded.intents import CHATTER, HANDOFFS, NOT_REQUESTS, Guess, family_of
+from support.agent.embedded.situation import SURE, Situation
 from support.agent.embedded.values import ADDITIONAL, find_orders, is_correction
+from support.agent.requests import Intent
 
 # A clause is read without its neighbours, so it must be clearer than a whole message need be.
 CLEAR = 0.8

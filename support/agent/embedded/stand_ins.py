@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from itertools import count, pairwise
 
 from orders.order_numbers import RUN, Runs, runs_of
-from support.agent.commands import Situation
 from support.agent.embedded.addresses import mask_address
 from support.agent.embedded.numbers import FLAGS
 from support.agent.embedded.references import (
@@ -27,6 +26,7 @@ from support.agent.embedded.references import (
     names_goods,
     stands_for_an_order,
 )
+from support.agent.embedded.situation import Situation
 from support.agent.embedded.spelling import Speller
 
 Span = tuple[int, int]

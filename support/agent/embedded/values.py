@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 from typing import Literal
 
-from support.agent.commands import Command, Intent, Situation
 from support.agent.embedded.addresses import take_address
 from support.agent.embedded.numbers import FLAGS, find_position, find_quantity, take_amount
 from support.agent.embedded.references import take_orders
+from support.agent.embedded.situation import Situation
+from support.agent.requests import Intent
+from support.agent.utterances import Command
 
 WhichOrder = Literal["latest", "oldest", "same", "other"]
 Detail = Literal["name", "phone", "email", "address"]

@@ -3,7 +3,7 @@
 import json
 
 from orders.records import Reason
-from support.agent.commands import Intent
+from support.agent.requests import Intent
 from support.tools.declaration import TOOLS
 from support.workflows import WORKFLOWS
 from tests.cast import PRICES, store_data

@@ -6,8 +6,8 @@ from orders.countries import country_code
 from orders.records import Address
 from orders.rules.addresses import is_postcode, is_region
 from support.agent.turn import Turn
+from support.workflows.addresses import MENDING
 
-MENDING = "address:"  # how the step begins. It ends with the fields to mend
 LONGEST = 100  # characters
 FILLER = re.compile(
     r"it'?s?|is|the|my|in|and|that'?s?|oh|oops|sorry|please|thanks|state|province|region|country"
@@ -22,7 +22,7 @@ def mend_address(turn: Turn, text: str) -> Address | None:
     task = turn.state.task
     if not (task and (task.step or "").startswith(MENDING)) or len(text) > LONGEST:
         return None
-    address: Address | None = turn.latest("address")
+    address = task.values.address
     words = list(filter(None, SEPARATORS.split(text.replace("’", "'"))))
     if address is None or not words:
         return None

@@ -1,4 +1,4 @@
-"""Orders and products as cards."""
+"""Orders, products and passages, as the customer is shown them."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -9,15 +9,17 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.timesince import timesince
+from django.utils.translation import get_language, pgettext
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
 from orders.labels import PARCEL_LABELS, common_state, status_in_words
 from orders.money import ZERO, write_money
 from orders.prose import join_items
 from orders.records import Order, OrderStatus, Parcel, ParcelState, Product
 from orders.rules.parcels import NOT_COMING, NOT_SCANNED
+from orders.search.chinese import is_chinese
 from support.conversations.replies import Card, Link
+from support.knowledge.passages import Passage
 from support.tools.cards import Row, counted
 
 
@@ -98,16 +100,19 @@ def product_card(product: Product) -> Card:
     price = " - ".join(write_money(p, product.currency) for p in sorted({prices[0], prices[-1]}))
     rows = [(name.capitalize(), value) for name, value in sorted(product.specs.items())[:4]]
     stock = _versions_in_stock(product) or (_("Yes") if _is_in_stock(product) else _("No"))
-    link = None
-    if settings.PRODUCT_URL:
-        link = Link(label=_("View"), url=settings.PRODUCT_URL.format(id=quote(product.id)))
+    url = product_url(product)
     return Card(
         kind="product",
         title=product.title,
         badge=price,
         rows=[*rows, (_("In stock"), stock)],
-        link=link,
+        link=Link(label=_("View"), url=url) if url else None,
+        image=product.image,
     )
+
+
+def product_url(product: Product) -> str:
+    return product.url or settings.PRODUCT_URL.format(id=quote(product.id))
 
 
 def reviews_card(product: Product) -> Card:
@@ -143,3 +148,14 @@ def _versions_in_stock(product: Product) -> str:
         " / ".join(v.options.values()) for v in product.variants if v.covers(1) and v.options
     ]
     return join_items(versions[:12]) + ("…" if versions[12:] else "")
+
+
+def quoted(passage: Passage) -> str:
+    """Return a passage with the name of its source."""
+    if passage.from_product:
+        source = _("Source: %(title)s")
+    elif is_chinese(passage.text) != (get_language() == "zh-hans"):
+        source = _("From our help article “%(title)s”, which we don't have in your language.")
+    else:
+        source = _("From our help article “%(title)s”.")
+    return "\n".join([passage.text, source % {"title": passage.title}])

@@ -1,15 +1,37 @@
-"""Finds the orders that a customer's references mean, among all of their orders."""
+"""Reads a customer's orders for a reader: the recent ones, older ones, and all their numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from orders.errors import Refusal
+from orders.errors import Category, Refusal
 from orders.order_list import Listing, name_of, sound_orders
 from orders.order_numbers import OrderNumbers
 from orders.records import Order
 from support.agent.turn import Turn
+from support.tools.gate import PARTIAL
 from support.tools.reads import PAGE, get_order, list_order_numbers, list_orders
 
+R = TypeVar("R")
+
 MAX_OLDER = 8
+
+
+def if_readable(read: Callable[[], R]) -> R | None:
+    """Return None for a refusal, which a workflow that needs the records will meet again.
+
+    An anomaly is raised, because it has to reach staff.
+    """
+    try:
+        return read()
+    except Refusal as refusal:
+        if refusal.category is Category.ANOMALY and refusal.code != PARTIAL:
+            raise
+        return None
+
+
+def read_order(turn: Turn, number: str) -> Order:
+    recent = (order for order in read_recent(turn) if order.number == number)
+    return next(recent, None) or turn.read(get_order, order=number)
 
 
 def read_recent(turn: Turn) -> list[Order]:

@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from orders.order_numbers import OrderName, OrderNumbers, main_digits, runs_of
 from orders.records import Order
-from support.agent.commands import Situation
 from support.agent.embedded import references as words
 from support.agent.embedded.numbers import FLAGS, WORD
+from support.agent.embedded.situation import Situation
 from support.agent.embedded.values import without_values
-from support.agent.state import Heard
+from support.agent.utterances import Utterance
 
 DAY, MONTH, YEAR = words.DAY, words.MONTH, words.YEAR
 WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -55,24 +55,31 @@ class Clue(NamedTuple):
     is_ending: bool = False  # it can be nothing but an order's number
 
 
-def find_clues(heard: Heard, orders: Sequence[Order]) -> list[Clue]:
-    if heard.picks or heard.step not in (None, "order", "confirm"):
+def find_clues(utterance: Utterance, orders: Sequence[Order]) -> list[Clue]:
+    if utterance.picks or utterance.step not in (None, "order", "confirm"):
         return []
     situation = Situation().with_orders(orders, OrderNumbers(map(OrderName.of, orders)))
-    if own := list(_read(heard.text, heard, orders, situation)):
+    if own := list(_read(utterance.text, utterance, orders, situation)):
         return own
     # The rest of the message may be another request's, so it raises a doubt and settles nothing.
     # Nor does `item`, which can hold the words of an earlier message that was not understood.
-    return [Clue([]) for _clue in _read(f"{heard.said}. {heard.item}", heard, orders, situation)]
+    return [
+        Clue([])
+        for _clue in _read(f"{utterance.said}. {utterance.item}", utterance, orders, situation)
+    ]
 
 
-def _read(text: str, heard: Heard, orders: Sequence[Order], situation: Situation) -> Iterator[Clue]:
+def _read(
+    text: str, utterance: Utterance, orders: Sequence[Order], situation: Situation
+) -> Iterator[Clue]:
     text = unicodedata.normalize("NFKC", words.hide_links(text)).replace("’", "'")
     for found in DATE.finditer(text):
         before, after = text[: found.start()][-60:], text[found.end() :]
         if DEADLINE_BEFORE.search(before) or found[0].casefold() in situation.terms:
             continue
-        placed = heard.step == "order" or PLACED_BEFORE.search(before) or PLACED_AFTER.match(after)
+        placed = (
+            utterance.step == "order" or PLACED_BEFORE.search(before) or PLACED_AFTER.match(after)
+        )
         meant = orders if placed and not RULES_OUT.search(before) else ()
         yield Clue([o.number for o in meant if _is_on(found[0], timezone.localdate(o.placed_at))])
     text = without_values(DATE.sub(" ~ ", text))
@@ -84,20 +91,22 @@ def _read(text: str, heard: Heard, orders: Sequence[Order], situation: Situation
             if not OWNER_BEFORE.search(before[: ending.start()]):
                 meant = () if RULES_OUT.search(before) else orders
                 yield Clue([o.number for o in meant if _ends_in(o.number, code)], is_ending=True)
-        elif not _is_explained(code, before, after, heard, situation):
+        elif not _is_explained(code, before, after, utterance, situation):
             yield Clue([])
 
 
-def _is_explained(code: str, before: str, after: str, heard: Heard, situation: Situation) -> bool:
+def _is_explained(
+    code: str, before: str, after: str, utterance: Utterance, situation: Situation
+) -> bool:
     digits = sum(map(str.isdigit, code))
-    if code.upper() in (str(heard.quantity), str(heard.amount), heard.coupon):
+    if code.upper() in (str(utterance.quantity), str(utterance.amount), utterance.coupon):
         return True
-    if heard.address and set(runs_of(code)) <= set(runs_of(str(heard.address))):
+    if utterance.address and set(runs_of(code)) <= set(runs_of(str(utterance.address))):
         return True
     if digits < 3 and not NUMBERED_BEFORE.search(before):
         return not (code.isdecimal() and digits == 2 and words.ASKED_ABOUT.search(before))
     return bool(
-        code in heard.wanted
+        code in utterance.wanted
         or situation.numbers.match(code)  # `check_references` has weighed a whole number
         or words.is_something_else(code, before, after, situation)
     )

@@ -1,0 +1,170 @@
+"""The two checks on what Claude wrote for a customer. Text that fails either is not sent."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from babel.dates import get_month_names
+from django.conf import settings
+from pydantic import BaseModel, ValidationError
+
+from support.agent.claude.calls import Calls
+from support.agent.claude.client import Unavailable, as_data, prompt
+
+MAX_LENGTH = 2000
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+AMOUNT = re.compile(
+    rf"[$€£¥]\s?({NUMBER.pattern})|({NUMBER.pattern})\s?(?:[$€£¥元]|[A-Z]{{3}}\b)|(\d[\d,]*\.\d\d)(?![\d.]\d|\d)"
+)
+# As a record writes one: a decimal, or a string of digits beside a name for money.
+STORED_AMOUNT = re.compile(r'\d+\.\d+|(?:price|amount|total|balance|result|paid_in_all)":"(\d+)"')
+LINK = re.compile(
+    r"(?:\w+://|www\.)[!#-\[\]-~]+|[a-z\d][\w.+@-]*\.[a-z]{2,}\b(?:/[!#-\[\]-~]*)?", re.I | re.A
+)
+ISO_DATE = re.compile(r"\d{4}-(\d\d)-(\d\d)|(\d\d?)月(\d\d?)[日号]")
+
+
+class Verdict(BaseModel, extra="forbid"):
+    problem: str
+    passes: bool
+
+
+@dataclass
+class Sources:
+    """All that a draft may rest on."""
+
+    screen: dict[str, Any]
+    results: list[Any] = field(default_factory=list)
+    outcomes: list[Any] = field(default_factory=list)
+
+    @property
+    def everything(self) -> str:
+        return _plain(as_data(vars(self))).replace("\\n", "\n")
+
+    @property
+    def the_shops(self) -> str:
+        """Anyone can write a message or a review, so a link in one vouches for nothing."""
+        return _plain(as_data(_without_visitors(vars(self)))).replace("\\n", "\n")
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: str
+    detail: str
+
+
+def find_fault(calls: Calls, text: str, sources: Sources) -> Fault | None:
+    """Run both checks. Raises `Unavailable` if the second gives no verdict."""
+    return find_unsourced(text, sources) or _ask_for_verdict(calls, text, sources)
+
+
+def find_unsourced(text: str, sources: Sources) -> Fault | None:
+    """Find a link, amount, date or number that is in no source."""
+    if len(text) > MAX_LENGTH:
+        return Fault("too_long", f"It is over {MAX_LENGTH} characters.")
+    text, known = _plain(text), sources.everything
+    if strays := _links(text) - _links(sources.the_shops):
+        return Fault("unsourced_link", f"No source has the link {min(strays)}.")
+    text = LINK.sub(" ", text)
+    if strays := {written for day, written in _dates(text) if day not in dict(_dates(known))}:
+        return Fault("unsourced_date", f"No source has the date {min(strays)}.")
+    amounts = [*_amounts(known), *(each[1] or each[0] for each in STORED_AMOUNT.finditer(known))]
+    # A customer or an article can give an amount with no sign.
+    prose = as_data([sources.screen.get(name) for name in ("new_messages", "conversation")])
+    for rule, said, allowed in [
+        ("unsourced_amount", _amounts(text), numbers_in(" ".join([*amounts, prose]))),
+        ("unsourced_number", NUMBER.findall(text), numbers_in(known)),
+    ]:
+        if strays := {each for each in said if not _readings(each) & allowed}:
+            return Fault(rule, f"No source has {min(strays)}. Use `calculate` for a sum.")
+    return None
+
+
+def numbers_in(text: str) -> set[Decimal]:
+    found = NUMBER.findall(text)
+    listed = [part for each in found if not _readings(each) for part in each.split(",")]  # [1,2]
+    return {number for each in (*found, *listed) for number in _readings(each)}
+
+
+def _ask_for_verdict(calls: Calls, text: str, sources: Sources) -> Fault | None:
+    schema = {"type": "json_schema", "schema": Verdict.model_json_schema()}
+    response = calls.make(
+        model=settings.FAST_MODEL,
+        system=prompt("check"),
+        messages=[{"role": "user", "content": as_data(vars(sources) | {"draft": text})}],
+        output_config={"format": schema},
+    )
+    answer = "".join(block.text for block in response.content if block.type == "text")
+    try:
+        verdict = Verdict.model_validate_json(answer)
+    except ValidationError as error:
+        raise Unavailable("the check gave no verdict") from error
+    return None if verdict.passes else Fault("unsupported", verdict.problem)
+
+
+def _plain(text: str) -> str:
+    visible = (
+        text if text.isascii() else "".join(c for c in text if unicodedata.category(c) != "Cf")
+    )
+    return unicodedata.normalize("NFKC", visible)
+
+
+def _readings(written: str) -> set[Decimal]:
+    """Return what a number can mean, with a point or with a comma before its decimals."""
+    readings = set()
+    for thousands, point in (",", "."), (".", ","):
+        if re.fullmatch(rf"(?:\d+|\d{{1,3}}(?:\{thousands}\d{{3}})+)(?:\{point}\d+)?", written):
+            with suppress(ArithmeticError):
+                readings.add(Decimal(written.replace(thousands, "").replace(point, ".")))
+    return readings
+
+
+def _amounts(text: str) -> list[str]:
+    return ["".join(groups) for groups in AMOUNT.findall(text)]
+
+
+def _links(text: str) -> set[str]:
+    return {link.rstrip(""".,;:!?)'}""") for link in LINK.findall(text)}
+
+
+def _dates(text: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Find each day of a month. A language that the shop does not have is left to the second check."""
+    for found in ISO_DATE.finditer(text):
+        month, day = filter(None, found.groups())
+        yield (int(month), int(day)), found[0]
+    months, pattern = _months()
+    for found in pattern.finditer(text):
+        name, day = found[1] or found[4], found[2] or found[3]
+        yield (months[name.casefold()], int(day)), found[0]
+
+
+@cache
+def _months() -> tuple[dict[str, int], re.Pattern[str]]:
+    months = {
+        name.rstrip(".").casefold(): number
+        for language, _name in settings.LANGUAGES
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, locale=language[:2]).items()
+        if name.rstrip(".").isalpha()
+    }
+    names, day = "|".join(sorted(months, key=len, reverse=True)), r"(\d\d?)(?:st|nd|rd|th)?"
+    pattern = rf"\b({names})\.? {day}\b(?![.,]\d)|\b{day}\.? (?:of )?({names})\b(?! [a-z]+ )"
+    return months, re.compile(pattern, re.I)
+
+
+def _without_visitors(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_visitors(part) for part in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _without_visitors(part)
+        for key, part in value.items()
+        if key not in ("new_messages", "reviews", "open_tasks")
+        and not (key in ("customer", "you") and isinstance(part, str))
+    }

@@ -1,0 +1,285 @@
+"""Messages that mean something only beside what was just offered or shown, or what they bought."""
+
+import re
+
+from django.utils.translation import gettext as _
+
+from orders.records import Line, Reason
+from orders.search.wishes import OPPOSITES, describe_wish
+from orders.search.words import words
+from support.agent.embedded.clauses import is_question, split
+from support.agent.embedded.intents import HANDOFFS, family_of
+from support.agent.embedded.loading import embedded_reader
+from support.agent.embedded.matching import hits, named_goods
+from support.agent.embedded.requests import CLEAR
+from support.agent.embedded.resolution.products import (
+    CHAT_WORDS,
+    LONGEST_QUERY,
+    is_product_named,
+    named_options,
+    products_asked_about,
+    products_in_hand,
+)
+from support.agent.embedded.routing import workflow_for
+from support.agent.embedded.situation import ABOUT_MONEY, SURE, Situation
+from support.agent.order_history import if_readable, read_recent
+from support.agent.requests import Intent, Request
+from support.agent.turn import Turn
+from support.agent.utterances import Utterance
+from support.knowledge import answers
+from support.models import Status
+from support.tools.reads import list_orders, search_help
+from support.workflows.search import kind_of
+
+SHORT = 3  # words that carry meaning
+AGREES = re.compile(
+    r"^(?:yes|yeah|yep|yup)\b|\b(?:right|correct|fine)\b|没错|没问题|^对|[是对]的|正确", re.I
+)
+DISAGREES = re.compile(r"^no(?:pe)?\b|\bnot\b|n'?t\b|\b(?:wrong|old|moved)\b|不|(?<!没)错|旧", re.I)
+HEDGES = re.compile(r"\bbut\b|[?？但吗]", re.I)
+TAKES_BACK = re.compile(
+    r"\b(?:wait|sorry|actually|meant?|instead|make (?:it|that))\b|不对|改|换", re.I
+)
+ASKS = re.compile(r"^(?:can|could|may|would|any)\b|[?？]", re.I)
+QUALITIES = {*OPPOSITES, *OPPOSITES.values()}
+
+
+def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
+    """Read a message again beside the conversation and the shop, which the classifier cannot see."""
+    if len(utterances) > 1:
+        return utterances
+    return if_readable(lambda: _read_again(turn, utterances[0])) or utterances
+
+
+def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
+    if button := _yes_or_no(turn, utterance):
+        return [_as_pressed(button)]
+    if meant := _fault_by_fault(turn, utterance) or _another_variant(turn, utterance):
+        return meant
+    if _is_clearly_answered(turn, utterance):
+        return [utterance.model_copy(update={"intent": "question", "confidence": 1})]
+    if turn.state.task or utterance.order or utterance.address:
+        return [utterance]
+    if narrower := _narrower_search(turn, utterance):
+        return [narrower]
+    utterance = _with_what_was_unclear(turn, _without_its_name(turn, utterance))
+    intents = _about_what_was_shown(turn, utterance) or _looked_up(turn, utterance)
+    if "undo" in intents and not utterance.quantity:
+        added = turn.conversation.actions.filter(status=Status.DONE).last()
+        utterance.quantity = added.arguments.get("quantity") if added else None
+    meant = [utterance.model_copy(update={"intent": each, "confidence": 1}) for each in intents]
+    return meant or [utterance]
+
+
+def _as_pressed(button: Request) -> Utterance:
+    if button.utterance:
+        return button.utterance.model_copy()
+    values = button.values
+    picks = {"product": values.products[0]} if values.products else values.choices
+    step, key = next(iter(picks.items()), (None, None))
+    return Utterance(
+        intent=button.intent,
+        said=button.said,
+        order=values.order,
+        step=step,
+        picks=[key] if key else [],
+        pressed=True,
+    )
+
+
+def _is_clearly_answered(turn: Turn, utterance: Utterance) -> bool:
+    """Whether an article so plainly answers a question that the classifier's guess does not count."""
+    workflow = workflow_for(utterance.intent)
+    if (
+        utterance.order
+        or utterance.intent in HANDOFFS
+        or (workflow and workflow.topic == "question")
+    ):
+        return False
+    if not (is_question(utterance.text) or ASKS.search(utterance.text)):
+        return False
+    found = turn.read(search_help, query=utterance.text[:LONGEST_QUERY], best_only=True, about=[])
+    return bool(found) and found[0].score >= answers.CLEAR
+
+
+def _yes_or_no(turn: Turn, utterance: Utterance) -> Request | None:
+    """In more words than one. It never confirms a card, because no button is offered beside one."""
+    state = turn.state
+    gives = utterance.order or utterance.address or utterance.picks
+    if (
+        not state.offered
+        or utterance.intent != Intent.ANSWER
+        or gives
+        or HEDGES.search(utterance.text)
+    ):
+        return None
+    if DISAGREES.search(utterance.text):
+        return state.buttons.get(_("No"))
+    return state.buttons[state.offered] if AGREES.search(utterance.text) else None
+
+
+def _bought(turn: Turn) -> list[Line]:
+    orders = read_recent(turn) if turn.conversation.context.verified else []
+    return [line for order in orders for line in order.lines]
+
+
+def _without_its_name(turn: Turn, utterance: Utterance) -> Utterance:
+    """A product's name can drown the request: "where is my radio" is read again about "my item"."""
+    if utterance.intent in HANDOFFS or (
+        utterance.confidence >= SURE and utterance.intent != Intent.OTHER
+    ):
+        return utterance
+    groups = named_goods(_bought(turn), utterance.text)
+    names = [name for group in groups for name in hits(group[0].title, utterance.text)]
+    if not names:
+        return utterance
+    text = re.sub(
+        rf"(?i)(?:\b(?:{'|'.join(map(re.escape, names))})s?\b ?)+", "item ", utterance.text
+    )
+    again = embedded_reader().read(text, Situation(after=turn.state.last))[0]
+    workflow = workflow_for(again.intent)
+    if again.confidence < CLEAR or not workflow or list_orders.name not in workflow.tool_names:
+        return utterance
+    return Utterance(
+        **dict(again) | {"text": utterance.text, "item": utterance.item}, said=utterance.said
+    )
+
+
+def _fault_by_fault(turn: Turn, utterance: Utterance) -> list[Utterance]:
+    """A cracked mug and missing coasters are two requests. Only the orders say what is an item."""
+    pieces = split(utterance.item)  # which leaves out whatever is said to be fine
+    about_goods = utterance.intent in family_of("refund") and utterance.confidence >= SURE
+    if not (about_goods and pieces[1:] and (lines := _bought(turn))):
+        return []
+    parts, seen = [""], set[str]()
+    for piece in pieces:
+        named = {line.sku for group in named_goods(lines, piece) for line in group}
+        if seen and named and not named & seen:
+            parts.append("")
+        parts[-1] += piece
+        seen |= named
+    if len(parts) < 2:
+        return []
+    commands = [embedded_reader().read(part, Situation())[0] for part in parts]
+    reasons = {command.reason for command in commands}
+    if None in reasons or len(reasons) < 2:
+        return []
+    shared = {"intent": utterance.intent, "confidence": utterance.confidence, "everything": False}
+    return [
+        Utterance(
+            **dict(command) | shared | {"order": command.order or utterance.order},
+            said=utterance.said,
+        )
+        for command in commands
+    ]
+
+
+def _another_variant(turn: Turn, utterance: Utterance) -> list[Utterance]:
+    """Beside the card for a return or a refund, "do you have it in large?" asks for an exchange."""
+    task = turn.state.task
+    if not task or task.workflow not in ("return", "refund") or task.step != "confirm":
+        return []
+    if utterance.intent not in (Intent.ANSWER, "stock") or utterance.reason or utterance.wanted:
+        return []
+    orders = [order for order in read_recent(turn) if order.number == turn.state.focus]
+    if not orders or named_goods(orders[0].lines, utterance.text, by_option=True):
+        return []  # it corrects which item is meant
+    if not any(named_options(product, utterance.text) for product in products_in_hand(turn)):
+        return []
+    swap = {"intent": "exchange", "confidence": 1, "item": "", "wanted": utterance.text}
+    return [utterance.model_copy(update=swap)]
+
+
+def _with_what_was_unclear(turn: Turn, utterance: Utterance) -> Utterance:
+    """After "I'm not sure I understood", a bare "refund" is about the item that they had named."""
+    offered = turn.state.buttons.get(turn.state.offered or "")
+    unclear = offered.utterance if offered else None
+    workflow = workflow_for(utterance.intent)
+    if not unclear or not workflow or not workflow.family:
+        return utterance
+    if is_product_named(turn, utterance.text):
+        return utterance
+    return utterance.model_copy(
+        update={"item": f"{unclear.item} {utterance.item}", "order": unclear.order}
+    )
+
+
+def _narrower_search(turn: Turn, utterance: Utterance) -> Utterance | None:
+    """After keyboards, "something quieter" is a quiet keyboard."""
+    if turn.state.last not in ("search", "question") or not turn.state.products:
+        return None
+    wish = words(describe_wish(CHAT_WORDS.sub("", utterance.text)))
+    quality = next((each for each in QUALITIES if wish in ([each], [f"{each}er"])), None)
+    open_ended = utterance.intent in ("search", Intent.ANSWER) or _is_unplaced(utterance)
+    if not quality or not open_ended or is_question(utterance.text):
+        return None
+    if any(named_options(product, utterance.text) for product in products_in_hand(turn)):
+        return None  # "large" is a size
+    if re.search(r"(?i)\btoo\b|太", utterance.text):
+        quality = OPPOSITES.get(quality, "")
+    if turn.state.last == "search":
+        return utterance.model_copy(
+            update={"intent": Intent.ANSWER, "text": quality, "confidence": 1}
+        )
+    text = f"{quality} {kind_of(products_in_hand(turn)[0])}"
+    return utterance.model_copy(update={"intent": "search", "text": text, "confidence": 1})
+
+
+def _about_what_was_shown(turn: Turn, utterance: Utterance) -> list[str]:
+    last, said = turn.state.last, words(utterance.text)
+    if last not in ("search", "question", "cart_add") or not turn.state.products:
+        return []
+    corrects = utterance.intent in ("exchange", "change_items") and last == "cart_add"
+    if not (corrects or _is_unplaced(utterance) or utterance.intent == Intent.ANSWER):
+        return []
+    if utterance.position:
+        return ["cart_add" if last == "cart_add" else "details"]
+    if len(said) > SHORT or not any(
+        named_options(p, utterance.text) for p in products_in_hand(turn)
+    ):
+        return []
+    if is_product_named(turn, utterance.text):
+        return []
+    # "Wait, make it large" takes back what was just added.
+    takes_back = last == "cart_add" and (corrects or TAKES_BACK.search(utterance.text))
+    return ["undo", "cart_add"] if takes_back else ["stock"]
+
+
+def _looked_up(turn: Turn, utterance: Utterance) -> list[str]:
+    """What the reader cannot place may still name a product, or be answered by an article."""
+    stray = utterance.intent == Intent.ANSWER and not turn.state.finished
+    # An unsure "socks?" is not worth asking whether they want to buy some.
+    bare = (
+        utterance.confidence < SURE
+        and utterance.intent == "cart_add"
+        and len(words(utterance.text)) == 1
+    )
+    if bare and is_product_named(turn, utterance.text):
+        return ["search"]
+    after_policy = utterance.intent == Intent.ANSWER and turn.state.last == "return_policy"
+    if after_policy and is_product_named(turn, utterance.text):
+        return ["return"]
+    if not (stray or _is_unplaced(utterance)):
+        return []
+    named = is_product_named(turn, utterance.text)
+    if named and utterance.reason is Reason.POOR_FIT and turn.conversation.context.verified:
+        return ["return"]  # "the hat is too tight" is about the one that they have
+    if named and len(words(utterance.text)) <= SHORT:
+        return ["search"]
+    asks = is_question(utterance.text)
+    if asks and turn.state.last in ABOUT_MONEY and not named:
+        return ["refund_status"]
+    if asks and turn.state.last == "search" and turn.state.products:
+        return ["question"]
+    about = [product.id for product in products_asked_about(turn, utterance.text)[:1]]
+    found = turn.read(
+        search_help, query=utterance.text[:LONGEST_QUERY], best_only=True, about=about
+    )
+    # Some line about the product in hand is a little like almost anything.
+    return ["question"] if found and (named or not found[0].from_product) else []
+
+
+def _is_unplaced(utterance: Utterance) -> bool:
+    if utterance.confidence >= SURE or utterance.intent in HANDOFFS:
+        return utterance.intent == Intent.OTHER
+    return workflow_for(utterance.intent) is None

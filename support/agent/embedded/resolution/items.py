@@ -1,0 +1,107 @@
+"""Resolves which of an order's lines are meant, and how many of each."""
+
+import re
+from collections.abc import Sequence
+
+from orders.records import Line, Order
+from support.agent.embedded.matching import is_plural, named_goods
+from support.agent.requests import Intent, Item
+from support.agent.turn import Question, Turn
+from support.agent.utterances import Utterance
+from support.workflows.steps import EVERYTHING, item_options, open_lines
+
+SWAPS = ("exchange", "change_items")
+# These name an item only in passing, if the rest names one too: "I love the lamp, but the mug broke".
+IN_PASSING = re.compile(
+    r"\b(?:ordered|bought|purchased|received|got)\b[^.;]{1,60}? and [^.;]{1,60}?"
+    r"(?=[.;,]| (?:and|but) (?:\w+ ){0,3}(?:the|one)\b)"
+    r"|(?:\bi (?:really )?(?:love|like)|(?:'m|\bam) happy with|\b(?:came|arrived) with) "
+    r"(?:the|my) [\w -]{1,30}?(?=[.;,!]|$| (?:but|is|was|are|were)\b)"
+    r"|\b(?:the|my) [\w -]{1,30} (?:arrived|came) (?:today|yesterday|on time|safely)(?=[.;,!]| but)",
+    re.I,
+)
+
+
+def resolve_items(turn: Turn, order: Order) -> None:
+    """Fill in the items, if the words leave no doubt about any of them."""
+    groups = _named_lines(turn, order)
+    if not any(map(_is_ambiguous, groups)):
+        _take(turn, groups)
+
+
+def answer_which_item(turn: Turn, question: Question, order: Order) -> None:
+    # After "has my sweater shipped?", "can I change the size?" is about the sweater.
+    lines = open_lines(order)
+    in_focus = [line for line in lines if line.sku == turn.state.item] or lines
+    groups = _named_lines(turn, order) or [in_focus]
+    for group in filter(_is_ambiguous, groups):
+        options = item_options(order, group, with_all=turn.task.workflow not in SWAPS)
+        turn.ask(question.step, question.text, options)
+    _take(turn, groups)
+
+
+def item_words(utterance: Utterance) -> str:
+    """What is wanted can name the item too: "can I get the shirt in large, and the mug in sand"."""
+    titles = re.findall(
+        r"\b(?:the|my|and) ((?:\w+ ){1,3}?)(?:in|to|for|(?:one |a )?size)\b", utterance.wanted, re.I
+    )
+    return " ".join([utterance.item, *titles])
+
+
+def _is_ambiguous(group: Sequence[Line]) -> bool:
+    return len({line.label for line in group}) > 1
+
+
+def _take(turn: Turn, groups: Sequence[Sequence[Line]]) -> None:
+    lines = [group[0] for group in groups]
+    turn.values.items = [Item(line=ln.id, quantity=_quantity(turn, ln, lines)) for ln in lines]
+
+
+def _named_lines(turn: Turn, order: Order) -> list[list[Line]]:
+    """The lines that the customer has named, as groups. A group of several is still ambiguous."""
+    chosen: list[list[Line]] = []
+    for utterance in turn.task.utterances:
+        if utterance.step == "item" and utterance.picks:
+            keys = (f"{order.number}:{line.id}" for line in order.lines)
+            pressed = [
+                line for key, line in zip(keys, order.lines, strict=True) if key in utterance.picks
+            ]
+            everything = f"{order.number}:{EVERYTHING}" in utterance.picks
+            groups = [[line] for line in (open_lines(order) if everything else pressed)]
+        elif utterance.step in (None, "order", "item", "confirm"):
+            # While a swap is being confirmed, "the blue one" is the variant that they want.
+            by_option = utterance.step == "item" or turn.task.workflow not in SWAPS
+            said = item_words(utterance)
+            if named_goods(order.lines, rest := IN_PASSING.sub("", said)):
+                said = rest
+            groups = named_goods(order.lines, said, by_option=by_option)
+            if utterance.everything:
+                groups = [[line] for line in [ln for g in groups for ln in g] or open_lines(order)]
+        else:
+            continue
+        if not groups:
+            continue
+        named = [line for group in groups for line in group]
+        settled = [group for group in chosen if len(group) == 1 and group[0] not in named]
+        clarifies = utterance.step == "item" and len(settled) < len(chosen)
+        chosen = [*settled, *groups] if utterance.additional or clarifies else groups
+    return [[line for line in group if line.unclaimed] or group[:1] for group in chosen]
+
+
+def _quantity(turn: Turn, line: Line, lines: Sequence[Line]) -> int | None:
+    step = f"quantity:{line.sku}"
+    quantity = next(
+        (each.quantity for each in turn.task.values.items if each.line == line.id), None
+    )
+    for utterance in turn.task.utterances:
+        named = named_goods(lines, utterance.item, by_option=True)
+        about_it = utterance.step == step or len(lines) == 1 or named == [[line]]
+        if utterance.step == step and utterance.picks:
+            quantity = int(utterance.picks[0])
+        elif utterance.quantity and about_it and utterance.intent != Intent.OTHER:
+            quantity = utterance.quantity
+        elif utterance.everything or any(pick.endswith(EVERYTHING) for pick in utterance.picks):
+            quantity = line.unclaimed
+        elif quantity is None and [line] in named and not is_plural(line.title, utterance.item):
+            quantity = 1
+    return quantity or None
