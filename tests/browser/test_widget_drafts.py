@@ -174,3 +174,14 @@ def test_two_tabs_that_are_offline_keep_each_others_messages(site, new_page):
     second.page.close()
     sent = come_back(first).open().log.locator(".customer:not(.pending) .bubble")
     expect(sent).to_have_text(["one", "two"])
+
+
+def test_a_rating_that_was_begun_is_still_there_after_a_reload(site, new_page):
+    widget = site.visit(page := new_page()).open().ask_for_person()
+    widget.staff_do("claim")
+    widget.staff_do("resolve")
+    (star := page.get_by_role("radio").nth(3)).check()
+    (comment := page.locator("[name=comment]")).fill("Quick and kind")
+    page.reload()
+    expect(star).to_be_checked()
+    expect(comment).to_have_value("Quick and kind")

@@ -6,8 +6,8 @@ let draft = {};
 let unsaved = {};
 let draftStored = false;
 
-function noteTyping({ name, value, type }) {
-  if (!name || name === "code" || type === "radio") return;
+function noteTyping({ name, value }) {
+  if (!name || name === "code") return;
   draft[name] = unsaved[name] = value;
   // A number that is still being typed may turn out to be a card's.
   if (!/\p{Nd}[\s\p{P}]*$/u.test(value)) saveDraft();

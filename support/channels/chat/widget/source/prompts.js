@@ -153,7 +153,14 @@ function drawRating(chat) {
     el(
       "label",
       {},
-      el("input", { type: "radio", name: "score", value: score, required: "", "aria-label": fill(T.stars, { score }) }),
+      el("input", {
+        type: "radio",
+        name: "score",
+        value: score,
+        checked: Number(draft.score) === score,
+        required: "",
+        "aria-label": fill(T.stars, { score }),
+      }),
       icon("star"),
     );
   const fields = [
