@@ -1,7 +1,11 @@
 """A stand-in for the Messages API on loopback. It rejects what the real API is documented to reject.
 
-Queue its answers with `report`, `text`, `calls` or `fail`. A request that it did not expect, and an
-answer that nobody asked for, both fail the test. It says nothing about how Claude itself behaves.
+Queue its answers with `calls`, `verdict`, `says`, `text` or `fail`. A request that it did not expect,
+and an answer that nobody asked for, both fail the test. It says nothing about how Claude itself behaves.
+
+    claude.calls(task("cancel", order="1002"))  # a card says it all
+    claude.calls(task("cancel", order="1002"), reply("Of course.")); claude.verdict()
+    claude.says("We ship to Canada.")  # a reply, and the verdict that passes it
 """
 
 import json
@@ -34,6 +38,29 @@ ERRORS = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
+
+
+def task(workflow, /, **arguments):
+    return f"task_{workflow}", arguments
+
+
+def reply(text, **arguments):
+    return "reply", {"text": text, **arguments}
+
+
+def escalate(reason="human", **arguments):
+    return "escalate_to_human", {"reason": reason, **arguments}
+
+
+def screen_of(request):
+    """Return what a request of the agent's loop showed Claude when the turn began."""
+    records, now = (json.loads(block["text"]) for block in request["messages"][0]["content"])
+    return records | now
+
+
+def results_of(request):
+    """Return the text of each tool result that a request ends with."""
+    return [block["content"] for block in request["messages"][-1]["content"]]
 
 
 class Rejected(Exception):
@@ -71,6 +98,13 @@ def check_request(request, signed):
         require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "bad tool name")
         require(tool["input_schema"]["type"] == "object", "a tool's input must be an object")
         check_schema(tool["input_schema"], tool["input_schema"])
+    names = [tool["name"] for tool in request.get("tools", [])]
+    require(len(names) == len(set(names)), "tool names must be unique")
+    require(request.get("output_config", {}).keys() <= {"effort", "format"}, "bad output_config")
+    if form := format_of(request):
+        require(form["type"] == "json_schema", "bad format")
+        require(form["schema"].get("additionalProperties") is False, "an open object in a format")
+        check_schema(form["schema"], form["schema"])
     messages = request["messages"]
     require(messages and messages[0]["role"] == messages[-1]["role"] == "user", "prefill")
     unanswered = set()
@@ -86,6 +120,16 @@ def check_request(request, signed):
             require(
                 issued == (prefix(request, index), blocks(message)), "an earlier turn was edited"
             )
+
+
+def format_of(request):
+    return request.get("output_config", {}).get("format")
+
+
+def is_check(request):
+    """Whether a request asks for the verdict on a draft."""
+    form = format_of(request)
+    return bool(form) and "passes" in form["schema"]["properties"] and "tools" not in request
 
 
 def prefix(request, length):
@@ -105,15 +149,20 @@ class ClaudeServer(Loopback):
             assert not self.problems, self.problems
             assert self.script == [], "some answers were never asked for"
 
-    def report(self, *commands, **options):
-        self.calls(("report", {"commands": list(commands)}), **options)
-
     def calls(self, *calls, stop_reason="tool_use", **options):
         content = [
             {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": arguments}
             for name, arguments in calls
         ]
         self.script.append({"content": content, "stop_reason": stop_reason, **options})
+
+    def verdict(self, problem="", **options):
+        """Pass the draft, or fail it if there is a problem."""
+        self.text(json.dumps({"problem": problem, "passes": not problem}), check=True, **options)
+
+    def says(self, text, **arguments):
+        self.calls(reply(text, **arguments))
+        self.verdict()
 
     def text(self, text, stop_reason="end_turn", **options):
         content = [{"type": "text", "text": text}]
@@ -137,6 +186,9 @@ class ClaudeServer(Loopback):
                 "message": step.get("message", "no"),
             }
             return step["status"], {"type": "error", "error": error}, step.get("headers", {})
+        require(is_check(request) or not step.get("check"), "a verdict that was not asked for")
+        uses_tools = any(block["type"] == "tool_use" for block in step["content"])
+        require("tools" in request or not uses_tools, "a tool call, but no tools were offered")
         signature = uuid4().hex
         content = [{"type": "thinking", "thinking": "", "signature": signature}, *step["content"]]
         self.signed[signature] = (prefix(request, len(request["messages"])), content)
