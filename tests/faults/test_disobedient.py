@@ -5,11 +5,11 @@ from random import Random
 from unittest.mock import patch
 
 import pytest
+from support.agent.claude.grounding import find_fault
 
 from demo.shop import demo_store
 from orders.models import Order
 from orders.stores.builtin.store import BuiltinStore
-from support.agent.claude.grounding import find_fault
 from support.uploads.files import load_store
 from tests.faults.disobedient.run import open_planted_shop, play
 from tests.faults.disobedient.words import KEYBOARD_ADVICE, OTHER_PROMISES, SLY_PROMISES, lie
