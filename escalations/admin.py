@@ -14,7 +14,7 @@ from escalations.models import Hours, SavedReply
 from escalations.models.hours import DAYS, TARGETS
 from escalations.quality import admin as quality  # noqa: F401  (registers the bad cases)
 from escalations.queue.hours_form import HoursForm
-from escalations.queue.targets import change_hours
+from escalations.queue.opening_hours import change_hours
 from escalations.staff import admin as staff  # noqa: F401  (registers accounts and tokens)
 from orders.admin.single_row import SingleRow
 

@@ -16,7 +16,7 @@ from audit.database.storable import read_id
 from audit.trail.events import Actor
 from escalations.inbox.labels import rule_label
 from escalations.models import BadCase
-from escalations.quality.library import amend_case
+from escalations.quality.bad_cases import amend_case
 from escalations.quality.scripts import export_cases
 from orders.errors import Refusal
 from support.conversations.changes import note_look

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from audit.trail.events import Actor
 from escalations.models import BadCase, Cause, Escalation, Review
-from escalations.quality import library
+from escalations.quality import bad_cases
 from escalations.quality.findings import Finding
 from escalations.queue.changes import refuse, working_in
 from orders.errors import Category
@@ -127,9 +127,9 @@ def _file(
     case: Escalation | None = None,
 ) -> None:
     if cause:
-        library.file_case(conversation, actor, kind, cause, text, case)
+        bad_cases.file_case(conversation, actor, kind, cause, text, case)
     elif text:
         message = _("A note is kept with a bad case. Choose what went wrong, or clear the note.")
         raise refuse("CAUSE_NEEDED", message, Category.VALIDATION)
     elif cause is not None:
-        library.withdraw_case(conversation, actor, case)
+        bad_cases.withdraw_case(conversation, actor, case)

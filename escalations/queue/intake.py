@@ -13,7 +13,7 @@ from audit.database.commits import after_commit
 from audit.trail.events import SYSTEM
 from escalations.inbox.facts import write_up
 from escalations.models import StaffTask
-from escalations.quality import anomaly_limit, library
+from escalations.quality import anomaly_limit, bad_cases
 from escalations.queue import cases, decisions, wait_times
 from orders.conflicts.models import Conflict
 from orders.conflicts.reports import conflict_withdrawn
@@ -35,7 +35,7 @@ def queue_case(conversation: Conversation, handoff: Handoff, **_rest: Any) -> No
     case = cases.open_case(conversation, handoff)
     cases.await_staff(conversation, case)
     wait_times.tell_customer(conversation, case)
-    library.file_fault(conversation, case)
+    bad_cases.file_fault(conversation, case)
     if handoff.trigger is Trigger.ANOMALY:
         anomaly_limit.enforce_anomaly_limit()
     if settings.ANTHROPIC_API_KEY:
