@@ -1,0 +1,1 @@
+"""The staff's pages for the audit trail and for privacy requests."""

@@ -1,0 +1,1 @@
+"""Finds, exports and erases what conversations hold on a person."""

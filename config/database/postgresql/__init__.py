@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, made to work through a pooler."""
