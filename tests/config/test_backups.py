@@ -14,6 +14,7 @@ from audit.models import Event
 from audit.trail import checkpoints
 from audit.trail.sealer import seal_events
 from audit.trail.verification import Broken, verify_trail
+from config.operations.backups.archive import MANIFEST
 from support.models import Action, Policy
 from tests.cast import Chat, stored_order
 from tests.servers import POSTGRES, Server, wait_for
@@ -92,7 +93,7 @@ def test_a_database_that_another_tool_restored_is_made_safe(shop, restore, tmp_p
 def backup_with(folder, **manifest):
     """A file with a manifest and nothing else."""
     with zipfile.ZipFile(path := folder / "a.zip", "w") as archive:
-        archive.writestr(archive.MANIFEST, json.dumps(manifest))
+        archive.writestr(MANIFEST, json.dumps(manifest))
     return path
 
 
