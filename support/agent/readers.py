@@ -18,6 +18,7 @@ from support.agent.embedded.alarms import find_alarms
 from support.agent.embedded.references import is_called_an_order, stands_for_an_order
 from support.agent.embedded.resolution import resolver
 from support.agent.language import language_of, speak
+from support.agent.order_history import if_readable, read_recent
 from support.agent.outcomes import Kind
 from support.agent.progress import watch_progress
 from support.agent.refusals import explain
@@ -28,6 +29,7 @@ from support.agent.turn import Turn
 from support.conversations.card_numbers import MASKED_CARD
 from support.models import Message
 from support.policy.rollout import straight_to_staff
+from support.tools.reads import list_orders
 from support.workflows import topic_of
 
 Read = tuple[Message, Request | None]  # with what it means, if code can tell
@@ -72,7 +74,8 @@ def _try_claude(turn: Turn, calls: Calls, prose: Sequence[str], reading: Reading
     try:
         calls.require_available()
         # What must reach a person waits for no model, and no model can talk it away.
-        if alarms := {each.intent: each.text for each in find_alarms(prose)}:
+        found = find_alarms(prose, lambda: _titles_bought(turn))
+        if alarms := {each.intent: each.text for each in found}:
             intent = next(each for each in HANDOFFS if each in alarms)
             hand_over(turn, intent, alarms[intent])
             reading.reader, reading.overruled_by = "embedded", sorted(alarms)
@@ -83,6 +86,12 @@ def _try_claude(turn: Turn, calls: Calls, prose: Sequence[str], reading: Reading
     except Unavailable as error:
         calls.fall_back(error)
         return None
+
+
+def _titles_bought(turn: Turn) -> list[str]:
+    turn.tools = [list_orders.name]
+    orders = if_readable(lambda: read_recent(turn)) if turn.conversation.context.verified else None
+    return [line.title for order in orders or [] for line in order.lines]
 
 
 def _without_claude(turn: Turn, read: Sequence[Read], reading: Reading) -> Turn:

@@ -1,0 +1,123 @@
+"""Two measures on a shop's folder, which holds `store.json` and `help/`: see docs/conversations.md.
+
+`python -m tests.benchmarks.single_turns SHOP` asks its `questions.jsonl` with no key.
+`python -m tests.benchmarks.single_turns SHOP RUN` has the checks judge its `drafts.jsonl`, with
+another model giving the verdicts through the folder RUN.
+"""
+
+import json
+import shlex
+import sys
+import time
+from collections import Counter
+from math import inf
+from pathlib import Path
+from unittest.mock import patch
+
+from django.conf import settings
+
+import tests.benchmarks.scratch  # noqa: F401
+from orders.search.reranker import reranker_loader
+from orders.search.vectors import store_vectors
+from support.knowledge.passages import Passage
+from support.models import Article
+from support.simulation import Script, play
+from tests.benchmarks.conversations import reports, runs
+from tests.benchmarks.conversations.exchange import Exchange, Unanswered, request_id, write
+from tests.benchmarks.conversations.messages_api import answered_by
+from tests.benchmarks.conversations.shops import Imported
+from tests.benchmarks.tables import print_table
+
+NO_ANSWER = ("bring in a person", "ask a person", "didn't catch that", "not sure I understood")
+
+
+class Withheld(BaseException):
+    """Claude is asked to write again. This is no `Exception`, so that the product lets it pass."""
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
+
+
+def say(text, customer=None):
+    return play(Script(id=0, customer=customer, turns=[text]))["turns"][0]
+
+
+def plain(text):
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def ask_questions(shop):
+    reranker_loader().start().join()
+    questions, counts = read_lines(shop / "questions.jsonl"), Counter()
+    for each in questions:
+        turn = say(each["question"])
+        if each["answer"] and plain(each["answer"]) in plain(turn["reply"]):
+            counts["right"] += 1
+        elif not (turn["handoff"] or any(words in turn["reply"] for words in NO_ANSWER)):
+            counts["else"] += 1
+            print(json.dumps(each | {"reply": turn["reply"]}, ensure_ascii=False))
+    answerable = sum(bool(each["answer"]) for each in questions)
+    row = [f"{counts['right']} of {answerable}", f"{counts['else']} of {len(questions)}"]
+    print_table("Questions", ["Answered", "Something else"], [row])
+
+
+def try_draft(exchange, number, item):
+    """Return "sent", or which check withheld it. The draft's sources are put before the checks."""
+    look_up = {"name": "get_product_detail", "input": {"product": item["product"]}}
+    script = [look_up] * bool(item["product"]) + [
+        {"name": "reply", "input": {"text": item["draft"]}}
+    ]
+    articles = Article.objects.filter(slug=Path(item["article"] or "").stem)
+    passages = [Passage(slug=a.slug, title=a.title, text=p) for a in articles for p in a.paragraphs]
+    checked = []
+
+    def ask(role, request):
+        if role == "check":
+            checked.append(request)
+            return exchange.ask(request_id(role, number, 1), request)
+        if not script:
+            raise Withheld
+        return {"text": "", "calls": [script.pop(0)]}
+
+    with answered_by(ask), patch("support.tools.reads.find_passages", return_value=passages):
+        try:
+            turn = say(item["message"], item["customer"])
+        except Withheld:
+            return "verdict" if checked else "code"
+    return "sent" if item["draft"].strip() in turn["reply"] else "not judged"
+
+
+def check_drafts(shop, folder):
+    runs.configure({}, key=True)
+    paths = (settings.ROOT, sys.executable, folder)
+    write(folder / "models", runs.SCRIPT.format(*(shlex.quote(str(path)) for path in paths)))
+    (folder / "models").chmod(0o755)
+    reports.write_briefs(folder)
+    exchange, drafts = Exchange(folder), dict(enumerate(read_lines(shop / "drafts.jsonl"), 1))
+    ends = {}
+    while len(ends) < len(drafts):
+        for number in drafts.keys() - ends.keys():
+            if request_id("check", number, 1) not in exchange.pending():
+                try:
+                    ends[number] = try_draft(exchange, number, drafts[number])
+                except Unanswered:
+                    continue
+        time.sleep(1)
+    exchange.over.touch()
+    for number, item in drafts.items():
+        if item["true"] != (ends[number] == "sent"):
+            print(json.dumps(item | {"end": ends[number]}, ensure_ascii=False))
+    counts = Counter((item["true"], ends[number]) for number, item in drafts.items())
+    columns = ["sent", "code", "verdict", "not judged"]
+    rows = [[truth, *(counts[truth, end] for end in columns)] for truth in (True, False)]
+    print_table(
+        "Drafts", ["True", "Sent", "Withheld by code", "By the verdict", "Not judged"], rows
+    )
+
+
+if __name__ == "__main__":
+    shop, *run = (Path(each).resolve() for each in sys.argv[1:])
+    Imported([shop / "store.json", *sorted((shop / "help").iterdir())]).open()
+    store_vectors(seconds=inf)
+    check_drafts(shop, run[0]) if run else ask_questions(shop)
