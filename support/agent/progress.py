@@ -82,7 +82,9 @@ def _offer_only_a_person(turn: Turn, shown: list[Outcome], miss: str, *, is_repe
     for outcome in shown:
         says_nothing_new = outcome.miss and outcome.kind in (Kind.CHAT, Kind.QUESTION, Kind.CARD)
         if is_repeat or says_nothing_new:
-            outcome.replies, outcome.shows_card = [], False
+            # The cause stays, and the question that followed it goes.
+            why = [each for each in outcome.replies[:-1] if each.lead == outcome.miss]
+            outcome.replies, outcome.shows_card = why, False
         if outcome.replies and outcome.offered and outcome.miss:
             has_offered = True  # its own words end in an offer to ask the team
         else:
@@ -90,7 +92,7 @@ def _offer_only_a_person(turn: Turn, shown: list[Outcome], miss: str, *, is_repe
     if has_offered:
         return
     turn.begin(Kind.CHAT, miss=miss, keeps_buttons=True)
-    if is_repeat:
+    if is_repeat and all(each.kind is Kind.REFUSAL or not each.miss for each in shown):
         turn.say(_("My last answer is all I have on that. Would you like me to bring in a person?"))
     else:
         turn.say(_("I'm not getting this right. Would you like me to bring in a person?"))

@@ -26,6 +26,8 @@ from support.models.help import IndexedParagraph
 # Set with tests/benchmarks/answers, for the default models.
 ANSWERS = 0.43
 CLEAR = 0.5  # from here on, an answer may overrule the intent classifier
+ABOUT_THE_PRODUCT = 0.12  # added to the shop's own facts about a product that was asked about
+CLOSE = CLEAR - 0.01  # the most that a request, or a question about their own thing, can score
 AS_GOOD = 0.03  # a runner-up from the same article is quoted too, if it is this close
 PER_LOGIT = 1 / 150  # what the reranker adds to a score
 BEST_LOGIT, USUAL_LOGIT = 10, -5  # the second stands in while there is no reranker
@@ -40,6 +42,12 @@ FILLER = re.compile(
 # An article on cancelling fits "cancel my order" well, so fit alone must not make an answer clear.
 ASKING = re.compile(r"^(?:wh\w+|how|do|does|is|are|can|could|will|would|any)\b|\?")
 THEIR_OWN = re.compile(r"\b(?:my|mine|our|me|this|these|those)\b|\d{4}")
+GET_IN_TOUCH = re.compile(
+    r"\b(?:contact|e-?mail|write to|message|tell|send|call) (?:us|our)\b|let us know|get in touch"
+    r"|reach out|联系我们|联系客服",
+    re.I,
+)
+LOOKING_AFTER = re.compile(r"\blook(?:ing)? after\b")  # neither of its words means that
 SHORTHAND = {"u": "you", "ur": "your", "im": "i'm", "whats": "what's", "dont": "don't"}
 
 
@@ -59,6 +67,7 @@ def find_answer(question: str, products: Sequence[Product] = ()) -> Answer | Non
     """Return the best passage of the articles and of these products, or None if none answers.
 
     Only a general question can score CLEAR: not a statement, or a question about "my" or "this" thing.
+    The last line of `question` chooses the passage's gist, so an earlier question can lead up to it.
     """
     products = products[:PRODUCTS]
     if is_chinese(question):
@@ -69,13 +78,25 @@ def find_answer(question: str, products: Sequence[Product] = ()) -> Answer | Non
         return _in_chinese(question, [])
     best = max(answers, key=lambda answer: answer.score)
     is_general = ASKING.search(wordings[0]) and not THEIR_OWN.search(wordings[0])
-    return best if is_general else _answer(best.passage, min(best.score, CLEAR - 0.01))
+    passage = _with_gist(best.passage, question.strip().rpartition("\n")[2])
+    return _answer(passage, best.score if is_general else min(best.score, CLOSE))
+
+
+def refers_to_staff(passage: Passage) -> bool:
+    """Whether it tells the customer to get in touch, which they have just done."""
+    return not passage.from_product and bool(GET_IN_TOUCH.search(passage.text))
+
+
+def _with_gist(passage: Passage, question: str) -> Passage:
+    corpus = Listed([IndexedParagraph.of("", each.text) for each in split_sentences(passage)])
+    best = search(corpus, question)[:1]
+    return passage.model_copy(update={"gist": best[0].entry.text}) if best else passage
 
 
 def _wordings(message: str) -> list[str]:
     """The whole message, and its last question alone, which the story around it may drown."""
     text = re.sub(r"\w+", lambda word: SHORTHAND.get(word[0], word[0]), plain(message))
-    text = " ".join(FILLER.sub("", text).split())
+    text = " ".join(LOOKING_AFTER.sub("care for", FILLER.sub("", text)).split())
     asked = [part for part in re.split(r"(?<=[.!?]) ", text) if part.endswith("?")]
     # A short one, such as "how much?", means nothing without the rest.
     return list(dict.fromkeys([text, *[part for part in asked if len(part.split()) > 3][-1:]]))
@@ -86,7 +107,10 @@ def _in_english(question: str, products: Sequence[Product]) -> Answer | None:
     paragraphs = rank_passages(question, PARAGRAPHS, lambda hit: not is_chinese(hit.entry.text))
     matches = list(_match(question, paragraphs, articles))
     for product in products:
-        matches += _match(without_name(question, product), product_facts(product))
+        matches += [
+            Match(each.sentence, each.score + ABOUT_THE_PRODUCT * _is_own_fact(each.sentence))
+            for each in _match(without_name(question, product), product_facts(product))
+        ]
     hopeful = [match for match in matches if match.score + BEST_LOGIT * PER_LOGIT >= ANSWERS]
     if not hopeful:
         return None
@@ -94,6 +118,10 @@ def _in_english(question: str, products: Sequence[Product]) -> Answer | None:
     if (score := ranked[0].score) < ANSWERS:
         return None
     return _answer(_quote([m.sentence for m in ranked if m.score >= score - AS_GOOD]), score)
+
+
+def _is_own_fact(sentence: Sentence) -> bool:
+    return not sentence.passage.is_review
 
 
 def _match(

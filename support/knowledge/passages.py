@@ -31,6 +31,8 @@ class Passage(Record):
     text: str
     score: float = Field(0, exclude=True, repr=False)
     from_product: bool = Field(False, exclude=True, repr=False)
+    is_review: bool = Field(False, exclude=True, repr=False)
+    gist: str = Field("", exclude=True, repr=False)  # the one sentence that answers best
 
 
 def find_passages(question: str, limit: int = 3) -> list[Passage]:
@@ -108,8 +110,15 @@ def score_product_passages(product: Product, question: str) -> list[Passage]:
 def product_facts(product: Product) -> list[Passage]:
     """Its specifications, description and reviews, less any that contradict the policy."""
     policy, name = Policy.current(), {"product": product.title}
+    reviews = {review.text for review in product.reviews}
     return [
-        Passage(slug=product.id, title=source % name, text=text, from_product=True)
+        Passage(
+            slug=product.id,
+            title=source % name,
+            text=text,
+            from_product=True,
+            is_review=text in reviews,
+        )
         for source, text in _facts(product)
         if text.strip() and not contradicts_policy("", text, policy)
     ]

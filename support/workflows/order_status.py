@@ -35,7 +35,10 @@ def order_status(turn: Turn) -> None:
     promised = order.promised_at or any(parcel.promised_at for parcel in order.parcels)
     followed = not order.as_of and all(parcel.followed for parcel in order.parcels)
     due = overdue_since(order) if promised and followed else None
-    turn.say(_describe(order, due), [order_card(order)])
+    if _was_just_shown(turn, order) and not due and (news := _dates_and_tracking(order)):
+        turn.say(news)
+    else:
+        turn.say(_describe(order, due), [order_card(order)])
     if order.number in turn.state.traced:
         traced = _("I've asked our team to trace order %(order)s. They'll write to you here.")
         turn.say(traced % {"order": order.number})
@@ -43,6 +46,31 @@ def order_status(turn: Turn) -> None:
         turn.offer(_("It's late: look into it"), "late_parcel", order=order.number, on_yes=True)
     elif any(map(needs_tracing, under_way(order))):
         turn.offer(_("Look into it"), "late_parcel", order=order.number, on_yes=True)
+
+
+def _was_just_shown(turn: Turn, order: Order) -> bool:
+    """Whether this is a follow-up to the order's card, such as "when will it come?"."""
+    last = turn.state.finished
+    return (
+        last is not None
+        and (last.workflow, last.order) == ("order_status", order.number)
+        and last.said != turn.task.said
+        and bool(turn.task.utterances)  # Claude answers a follow-up in its own words
+    )
+
+
+def _dates_and_tracking(order: Order) -> str:
+    """Empty unless the whole order is on one journey."""
+    if not is_open(order) or order.parcels[1:] or parcel_news(order):
+        return ""
+    parcel = next(iter(order.parcels), None)
+    promised = order.promise_for(parcel or order)
+    tracking = f"{parcel.carrier} {parcel.tracking}".strip() if parcel and parcel.tracking else ""
+    return join_sentences(
+        _lead(order) % {"order": order.number},
+        _("It's expected by %(date)s.") % {"date": day(promised)} if promised else "",
+        _("The tracking number is %(tracking)s.") % {"tracking": tracking} if tracking else "",
+    )
 
 
 def _describe(order: Order, due: datetime | None) -> str:

@@ -312,7 +312,8 @@ def test_the_encoder_gives_unit_vectors_in_order_from_a_folder_too(reader):
 
 def test_every_intent_has_examples_and_no_example_has_two_intents():
     examples = read_examples(EXAMPLES)
-    assert {label for _, label in examples} >= {*Intent, *TOPIC}
+    read_by_code = {Intent.CONFIRM, Intent.STRAY_YES, Intent.NO_THANKS, Intent.NEW_CODE}
+    assert {label for _, label in examples} >= {*Intent, *TOPIC} - read_by_code
     assert len(dict(examples)) == len(examples)
 
 

@@ -12,6 +12,7 @@ from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
 from support.agent.embedded.requests import CLEAR
+from support.agent.embedded.resolution.order_references import is_about_orders
 from support.agent.embedded.resolution.products import (
     CHAT_WORDS,
     LONGEST_QUERY,
@@ -98,8 +99,18 @@ def _is_clearly_answered(turn: Turn, utterance: Utterance) -> bool:
         return False
     if not (is_question(utterance.text) or ASKS.search(utterance.text)):
         return False
+    if _is_about_their_order(turn, utterance):
+        return False
     found = turn.read(search_help, query=utterance.text[:LONGEST_QUERY], best_only=True, about=[])
     return bool(found) and found[0].score >= answers.CLEAR
+
+
+def _is_about_their_order(turn: Turn, utterance: Utterance) -> bool:
+    """With an order in hand, "can I change the size?" is a request and no general question."""
+    workflow = workflow_for(utterance.intent)
+    if not workflow or utterance.confidence < CLEAR or not is_about_orders(workflow.name):
+        return False
+    return bool(turn.state.focus or named_goods(_bought(turn), utterance.text))
 
 
 def _yes_or_no(turn: Turn, utterance: Utterance) -> Request | None:

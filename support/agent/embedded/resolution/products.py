@@ -159,7 +159,7 @@ def _with_its_subject(turn: Turn, text: str, products: Sequence[Product]) -> str
     """After "do you ship to Canada?", "and how long does it take?" is about Canada."""
     before = turn.state.finished.summary.get("question") if turn.state.finished else None
     if before and not products and {stem(word) for word in words(text)} <= NO_SUBJECT:
-        return f"{before} {text}"[-LONGEST_QUERY:]
+        return f"{before}\n{text}"[-LONGEST_QUERY:]
     return text
 
 
