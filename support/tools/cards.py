@@ -108,7 +108,7 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
         yield str(item), money(item.new_value if item.new_sku else item.value)
     if quote.totals:
         yield from total_rows(quote.totals, quote.currency)
-    if reason := arguments.get("reason"):
+    if (reason := arguments.get("reason")) and reason != Reason.OTHER:
         yield _("Reason"), str(LABELS[Reason(reason)])
     for field, label in [("name", _("Name")), ("phone", _("Phone"))]:
         if arguments.get(field):

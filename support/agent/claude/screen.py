@@ -11,6 +11,7 @@ from orders.port import get_store
 from orders.records import Order
 from support.agent.claude.client import as_data
 from support.agent.claude.records import Data, order_in_brief, page_of, show, tidy
+from support.agent.claude.tools import offered_workflows
 from support.agent.order_history import if_readable
 from support.agent.state import Task
 from support.agent.turn import Turn
@@ -46,6 +47,11 @@ def _shop(turn: Turn) -> Data:
             "when the parcel is received. A faulty, wrong or missing item can be refunded without "
             "a return. Passwords, e-mail addresses and card details are not handled in chat.",
             "staff_approve_refunds_over": policy.refund_per_order,
+            "switched_off": [
+                name
+                for name, workflow in offered_workflows().items()
+                if any(tool.name in policy.disabled_tools for tool in workflow.writes)
+            ],
             "staff_approve_every_change": policy.mode == Mode.APPROVE or None,
             "no_changes_at_present": policy.mode == Mode.READ_ONLY or None,
         }
