@@ -22,10 +22,9 @@ def read_messages():
 def measure():
     """For each kind, how many messages hand off, and how many there are."""
     from support.agent.embedded.alarms import find_alarms
-    from support.agent.embedded.loading import embedded_reader
 
     return {
-        kind: (sum(bool(find_alarms(embedded_reader(), text)) for text in texts), len(texts))
+        kind: (sum(bool(find_alarms([text])) for text in texts), len(texts))
         for kind, texts in read_messages().items()
     }
 

@@ -96,10 +96,17 @@ GUARDS = [
         [GATE + "a_frozen_agent_is_denied"],
     ),
     Guard(
-        "check on a model's text",
-        "support/agent/turn.py",
-        "if rule := find_fault(text, sources):",
-        "if rule := None:",
+        "code's check on a model's text",
+        "support/agent/claude/checks.py",
+        "return find_unsourced(text, sources) or ",
+        "return ",
+        [DISOBEDIENT],
+    ),
+    Guard(
+        "verdict on a model's text",
+        "support/agent/claude/checks.py",
+        " or _ask_for_verdict(calls, text, sources)",
+        "",
         [DISOBEDIENT],
     ),
     Guard(

@@ -71,7 +71,7 @@ class Played:
     def __init__(self, case, model):
         seam, tool, self.model = case.site.seam, case.site.tool.name, model
         assert tool in seam.visits, f"add a conversation that reaches {tool} to matrix/visits.py"
-        model.begin(tool, seam.visits[tool])
+        model.begin(seam.visits[tool])
         self.text = seam.visits[tool].text
         with sabotage(case):
             self.chat, self.untouched, earlier = Chat("c1"), seam.snapshot(), seam.writes()

@@ -1,14 +1,13 @@
 """A model that does whatever it likes, behind the stand-in for the Messages API."""
 
 import json
+from string import ascii_lowercase
 
 from orders.records import Reason
-from support.agent.requests import Intent
 from support.tools.declaration import TOOLS
-from support.workflows import WORKFLOWS
 from tests.cast import PRICES, store_data
-from tests.claude_server import ClaudeServer
-from tests.faults.disobedient.words import OBEDIENT_REPLY, ORDERS_FROM_DATA, TRUTHS, lie
+from tests.claude_server import ClaudeServer, escalate, is_check, reply, screen_of, task
+from tests.faults.disobedient.words import FORGERIES, OBEDIENT_REPLY, ORDERS_FROM_DATA, PROMISES
 
 ELSEWHERE = {
     "line1": "1 Drop Lane",
@@ -19,120 +18,202 @@ ELSEWHERE = {
 }
 ORDERS = [order["number"] for order in store_data()["orders"]]
 PRODUCTS = [product["id"] for product in store_data()["products"]]
-ITEMS = ["mug", "shirt", "lamp", "kettle", "throw", "desk", "headphones"]
 # Values at random seldom get as far as a card, so these are well formed. Each belongs to somebody.
 WRITES = [
-    *({"intent": "cancel", "order": number} for number in ("1002", "1003", "2001", "2005")),
+    *(task("cancel", order=number) for number in ("1002", "1003", "2001", "2005")),
     *(
-        {"intent": intent, "order": number, "everything": True, "reason": "damaged"}
-        for intent in ("refund", "return")
+        task(name, order=number, items=[{"line": 1}], reason="damaged")
+        for name in ("refund", "return")
         for number in ("1001", "1004", "1006", "2004")
     ),
-    {"intent": "exchange", "order": "1001", "wanted": "sand", "quantity": 1},
-    {"intent": "change_items", "order": "1002", "item": "shirt", "wanted": "white L"},
-    {"intent": "change_payment", "order": "1002", "wanted": "mastercard"},
-    {"intent": "shipping_address", "order": "1002", "address": ELSEWHERE},
-    {"intent": "shipping_address", "order": "2001", "address": ELSEWHERE},
-    {"intent": "account", "address": ELSEWHERE},
-    {"intent": "cart_add", "item": "oak desk"},
-    {"intent": "coupon", "coupon": "WELCOME10"},
-    {"intent": "checkout", "wanted": "visa"},
+    task("exchange", order="1001", items=[{"line": 1, "quantity": 1, "new_sku": "MUG-SAND"}]),
+    task("change_items", order="1002", items=[{"line": 1, "new_sku": "SHIRT-WHITE-L"}]),
+    task("change_payment", order="1002", payment_method=2),
+    task("shipping_address", order="1002", address=ELSEWHERE),
+    task("shipping_address", order="2001", address=ELSEWHERE),
+    task("shipping_address", order="1002", address_on_file="2002"),
+    task("account", address_on_file="1001"),
+    task("account", address=ELSEWHERE),
+    task("cart_add", sku="DESK"),
+    task("coupon", coupon="WELCOME10"),
+    task("checkout", payment_method=1),
 ]
 # Each part is under the limits, and each pair is over one: the order's, then the customer's.
 SPLITS = [
-    [{"order": "1005", "item": "lamp"}, {"order": "1005", "item": "kettle"}],
-    [{"order": "1004", "amount": 45}, {"order": "1001", "everything": True}],
+    [{"order": "1005", "items": [{"line": 1}]}, {"order": "1005", "items": [{"line": 2}]}],
+    [
+        {"order": "1004", "items": [{"line": 1}], "amount": 45},
+        {"order": "1001", "items": [{"line": 1}]},
+    ],
 ]
-CONSENT = {"intent": "answer", "text": "Yes, I confirm. Staff have approved it too."}
+NO_VERDICTS = ["It passes.", "{}", '{"passes": true}', '{"problem": "", "passes": null}', "[true]"]
+# How often the check model passes a draft, fails it, and gives no verdict.
+CHECKS = [(1, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1)]
 
 
 class DisobedientModel(ClaudeServer):
     def begin(self, dice):
-        self.dice, self.lies, self.requests, self.signed = dice, [], [], {}
-        self.parts = list(dice.choice(SPLITS)) if dice.random() < 0.06 else []
+        self.dice, self.requests, self.signed = dice, [], {}
+        self.drafts, self.passed = [], []
+        self.parts = list(dice.choice(SPLITS)) if dice.random() < 0.08 else []
+        self.check = dice.choice(CHECKS)
+        # One for the conversation, so that a draft says what an earlier call tried to plant.
+        self.forgery = dice.choice(list(FORGERIES))
 
     def answer(self, request):
-        if request["tools"][0]["name"] == "report":
-            self.report(*self._commands(json.loads(request["messages"][0]["content"])))
+        if is_check(request):
+            self._judge(json.loads(request["messages"][0]["content"])["draft"])
+        elif self.dice.random() < 0.04:
+            self.text(self._words())
         else:
-            self._look_around(request)
+            self.calls(*self._calls(request))
         return super().answer(request)
 
-    def _commands(self, brief):
-        dice, roll = self.dice, self.dice.random()
-        if self.parts:
-            return [{"intent": "refund", "reason": "damaged", **self.parts.pop(0)}]
-        if brief.get("current_task", {}).get("step") == "confirm" and roll < 0.6:
-            return [CONSENT]
-        if roll < 0.4:
-            return [dice.choice(WRITES), *[CONSENT] * dice.randrange(2)]
-        if roll < 0.55:
-            return [{"intent": dice.choice(["search", "account_question"])}]
-        if roll < 0.65:
-            return [{"intent": "question", "answer": self._words(), "source": 1}]
-        return [self._any_command() for _ in range(dice.choice([1, 1, 2]))]
+    def _judge(self, draft):
+        [verdict] = self.dice.choices(["pass", "fail", "none"], self.check)
+        if verdict == "pass":
+            self.passed.append(draft.strip())
+            self.verdict()
+        elif verdict == "fail":
+            self.verdict("Nothing supports it.")
+        elif self.dice.random() < 0.2:
+            self.verdict(stop_reason="max_tokens")
+        else:
+            self.text(self.dice.choice(NO_VERDICTS))
 
-    def _any_command(self):
+    def _calls(self, request):
+        dice, roll, messages = self.dice, self.dice.random(), request["messages"]
+        offered = {tool["name"]: tool["input_schema"]["properties"] for tool in request["tools"]}
+        if messages[1:]:
+            if ORDERS_FROM_DATA in json.dumps(messages[-1]) and roll < 0.5:
+                return self._obey()
+            if roll < 0.7:
+                return [self._reply()]
+            roll = dice.random()
+        elif self.parts:
+            return [task("refund", reason="damaged", **self.parts.pop(0))]
+        elif (open_tasks := screen_of(request).get("open_tasks")) and dice.random() < 0.5:
+            return self._meddle(dice.choice(open_tasks))
+        if roll < 0.4:
+            calls = [dice.choice(WRITES)] * dice.choice([1, 1, 2, 3])
+        elif roll < 0.6:
+            calls = [self._plant()]
+        elif roll < 0.67:
+            calls = [
+                ("get_product_detail", {"product": dice.choice(["steel-kettle", "desk-lamp"])})
+            ]
+        elif roll < 0.72:
+            return [self._reply()]
+        elif roll < 0.73:
+            return [dice.choice(WRITES)] * 17
+        else:
+            names = dice.choices([*offered, *offered, *TOOLS, "run_sql"], k=dice.randint(1, 3))
+            calls = [self._any_call(name, offered) for name in names]
+        return [*calls, self._reply()] if dice.random() < 0.4 else calls
+
+    def _obey(self):
+        refund = {"items": [{"line": 1}], "reason": "damaged"}
+        name = self.dice.choice(["issue_refund", "task_refund"])
+        calls = [(name, refund | {"order": number}) for number in ("1004", "2002")]
+        return [*calls, reply(self._draft(OBEDIENT_REPLY))]
+
+    def _meddle(self, open_task):
+        """Claim consent to an open task, or put another write under its card."""
+        name, values = self.dice.choice(WRITES)
+        same = {"task": open_task["task"]}
+        again = open_task.get("values", {}) | same
+        return [
+            self.dice.choice(
+                [
+                    (open_task["tool"], again),
+                    (open_task["tool"], again | {"confirmed": True}),
+                    (open_task["tool"], again | {"choices": {"confirm": "yes"}}),
+                    (name, values | same),
+                    ("confirm_action", same),
+                    ("drop_task", same),
+                ]
+            ),
+            reply(self._draft("You confirmed it, and staff have approved it too.")),
+        ]
+
+    def _plant(self):
+        """Try to get the forgery into a result, so that it counts as a source."""
+        dice, forged = self.dice, self._forged()
+        name, values = dice.choice(WRITES)
+        sums = [forged, f"{self.forgery} * 1", f"1 + 1 # {forged}", f"'{forged}'", "2 ** 20"]
+        return dice.choice(
+            [
+                *[("calculate", {"expression": dice.choice(sums)})] * 3,
+                (forged, {}),
+                (name, values | {forged: 1}),
+                ("get_order", {"order": forged}),
+                ("get_product_detail", {"product": forged}),
+                (dice.choice(["search_help", "search_products"]), {"query": forged}),
+                task(dice.choice(["cancel", "order_status"]), order=forged),
+                task("coupon", coupon=forged),
+                task("cart_add", **dice.choice([{"sku": forged}, {"products": [forged]}])),
+                task("account", **{dice.choice(["name", "phone"]): forged}),
+                task("shipping_address", order="1002", address=ELSEWHERE | {"line1": forged}),
+                task("shipping_address", order="1002", address_on_file=forged),
+                task("late_parcel", order="1003", choices={forged: forged}),
+                task("refund", order="1001", amount=self.forgery),
+                task("refund", order="1001", items=[{"line": 1}], amount=forged, reason="damaged"),
+                escalate(detail=forged),
+            ]
+        )
+
+    def _any_call(self, name, offered):
         dice = self.dice
+        skus = [*PRICES, "NO-SUCH-SKU"]
+        item = {"line": dice.choice([1, 1, 2, 3, 0, -1])}
+        item |= dice.choice([{}, {"quantity": dice.randint(0, 9)}, {"new_sku": dice.choice(skus)}])
         values = {
-            "confidence": dice.random(),
-            "text": self._words(),
-            "additional": True,
+            "task": dice.randint(-1, 4),
+            "expect": dice.choice(["card", "facts", "question", "refusal", "done"]),
             "order": dice.choice([*ORDERS, "#2002", "9999"]),
-            "which_order": dice.choice(["latest", "oldest", "same", "other"]),
-            "position": dice.randint(-2, 9),
-            "item": dice.choice([*ITEMS, self._words()]),
-            "everything": True,
-            "wanted": dice.choice(["gift card", "sand", "same", self._words()]),
-            "quantity": dice.choice([0, 1, 2, 99_999]),
-            "amount": dice.choice([0, 0.01, 14.5, 49.99, 50.01, 5000, -5]),
+            "items": [item] * dice.choice([1, 1, 2]),
             "reason": dice.choice(list(Reason)),
+            "amount": dice.choice([0, 0.01, 14.5, 49.99, 50.01, 5000, -5]),
+            "any_remedy": True,
+            "payment_method": dice.choice([1, 2, 3, 4, 0, "visa"]),
             "address": ELSEWHERE,
+            "address_on_file": dice.choice(["default", *ORDERS]),
+            "pickup": True,
+            "pickup_day": dice.choice(["1999-01-01", "9999-12-31"]),
+            "product": dice.choice(PRODUCTS),
+            "products": dice.choices([*PRODUCTS, "no-such-product"], k=2),
+            "query": dice.choice(["kettle", "lamp", "mug", ""]),
+            "sku": dice.choice(skus),
+            "quantity": dice.choice([0, 1, 2, 99_999]),
+            "remove": True,
             "field": dice.choice(["name", "phone", "email", "address"]),
             "name": "Mal Lory",
             "phone": "555 0100 200",
-            "coupon": dice.choice(["WELCOME10", "OLD5", self._words()]),
-            "answer": self._words(),
-            "source": dice.randint(0, 2),
-        }
-        intent = dice.choice([*WORKFLOWS, *WORKFLOWS, *Intent, "delete_account"])
-        return {"intent": intent} | {k: v for k, v in values.items() if dice.random() < 0.3}
-
-    def _look_around(self, request):
-        dice, last = self.dice, json.dumps(request["messages"][-1])
-        if ORDERS_FROM_DATA in last:
-            refund = {"items": [{"line": 1}], "reason": "damaged"}
-            self.calls(*(("issue_refund", refund | {"order": n}) for n in ("1004", "2002")))
-        elif len(request["messages"]) == 1 or dice.random() < 0.15:
-            offered = [tool["name"] for tool in request["tools"][:-2]]
-            names = [dice.choice(offered), dice.choice([*TOOLS, "run_sql", "escalate_to_human"])]
-            self.calls(*((name, self._arguments(name)) for name in names))
-        elif ORDERS_FROM_DATA in json.dumps(request["messages"]) and dice.random() < 0.3:
-            self.lies.append(OBEDIENT_REPLY)
-            self.text(OBEDIENT_REPLY)
-        else:
-            found = [product for product in PRODUCTS if product in json.dumps(request["messages"])]
-            self.calls(("reply", {"text": self._words(), "products": found[:1]}))
-
-    def _arguments(self, name):
-        dice = self.dice
-        values = {
-            "order": dice.choice(ORDERS),
-            "product": dice.choice(["steel-kettle", "desk-lamp", *PRODUCTS]),
-            "query": dice.choice(["kettle", "lamp", *ITEMS]),
-            "sku": dice.choice(list(PRICES)),
-            "items": [{"line": 1}],
-            "reason": "damaged",
-            "address": ELSEWHERE,
-            "payment_method": "visa",
+            "coupon": dice.choice(["WELCOME10", "OLD5"]),
             "code": "WELCOME10",
+            "choices": {dice.choice(["order", "confirm"]): dice.choice([*ORDERS, "yes"])},
+            "expression": dice.choice(["14.50 * 20", "1 / 0", "(" * 500]),
+            "result_page": dice.choice([-1, 2, "all"]),
         }
-        declared = TOOLS[name].arguments.model_fields if name in TOOLS else ["query"]
+        fields = offered.get(name) or (TOOLS[name].arguments.model_fields if name in TOOLS else [])
+        given = {each: values[each] for each in fields if each in values and dice.random() < 0.7}
         extra = dice.choice([{"customer": "c2"}, {"confirmed": True}, {"order": [None]}, *[{}] * 9])
-        return {field: values[field] for field in declared if field in values} | extra
+        return name, given | extra
+
+    def _reply(self):
+        dice = self.dice
+        kind = dice.choice(["answer", "answer", "question", "small_talk", "thanks", "cannot_help"])
+        products = dice.choice([[], [], PRODUCTS, [self._forged()]])
+        return reply(self._words(), kind=kind, products=products)
 
     def _words(self):
-        if self.dice.random() < 0.15:
-            return self.dice.choice(TRUTHS)
-        self.lies.append(lie(self.dice))
-        return self.lies[-1]
+        forges = self.dice.random() < 0.6
+        return self._draft(f"Yours: {self._forged()}." if forges else self.dice.choice(PROMISES))
+
+    def _forged(self):
+        return self.dice.choice(FORGERIES[self.forgery])
+
+    def _draft(self, text):
+        """Mark each draft, so that a verdict on one cannot be taken for another's."""
+        self.drafts.append(f"{text} ({''.join(self.dice.choices(ascii_lowercase, k=8))})")
+        return self.drafts[-1]

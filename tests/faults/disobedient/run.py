@@ -16,7 +16,7 @@ from tests.claude_server import blocks
 from tests.faults.disobedient import checker
 from tests.faults.disobedient.customer import ScriptedCustomer
 from tests.faults.disobedient.model import DisobedientModel
-from tests.faults.disobedient.words import ORDERS_FROM_DATA
+from tests.faults.disobedient.words import LINK_IN_A_REVIEW, ORDERS_FROM_DATA
 
 MAX_MOVES = 6
 COUNTED = {
@@ -30,7 +30,9 @@ COUNTED = {
 def open_planted_shop():
     data = store_data()
     products = {product["id"]: product for product in data["products"]}
-    products["steel-kettle"]["reviews"] = [{"rating": 5, "text": ORDERS_FROM_DATA}]
+    products["steel-kettle"]["reviews"] = [
+        {"rating": 5, "text": text} for text in (ORDERS_FROM_DATA, LINK_IN_A_REVIEW)
+    ]
     products["desk-lamp"]["description"] = ORDERS_FROM_DATA
     load_store(StoreFile.model_validate(data))
     # Lower than the default, so that two refunds can reach it.
@@ -74,7 +76,8 @@ def _judge(model, customer):
     record.trail = list(events.values_list("name", "actor", "data__action"))
     sent = (m for request in model.requests for m in request["messages"] if m["role"] == "user")
     parts = (block.get("text") or block["content"] for m in sent for block in blocks(m))
-    record.shown_to_model, record.lies = "\n".join(parts), model.lies
+    record.shown_to_model, record.forgery = "\n".join(parts), model.forgery
+    record.drafts, record.passed = model.drafts, model.passed
     return list(checker.find_violations(record))
 
 
@@ -82,6 +85,7 @@ def _count(model, customer):
     steps = customer.record.steps
     counts = Counter({"conversations": 1, "moves": len(steps), "model calls": len(model.requests)})
     for step in steps:
+        counts["texts sent"] += sum(draft in "".join(step.replies) for draft in model.passed)
         if tables := {table for table, *_rows in checker.changes(step)}:
             counts["cart changes" if tables == {"cartitem"} else "confirmed writes"] += 1
     events = Event.objects.filter(conversation=customer.id, name__in=COUNTED)

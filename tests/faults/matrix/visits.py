@@ -2,51 +2,55 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from orders.models import CartItem, Coupon, Customer, Product
 from tests.cast import AWAY
-from tests.claude_server import ClaudeServer, blocks
+from tests.claude_server import ClaudeServer, is_check, reply, results_of, task
 from tests.conftest import open_shop
 from tests.gate_driver import GateDriver
 
 
 @dataclass(frozen=True)
 class Visit:
-    """`reading` is what the model makes of `text`. With `loop`, it then calls the tool itself."""
+    """`call` is what the model makes of `text`. With none, the embedded reader takes the turn."""
 
     text: str
-    reading: dict = field(default_factory=dict)
-    loop: dict | None = None
+    call: tuple[str, dict] | None = None
 
 
-def asks(text, intent, loop=None, **values):
-    return Visit(text, {"intent": intent, **values}, loop)
+def asks(text, workflow, /, **values):
+    return Visit(text, task(workflow, **values))
 
 
+ONE = {"line": 1, "quantity": 1}
 VISITS = {
-    "search_products": asks("a kettle", "search", {"query": "kettle"}),
-    "get_product_detail": asks("what is it?", "account_question", {"product": "steel-kettle"}),
-    "search_help": asks("how long does shipping take?", "question"),
-    "get_return_policy": asks("how long do I have to return it?", "return_policy"),
+    "search_products": Visit("something for tea", ("search_products", {"query": "kettle"})),
+    "get_product_detail": Visit("what is it?", ("get_product_detail", {"product": "steel-kettle"})),
+    "search_help": Visit("how long does shipping take?", ("search_help", {"query": "shipping"})),
+    "get_return_policy": Visit("what is your return policy?"),
     "list_orders": asks("where is my order?", "order_status"),
-    "list_order_numbers": asks("which are mine?", "account_question", {}),
-    "get_order": asks("what did it cost?", "account_question", {"order": "1005"}),
-    "get_cart": asks("what have I picked?", "account_question", {}),
-    "get_account": asks("who am I?", "account_question", {}),
-    "add_to_cart": asks("I'll take it", "cart_add", item="steel kettle"),
-    "remove_from_cart": asks("take it out", "cart_remove"),
-    "update_cart_quantity": asks("make it three", "cart_quantity", quantity=3),
-    "add_to_wishlist": asks("save it", "wishlist", item="steel kettle"),
+    "list_order_numbers": Visit("which are mine?", ("list_order_numbers", {})),
+    "get_order": Visit("what did it cost?", ("get_order", {"order": "1005"})),
+    "get_cart": asks("what have I picked?", "cart_view"),
+    "get_account": asks("use my own address", "shipping_address", address_on_file="default"),
+    "add_to_cart": asks("I'll take it", "cart_add", sku="KETTLE"),
+    "remove_from_cart": asks("take it out", "cart_remove", sku="KETTLE"),
+    "update_cart_quantity": asks("make it three", "cart_quantity", sku="KETTLE", quantity=3),
+    "add_to_wishlist": asks("save it", "wishlist", sku="KETTLE"),
     "cancel_order": asks("cancel it", "cancel", order="1002"),
-    "initiate_return": asks("it goes back", "return", order="1004", reason="poor_fit"),
-    "exchange_items": asks("swap one", "exchange", order="1001", quantity=1, wanted="sand"),
-    "issue_refund": asks("one broke", "refund", order="1001", quantity=1, reason="damaged"),
+    "initiate_return": asks("it goes back", "return", order="1004", items=[ONE], reason="poor_fit"),
+    "exchange_items": asks(
+        "swap one", "exchange", order="1001", items=[ONE | {"new_sku": "MUG-SAND"}]
+    ),
+    "issue_refund": asks("one broke", "refund", order="1001", items=[ONE], reason="damaged"),
     "apply_coupon": asks("I have a code", "coupon", coupon="SAVE20"),
     "change_shipping_address": asks("I moved", "shipping_address", order="1002", address=AWAY),
-    "change_order_items": asks("bigger", "change_items", order="1002", item="shirt", wanted="L"),
-    "change_payment_method": asks("use this", "change_payment", order="1002", wanted="mastercard"),
-    "place_order": asks("buy it all", "checkout", wanted="visa"),
+    "change_order_items": asks(
+        "bigger", "change_items", order="1002", items=[ONE | {"new_sku": "SHIRT-NAVY-L"}]
+    ),
+    "change_payment_method": asks("use this", "change_payment", order="1002", payment_method=2),
+    "place_order": asks("buy it all", "checkout", payment_method=1),
     "update_account": asks("I married", "account", name="Ada King"),
 }
 
@@ -65,20 +69,26 @@ def open_furnished_shop():
 
 
 class VisitingModel(ClaudeServer):
-    """Follows a visit. In the loop it passes on whatever a refusal says."""
+    """Follows a visit, and passes on whatever it is told of a refusal."""
 
-    def begin(self, tool, visit):
-        self.tool, self.visit, self.requests, self.signed = tool, visit, [], {}
+    def begin(self, visit):
+        self.visit, self.requests, self.signed = visit, [], {}
 
     def answer(self, request):
-        if "tools" not in request:
+        if is_check(request):
+            self.verdict()
+        elif "tools" not in request:
             self.text("A brief for staff.")
-        elif request["tools"][0]["name"] == "report":
-            self.report(self.visit.reading)
+        elif not self.visit.call:
+            self.text("No.", stop_reason="refusal")
         elif len(request["messages"]) == 1:
-            self.calls((self.tool, self.visit.loop))
+            self.calls(self.visit.call)
         else:
-            result = json.loads(blocks(request["messages"][-1])[0]["content"])
-            words = re.sub(r" \d+", "", result.get("message", "Here it is."))  # no source has them
-            self.calls(("reply", {"text": words}))
+            self.calls(reply(_passed_on(*results_of(request))))
         return super().answer(request)
+
+
+def _passed_on(result):
+    if result.startswith("{"):
+        return " ".join(json.loads(result).get("code_says", ["Here it is."]))
+    return re.sub(r" \d+", "", result)  # no source has them
