@@ -178,6 +178,13 @@ class Turn:
     def _once(self, tool: str, arguments: object, call: Callable[[], R]) -> R:
         key = f"{tool}{arguments}"
         if key not in self._results or tool not in self.tools:
-            self._results[key] = call()
+            try:
+                self._results[key] = call()
+            except Refusal as refusal:
+                if not refusal.retryable:
+                    raise
+                self._results[key] = refusal  # the gate has tried again already
         result: R = self._results[key]
+        if isinstance(result, Refusal):
+            raise result
         return result

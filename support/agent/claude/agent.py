@@ -16,7 +16,7 @@ from support.agent import proof
 from support.agent.claude import outages, tools
 from support.agent.claude.arithmetic import calculate
 from support.agent.claude.calls import Calls
-from support.agent.claude.checks import Sources, find_fault, numbers_in
+from support.agent.claude.checks import Sources, find_fault, numbers_in, require_sourced
 from support.agent.claude.client import Unavailable, as_data, prompt
 from support.agent.claude.look_ups import LookUps
 from support.agent.claude.records import Data
@@ -64,12 +64,13 @@ def answer(turn: Turn, calls: Calls, reading: Reading) -> Turn:
     if not calls.seated:
         raise NoSeat
     run = Run.start(turn, calls)
-    answered = run.loop()
+    try:
+        answered = run.loop()
+    except Refusal:  # a fault in what it looked up. Staff still see how far it had got.
+        run.record(reading)
+        raise
     outages.note_success(Outage.ANSWERS)
-    reading.reader, reading.requests = "claude", run.requests()
-    reading.topic = topic_of([each["intent"] for each in reading.requests], None)
-    if run.draft and reading.topic == "other":
-        reading.topic = run.draft.topic
+    run.record(reading)
     return answered
 
 
@@ -123,8 +124,14 @@ class Run:
         self.turn.begin(Kind.CHAT, handoff=Handoff(Trigger.NO_PROGRESS, "loop_limit", detail))
         return self.turn
 
-    def requests(self) -> list[Data]:
-        """List what Claude took the customer to want, for the trail."""
+    def record(self, reading: Reading) -> None:
+        """Note what Claude took the customer to want, for the trail."""
+        reading.reader, reading.requests = "claude", self._requests()
+        reading.topic = topic_of([each["intent"] for each in reading.requests], None)
+        if self.draft and reading.topic == "other":
+            reading.topic = self.draft.topic
+
+    def _requests(self) -> list[Data]:
         listed: list[Data] = []
         for step in self.steps.values():
             if isinstance(step, Call):
@@ -168,6 +175,7 @@ class Run:
         """Take one tool call. Return its result if it has one that Claude must see."""
         try:
             if workflow := tools.offered_workflows().get(use.name):
+                require_sourced(use.input, self.sources)
                 self.steps[use.id] = read_call(self.turn, workflow, use.input)
             elif use.name not in tools.OWN:
                 return self._found(use, self.look_ups.run(use.name, use.input))
@@ -186,7 +194,8 @@ class Run:
                 raise
             else:
                 # It may repeat what Claude passed, which must not become a source for its words.
-                self.sources.results.append({"tool": use.name, "refused": refusal.code})
+                tool = use.name if workflow or use.name in self.look_ups.names else "unknown"
+                self.sources.results.append({"tool": tool, "refused": refusal.code})
                 return _error(f"{refusal.code}: {refusal.message}")
         return None
 
@@ -196,7 +205,7 @@ class Run:
                 self.draft = arguments
             case tools.Calculation(expression=expression):
                 result = calculate(expression, numbers_in(self.sources.everything))
-                return self._found(use, {"sum": expression, "result": result})
+                return self._found(use, result)
             case tools.Drop() | tools.Escalation():
                 self.steps[use.id] = arguments
         return None

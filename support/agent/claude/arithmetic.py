@@ -15,8 +15,11 @@ OPERATORS: dict[type[ast.operator], Callable[[Decimal, Decimal], Decimal]] = {
 COUNTS = {*map(Decimal, range(1, 21)), Decimal(100)}
 
 
-def calculate(expression: str, known: Collection[Decimal]) -> Decimal:
-    """Raises `ValueError` for anything but +, -, * and / over numbers that are `known`."""
+def calculate(expression: str, known: Collection[Decimal]) -> dict[str, str | Decimal]:
+    """Return the sum and its result.
+
+    Raises `ValueError` for anything but +, -, * and / over numbers that are `known`.
+    """
 
     def value(node: ast.expr) -> Decimal:
         match node:
@@ -29,7 +32,10 @@ def calculate(expression: str, known: Collection[Decimal]) -> Decimal:
         raise ValueError("Use only numbers, brackets, +, -, * and /.")
 
     try:
-        result = value(ast.parse(expression.strip(), mode="eval").body)
-        return result if result == round(result, 3) else round(result, 2)
+        parsed = ast.parse(expression.strip(), mode="eval").body
+        result = value(parsed)
+        rounded = result if result == round(result, 3) else round(result, 2)
+        # Written anew, because the sum becomes a source, and a comment in it could say anything.
+        return {"sum": ast.unparse(parsed), "result": rounded}
     except (SyntaxError, ArithmeticError, RecursionError) as error:
         raise ValueError("That cannot be worked out.") from error

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -27,6 +27,7 @@ LINK = re.compile(
     r"(?:\w+://|www\.)[!#-\[\]-~]+|[a-z\d][\w.+@-]*\.[a-z]{2,}\b(?:/[!#-\[\]-~]*)?", re.I | re.A
 )
 ISO_DATE = re.compile(r"\d{4}-(\d\d)-(\d\d)|(\d\d?)月(\d\d?)[日号]")
+NOT_WORDS = ("amount", "pickup_day", "choices")  # code checks these against the records
 
 
 class Verdict(BaseModel, extra="forbid"):
@@ -44,12 +45,19 @@ class Sources:
 
     @property
     def everything(self) -> str:
-        return _plain(as_data(vars(self))).replace("\\n", "\n")
+        """Without the values of open tasks, which are Claude's own."""
+        tasks = [task | {"values": None} for task in self.screen.get("open_tasks", [])]
+        return _as_text(vars(self) | {"screen": self.screen | {"open_tasks": tasks}})
 
     @property
     def the_shops(self) -> str:
         """Anyone can write a message or a review, so a link in one vouches for nothing."""
-        return _plain(as_data(_without_visitors(vars(self)))).replace("\\n", "\n")
+        return _as_text(_without_visitors(vars(self)))
+
+    @property
+    def the_customers(self) -> str:
+        earlier = [each.get("customer", "") for each in self.screen.get("conversation", [])]
+        return _as_text([earlier, self.screen.get("new_messages")])
 
 
 @dataclass(frozen=True)
@@ -67,26 +75,48 @@ def find_unsourced(text: str, sources: Sources) -> Fault | None:
     """Find a link, amount, date or number that is in no source."""
     if len(text) > MAX_LENGTH:
         return Fault("too_long", f"It is over {MAX_LENGTH} characters.")
-    text, known = _plain(text), sources.everything
-    if strays := _links(text) - _links(sources.the_shops):
+    text = _plain(text)
+    if (links := _links(text)) and (strays := links - _links(sources.the_shops)):
         return Fault("unsourced_link", f"No source has the link {min(strays)}.")
     text = LINK.sub(" ", text)
-    if strays := {written for day, written in _dates(text) if day not in dict(_dates(known))}:
-        return Fault("unsourced_date", f"No source has the date {min(strays)}.")
-    amounts = [*_amounts(known), *(each[1] or each[0] for each in STORED_AMOUNT.finditer(known))]
-    # A customer or an article can give an amount with no sign.
-    prose = as_data([sources.screen.get(name) for name in ("new_messages", "conversation")])
-    for rule, said, allowed in [
-        ("unsourced_amount", _amounts(text), numbers_in(" ".join([*amounts, prose]))),
-        ("unsourced_number", NUMBER.findall(text), numbers_in(known)),
-    ]:
-        if strays := {each for each in said if not _readings(each) & allowed}:
-            return Fault(rule, f"No source has {min(strays)}. Use `calculate` for a sum.")
+    if not NUMBER.search(text):
+        return None
+    known = sources.everything
+    if (dates := dict(_dates(text))) and (days := dates.keys() - dict(_dates(known))):
+        return Fault("unsourced_date", f"No source has the date {dates[min(days)]}.")
+    if (said := _amounts(text)) and (stray := _stray(said, _amounts_in(known, sources))):
+        return Fault("unsourced_amount", f"No source has {stray}. Use `calculate` for a sum.")
+    if stray := _stray(NUMBER.findall(text), known):
+        return Fault("unsourced_number", f"No source has {stray}. Use `calculate` for a sum.")
     return None
 
 
+def require_sourced(arguments: Mapping[str, Any], sources: Sources) -> None:
+    """Raise `ValueError` for a link, date or amount that Claude made up as a name or an address.
+
+    Code would repeat it on a card, where it would reach the customer and count as a source.
+    """
+    words = {name: value for name, value in arguments.items() if name not in NOT_WORDS}
+    text = _plain(as_data(words))
+    if found := [*_links(text), *(written for _day, written in _dates(text)), *_amounts(text)]:
+        known = f"{sources.the_shops} {sources.the_customers}".casefold()
+        if strays := [each for each in found if each.casefold() not in known]:
+            raise ValueError(f"They did not give {strays[0]}.")
+
+
+def _stray(numbers: list[str], known: str) -> str | None:
+    allowed = numbers_in(known)
+    return next((each for each in numbers if not _readings(each) & allowed), None)
+
+
+def _amounts_in(known: str, sources: Sources) -> str:
+    stored = (each[1] or each[0] for each in STORED_AMOUNT.finditer(known))
+    # A customer can give an amount with no sign.
+    return " ".join([*_amounts(known), *stored, sources.the_customers])
+
+
 def numbers_in(text: str) -> set[Decimal]:
-    found = NUMBER.findall(text)
+    found = set(NUMBER.findall(text))
     listed = [part for each in found if not _readings(each) for part in each.split(",")]  # [1,2]
     return {number for each in (*found, *listed) for number in _readings(each)}
 
@@ -107,11 +137,14 @@ def _ask_for_verdict(calls: Calls, text: str, sources: Sources) -> Fault | None:
     return None if verdict.passes else Fault("unsupported", verdict.problem)
 
 
+def _as_text(value: Any) -> str:
+    return _plain(as_data(value)).replace("\\n", "\n")
+
+
 def _plain(text: str) -> str:
-    visible = (
-        text if text.isascii() else "".join(c for c in text if unicodedata.category(c) != "Cf")
-    )
-    return unicodedata.normalize("NFKC", visible)
+    for invisible in (each for each in set(text) if unicodedata.category(each) == "Cf"):
+        text = text.replace(invisible, "")
+    return unicodedata.normalize("NFKC", text)
 
 
 def _readings(written: str) -> set[Decimal]:
