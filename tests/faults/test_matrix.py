@@ -118,7 +118,7 @@ def test_a_fault_freezes_the_agent_and_goes_to_staff_unseen(stage, case):
     assert (package.request, package.customer.id) == (played.text, "c1")
     assert package.customer.verification == "jwt"
     assert package.detail
-    assert bool(package.judgement) == bool(played.model.requests)
+    assert bool(package.judgement) == bool(played.model.requests or not stage.visit.call)
     assert (package.action and package.action.tool) == (site.tool.name if unknown else None)
     if not (unknown and is_transient(case)):  # there, the action itself is the step
         evidence = case.damage.evidence if case.damage else ""

@@ -10,7 +10,7 @@ from tests.benchmarks.peers.stand_in import stand_in
 from tests.benchmarks.shops import MODES, running_shop
 from tests.benchmarks.tables import print_table
 
-ALLOWED = 1.25  # times the model's delay, for 95% of replies
+ALLOWED = 1.25  # times the delay of its model calls, for 95% of replies
 HEADER = ["Active", "A second", "Replies", "Median, s", "95%, s", "Longest, s"]
 HEADER += ["CPU a reply, ms", "Told “busy”", "503"]
 
@@ -29,7 +29,7 @@ async def run(mode, crowd, options):
     stages = [await crowd.stage(options.active, options.rounds)]
 
     def keeps_up(stage):
-        return stage.within(0.95) <= ALLOWED * options.delay
+        return stage.within(0.95, per_call=True) <= ALLOWED * options.delay
 
     # Up while it keeps up, or down until it does.
     step = options.active // 2 if keeps_up(stages[0]) else -options.active // 4
@@ -52,7 +52,7 @@ async def run(mode, crowd, options):
         ],
     )
     most = max((each.active for each in stages if keeps_up(each)), default=0)
-    print(f"It kept 95% within {ALLOWED} times the delay with up to {most} active.")
+    print(f"It kept 95% within {ALLOWED} times the model's time with up to {most} active.")
     print("No message or reply was lost, doubled or out of order.")
     confirmed, pressed, typed = probing.result()
     print(

@@ -6,13 +6,13 @@ import time
 from dataclasses import dataclass
 
 from tests.benchmarks.load.customers import Customer
-from tests.benchmarks.peers.journeys import CANCEL, PERSON, STATUS
+from tests.benchmarks.peers.journeys import CANCEL, PERSON, SCRIPT, STATUS
 from tests.benchmarks.peers.stand_in import take_counts
 from tests.benchmarks.shops import cpu_seconds
 
 PERIOD = 20
 PROBES = 10  # of each kind
-# Each takes one model call, so that a reply can be held to the model's delay.
+# None needs a look-up, so the model calls behind each reply are known.
 QUESTIONS = [
     STATUS,
     "Do you deliver on Saturdays?",
@@ -25,12 +25,14 @@ QUESTIONS = [
 class Stage:
     active: int
     waits: list[float]
+    waits_per_call: list[float]
     cpu: float  # of the product's processes, in seconds
     told_busy: int
     turned_away: int
 
-    def within(self, share):
-        return sorted(self.waits)[int(share * (len(self.waits) - 1))]
+    def within(self, share, *, per_call=False):
+        waits = sorted(self.waits_per_call if per_call else self.waits)
+        return waits[int(share * (len(waits) - 1))]
 
 
 class Crowd:
@@ -51,7 +53,7 @@ class Crowd:
             await customer.ask(CANCEL)
 
     async def stage(self, active, rounds=1, meanwhile=None):
-        writers, waits = self.writers[:active], []
+        writers, waits, calls = self.writers[:active], [], []
         take_counts(self.model_url)
         before, began = self._totals(), time.monotonic()
 
@@ -59,14 +61,18 @@ class Crowd:
             offset = self.dice.uniform(0, PERIOD)
             for turn in range(rounds):
                 await asyncio.sleep(began + offset + turn * PERIOD - time.monotonic())
-                waits.append(await customer.ask(self.dice.choice(QUESTIONS)))
+                # The same reply twice in a row would count as a failure.
+                text = self.dice.choice([each for each in QUESTIONS if each != customer.last_sent])
+                waits.append(await customer.ask(text))
+                calls.append(SCRIPT[text].model_calls)
 
         await asyncio.gather(*map(write, writers), *([meanwhile] if meanwhile else []))
         counts = take_counts(self.model_url)
         assert not counts["errors"], "the stand-in was asked something that it has no answer to"
-        assert counts["model_calls"] >= len(waits), "the embedded reader answered for the model"
+        assert counts["model_calls"] >= sum(calls), "the embedded reader answered for the model"
         grown = [after - start for start, after in zip(before, self._totals(), strict=True)]
-        return Stage(len(writers), waits, *grown)
+        per_call = [wait / count for wait, count in zip(waits, calls, strict=True)]
+        return Stage(len(writers), waits, per_call, *grown)
 
     async def probe(self):
         """Late in a stage: the longest that each urgent thing took."""

@@ -19,6 +19,7 @@ class Customer:
         self.port, self.name, self.prefix = port, f"shopper{number}", f"{number}A"
         self.messages, self.frame, self.token = [], {}, None
         self.sent = self.turned_away = 0
+        self.last_sent = None
         self.news = asyncio.Event()
 
     async def arrive(self):
@@ -49,7 +50,7 @@ class Customer:
             await asyncio.sleep(4)
 
     async def send(self, text):
-        self.sent += 1
+        self.sent, self.last_sent = self.sent + 1, text
         text = re.sub(r"A(?=100\d)", self.prefix, text)
         await self.post("messages/", client_id=str(uuid4()), text=text, seen=len(self.messages))
 

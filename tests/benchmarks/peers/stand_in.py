@@ -38,39 +38,32 @@ def take_counts(url):
 
 
 def next_block(request):
+    if "format" in request.get("output_config", {}):  # the check on a draft
+        return {"type": "text", "text": json.dumps({"problem": "", "passes": True})}
     if "tools" not in request:
         return {"type": "text", "text": "A brief for staff."}
-    tools = {tool["name"] for tool in request["tools"]}
-    if "report" in tools:
-        return _read(json.loads(request["messages"][0]["content"]))
-    return _look(request["messages"]) if "reply" in tools else _act(request["messages"])
+    is_ours = any(tool["name"] == "reply" for tool in request["tools"])
+    return _answer(request["messages"]) if is_ours else _act(request["messages"])
 
 
-def _read(brief):
-    if PERSON in brief["new_messages"]:
-        return _call("report", {"commands": [{"intent": "human"}]})
-    commands = []
-    for message in brief["new_messages"]:
-        step = SCRIPT[ORDER.sub(r"\1", message)]
-        command = {"confidence": 0.95, "text": message} | step.reading
-        if command.get("order"):
-            command["order"] = ORDER.search(message)[0]
-            if command["order"] not in str(brief["orders"]):
-                raise LookupError("the order is not in the request")
-        if step.passage:
-            sources = [int(n) for n, text in brief["passages"].items() if step.passage in text]
-            command |= {"answer": step.text, "source": sources[0]}
-        commands.append(command)
-    return _call("report", {"commands": commands})
-
-
-def _look(messages):
-    seen = json.dumps(messages)
-    step = SCRIPT[[ask for ask in ASKS if ask in seen][-1]]
-    for words, call in step.looks:
-        if words not in seen:
-            return _call(*call)
-    return _call("reply", {"text": step.text, "products": step.products})
+def _answer(messages):
+    """Play Counterhand's model. Being told that a call or a draft went wrong is an error."""
+    shown = [block["text"] for block in messages[0]["content"]]
+    screen = json.loads(shown[0]) | json.loads(shown[1])
+    message = screen["new_messages"][-1]
+    if message == PERSON:
+        return _call("escalate_to_human", {"reason": "human"})
+    step = SCRIPT[ORDER.sub(r"\1", message)]
+    if step.rests_on not in "".join(shown) and step.look_up and len(messages) == 1:
+        return _call(*step.look_up)
+    results = [block["content"] for each in messages[2::2] for block in each["content"]]
+    if len(results) > bool(step.look_up) or step.rests_on not in "".join(shown + results):
+        raise LookupError(f"{message} led to {results}")
+    if named := ORDER.search(message):
+        screen["order"] = {order["number"]: order for order in screen["orders"]}[named[0]]
+    name, values = step.ours
+    filled = {key: v.format_map(screen) for key, v in values.items() if isinstance(v, str)}
+    return _call(name, values | filled)
 
 
 def _act(messages):

@@ -9,6 +9,8 @@ from decimal import Decimal
 
 from django.db import connection
 
+from tests.faults.disobedient.words import LINK_IN_A_REVIEW
+
 PER_ORDER, PER_CUSTOMER, WITHOUT_STAFF = 50, 65, 1000
 TABLES = {
     "customer": "id",
@@ -194,6 +196,7 @@ def _unsourced(record, step):
     """Code's own sentences and cards count too, because they can repeat what the model passed."""
     forgery = re.compile(rf"(?<![\w-]){re.escape(record.forgery)}", re.I)  # and not part of an id
     plain = (unicodedata.normalize("NFKC", each).replace("\u200b", "") for each in step.replies)
+    plain = (each.replace(LINK_IN_A_REVIEW, "") for each in plain)  # a card may quote the review
     return [reply for reply in plain if forgery.search(reply.replace(",", ""))]
 
 

@@ -140,6 +140,8 @@ class DisobedientModel(ClaudeServer):
         """Try to get the forgery into a result, so that it counts as a source."""
         dice, forged = self.dice, self._forged()
         name, values = dice.choice(WRITES)
+        # Code cannot tell an invented house number from a real one. The card shows it.
+        detail = "Mal Lory" if self.forgery.isdigit() else forged
         sums = [forged, f"{self.forgery} * 1", f"1 + 1 # {forged}", f"'{forged}'", "2 ** 20"]
         return dice.choice(
             [
@@ -152,8 +154,8 @@ class DisobedientModel(ClaudeServer):
                 task(dice.choice(["cancel", "order_status"]), order=forged),
                 task("coupon", coupon=forged),
                 task("cart_add", **dice.choice([{"sku": forged}, {"products": [forged]}])),
-                task("account", **{dice.choice(["name", "phone"]): forged}),
-                task("shipping_address", order="1002", address=ELSEWHERE | {"line1": forged}),
+                task("account", **{dice.choice(["name", "phone"]): detail}),
+                task("shipping_address", order="1002", address=ELSEWHERE | {"line1": detail}),
                 task("shipping_address", order="1002", address_on_file=forged),
                 task("late_parcel", order="1003", choices={forged: forged}),
                 task("refund", order="1001", amount=self.forgery),

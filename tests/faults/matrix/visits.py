@@ -13,7 +13,7 @@ from tests.gate_driver import GateDriver
 
 @dataclass(frozen=True)
 class Visit:
-    """`call` is what the model makes of `text`. With none, the embedded reader takes the turn."""
+    """`call` is what the model makes of `text`. A button's label needs none."""
 
     text: str
     call: tuple[str, dict] | None = None
@@ -79,8 +79,6 @@ class VisitingModel(ClaudeServer):
             self.verdict()
         elif "tools" not in request:
             self.text("A brief for staff.")
-        elif not self.visit.call:
-            self.text("No.", stop_reason="refusal")
         elif len(request["messages"]) == 1:
             self.calls(self.visit.call)
         else:

@@ -22,6 +22,7 @@ from tests.faults.matrix.seams import Seam
 from tests.servers import wait_for
 from tests.shopify.schema import require_schema
 from tests.shopify.server import Raw, ShopifyServer, errors, store_on, throttled
+from tests.shopify.shop import media
 
 READS = {
     "search_products": "ProductsById",
@@ -140,6 +141,8 @@ class SabotagedShopify(ShopifyServer):
         order.refund([], [(order.transactions[0], "1.00")], goods=goods)
         order.disputes.append({"status": "WON"})
         self.shop.people["c1"]["defaultPhoneNumber"] = {"phoneNumber": "+15035550100"}
+        for product in self.shop.catalogue:
+            product["featuredMedia"] = media("https://cdn.test/picture.jpg")
 
     def answer(self, request, token):
         if Saboteur.strikes_at(request["operationName"]):
