@@ -1,1 +1,1 @@
-"""What each app registers about backups: its secrets, its removals and its steps after a restore."""
+"""A backup's format, and what each app registers about it. `config.operations` runs them."""

@@ -16,9 +16,9 @@ from django.core.cache import caches
 from django.core.management import CommandError, call_command
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from audit.backups.encryption import decrypt
 from audit.models import Event
 from audit.webhooks.models import Webhook
-from config.operations.backups.encryption import decrypt
 from tests.conftest import drop_triggers
 from tests.servers import environment, run, seeded_folder
 

@@ -11,7 +11,7 @@ from django.db.backends.postgresql import base, operations
 from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
-from config.database.cleaning import CleaningOperations, CleaningWrapper
+from audit.database.cleaning import CleaningOperations, CleaningWrapper
 
 # On a large table, compiling a search takes twenty times as long as running it.
 SETTINGS = "SET LOCAL lock_timeout = '20s'; SET LOCAL jit = off;"

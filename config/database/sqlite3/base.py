@@ -15,7 +15,7 @@ from django.db import OperationalError
 from django.db.backends.sqlite3 import base, operations
 
 from audit.admin.search import text_matches
-from config.database.cleaning import CleaningOperations, CleaningWrapper
+from audit.database.cleaning import CleaningOperations, CleaningWrapper
 
 MOST_IDLE = 20
 

@@ -5,11 +5,11 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import connection
 
+from audit.backups.secrets import list_left_out
 from audit.management.base import MigratingCommand
 from audit.models import Event
 from config import environment as env
 from config.operations.backups.archive import PASSPHRASE, write_backup
-from config.operations.backups.secrets import list_left_out
 
 SHORT = 16  # characters
 PLAIN = f"""\

@@ -9,11 +9,12 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 from redis import RedisError
 
+from audit.backups.manifest import BadBackup, Manifest
+from audit.backups.secrets import list_left_out
 from audit.management.base import MigratingCommand
 from config import environment as env
-from config.operations.backups.archive import PASSPHRASE, BadBackup, Manifest
+from config.operations.backups.archive import PASSPHRASE
 from config.operations.backups.restore import Restored, restore_backup, restore_loaded
-from config.operations.backups.secrets import list_left_out
 from config.operations.heartbeat import LASTS, worker_is_alive
 from support.models import Policy
 

@@ -6,65 +6,29 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
-from typing import IO, Annotated
+from typing import IO
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
+from audit.backups import encryption, secrets
+from audit.backups.manifest import BadBackup, Manifest
 from audit.backups.removals import append_to_log, log_path
+from audit.backups.tables import all_rows, layout_of, write_tables
 from audit.models import Seal
 from audit.privacy.hash_keys import hash_keys, write_hash_keys
 from audit.trail.checkpoints import kept_path
 from audit.trail.earlier_keys import is_trusted, trusted_signers
 from config.keys import read_hash_keys
-from config.operations.backups import encryption, secrets
-from config.operations.backups.tables import Layout, all_rows, layout_of, write_tables
 from escalations.staff.backups import accounts_with_two_step
-
-Key = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
 MANIFEST = "counterhand.json"
 PASSPHRASE = "COUNTERHAND_BACKUP_PASSPHRASE"
 # What `zipfile` raises depends on which byte is wrong.
 ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
-# The first release did not list its migrations in its backups.
-FIRST_RELEASE = [
-    ("admin", "0003_logentry_add_action_flag_choices"),
-    ("audit", "0001_initial"),
-    ("auth", "0012_alter_user_first_name_max_length"),
-    ("axes", "0010_accessattemptexpiration"),
-    ("compliance", "0003_repeated_erasures"),
-    ("config", "0001_initial"),
-    ("contenttypes", "0002_remove_content_type_name"),
-    ("escalations", "0002_counted_days"),
-    ("orders", "0003_keep_what_happened_here"),
-    ("otp_totp", "0003_add_timestamps"),
-    ("sessions", "0001_initial"),
-    ("support", "0001_initial"),
-    ("uploads", "0002_language"),
-]
-
-
-class BadBackup(Exception):
-    pass
-
-
-class Manifest(BaseModel):
-    """A new field needs a default, which says what the backups made before it were like."""
-
-    made_at: AwareDatetime
-    tables: Layout
-    removals: Path
-    migrations: list[tuple[str, str]] = FIRST_RELEASE  # each app's last
-    has_secrets: bool = True
-    two_step: list[str] = []  # the accounts that had it
-    signers: dict[
-        Key, int
-    ] = {}  # the trail's public keys, as `audit.trail.earlier_keys` lists them
-    hash_keys: dict[str, Key] = {}
 
 
 def write_backup(path: Path, passphrase: str) -> tuple[Manifest, int]:

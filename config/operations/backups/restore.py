@@ -10,23 +10,17 @@ from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
 from django.db.models import Max
 
+from audit.backups.manifest import BadBackup, Manifest
 from audit.backups.registry import STEPS, Report
 from audit.backups.removals import Removal, append_to_log, log_path, read_log
+from audit.backups.tables import load_tables
+from audit.backups.upgrades import current_tables
 from audit.models import Event
 from audit.trail.checkpoints import BadCheckpoint, Checkpoint, kept_path
 from audit.trail.earlier_keys import accept_earlier
 from audit.trail.events import SYSTEM, record
 from config.keys import signing_secrets
-from config.operations.backups.archive import (
-    BadBackup,
-    Manifest,
-    load_files,
-    open_backup,
-    read_manifest,
-    set_aside,
-)
-from config.operations.backups.tables import load_tables
-from config.operations.backups.upgrades import current_tables
+from config.operations.backups.archive import load_files, open_backup, read_manifest, set_aside
 
 
 @dataclass(frozen=True)

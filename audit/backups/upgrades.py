@@ -19,8 +19,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.utils import ConnectionHandler
 
-from config.operations.backups.archive import BadBackup, Manifest
-from config.operations.backups.tables import Layout, layout_of, load_tables, write_tables
+from audit.backups.manifest import BadBackup, Manifest
+from audit.backups.tables import Layout, layout_of, load_tables, write_tables
 
 
 @contextmanager

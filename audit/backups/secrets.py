@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Model, QuerySet, Value
 
 from audit.backups.registry import SECRETS
-from config.operations.backups.tables import all_rows, columns_of
+from audit.backups.tables import all_rows, columns_of
 
 FILES = ("secret-key", "identity-secret")
 
