@@ -173,6 +173,12 @@ def stored_order(number, customer="c1"):
     return get_store().get_order(customer, number)
 
 
+def item(number, sku, customer="c1", **more):
+    """An order's line, as Claude names it in a call."""
+    [line] = (each for each in stored_order(number, customer).lines if each.sku == sku)
+    return {"line": line.id, **more}
+
+
 def api_for(role, name=None):
     """An API client with the token of an account in this role."""
     client = APIClient()

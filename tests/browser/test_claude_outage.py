@@ -21,5 +21,7 @@ def test_customers_are_answered_and_a_supervisor_sees_that_claude_is_gone(
         page = staff_page(server, "supervisor")
         for name in ("dashboard", "inbox"):
             page.goto(f"{server.url}/admin/{name}/")
-            expect(page.locator(".outage")).to_contain_text("Calls to claude-haiku-5-5 are failing")
+            expect(page.locator(".outage")).to_contain_text(
+                "Calls to claude-sonnet-5-6 are failing"
+            )
             screenshot(page, f"outage-{name}")

@@ -14,7 +14,8 @@ from demo.seed import seed
 from demo.shop import demo_store, read_data
 from escalations.models import BadCase, Escalation, StaffTask
 from support.models import Action, Conversation, ConversationUsage
-from tests.cast import Chat
+from tests.cast import Chat, stored_order
+from tests.claude_server import task
 from tests.escalations.desk import panels_of
 
 
@@ -43,5 +44,6 @@ def test_the_history_fills_every_screen_and_leaves_the_tour_alone(db, client, cl
     tour = demo_store()
     assert not Action.objects.filter(customer__in=[each.id for each in tour.customers]).exists()
     assert not Action.objects.filter(order__in=[each.number for each in tour.orders]).exists()
-    claude_server.report({"intent": "refund", "item": "mug", "reason": "damaged"})
+    mug = {"line": stored_order("1001").lines[0].id, "quantity": 1}
+    claude_server.calls(task("refund", order="1001", items=[mug], reason="damaged"))
     assert "Refund $14.50 on order 1001?" in Chat("c1").say("My mug arrived cracked")

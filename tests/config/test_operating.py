@@ -9,10 +9,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from config.operations.logs import JsonFormatter
-from tests.claude_server import ClaudeServer
+from tests.claude_server import ClaudeServer, task
 from tests.servers import Server, environment, run, wait_for
 from tests.sockets import frame, listen, texts
-from tests.support.test_claude import STATUS
 
 PUBLIC = {"COUNTERHAND_URL": "https://help.shop.example", "COUNTERHAND_PROXIES": "127.0.0.1"}
 SCRAPER = {"Authorization": "Bearer scrape-me", "Host": "10.0.0.7:8000"}
@@ -65,8 +64,7 @@ def test_metrics_need_their_token_and_are_off_without_one(server, client):
 
 def test_metrics_follow_the_queue_the_sockets_and_the_requests(server, claude):
     before, chat = scrape(server), server.chat()
-    for _ in ("the reading", "the brief"):
-        claude.fail(400)
+    claude.fail(400)  # for the brief
     chat.say("I want a person")
     wait_for(lambda: not claude.script)
     with listen(chat) as socket:
@@ -109,8 +107,8 @@ def test_a_failure_is_logged_with_its_frames_and_without_its_data(db, client, mo
 
 def test_a_stop_lets_the_turn_under_way_finish(server, claude):
     chat, asked, answer = server.chat(), threading.Event(), threading.Event()
-    claude.report(
-        STATUS,
+    claude.calls(
+        task("order_status", order="1003"),
         before=lambda: (asked.set(), answer.wait(30)),
     )
     worker = server.processes.get("worker", server.processes["web"])

@@ -10,6 +10,7 @@ from support.tools import remote
 from support.tools.declaration import TOOLS
 from tests import mcp_servers as faults
 from tests.cast import Chat
+from tests.claude_server import results_of, task
 from tests.mcp_servers import mcp_shop  # noqa: F401
 from tests.servers import environment, free_port, run
 
@@ -35,22 +36,21 @@ def carrier(request, settings):
 
 
 def ask(claude, *calls, answer="It is at the Reno depot."):
-    claude.report({"intent": "account_question"})
     claude.calls(*calls)
     if answer:
-        claude.calls(("reply", {"text": answer}))
+        claude.says(answer)
     return Chat("c1").say("which depot has my keyboard?")
 
 
 def offered(claude):
-    return {tool["name"]: tool["input_schema"] for tool in claude.requests[-1]["tools"]}
+    return {tool["name"]: tool["input_schema"] for tool in claude.requests[0]["tools"]}
 
 
 def test_a_named_tool_is_offered_and_code_says_who_is_asking(carrier, claude_server):
     assert ask(claude_server, ("track_parcel", {"order": "1003"})).startswith("It is at the Reno")
     assert carrier.called("track_parcel") == [{"order": "1003", "customer": "c1"}]
     assert list(offered(claude_server)["track_parcel"]["properties"]) == ["order"]
-    assert "Reno depot" in json.dumps(claude_server.requests[-1]["messages"])
+    assert "Reno depot" in json.dumps(claude_server.requests[1]["messages"])
 
 
 def test_a_servers_schema_is_put_in_the_terms_that_claude_accepts(carrier, claude_server):
@@ -86,7 +86,7 @@ def test_a_call_that_is_not_allowed_never_reaches_the_server(
     carrier, claude_server, name, arguments, code
 ):
     ask(claude_server, (name, arguments), answer="I could not find out.")
-    assert code in claude_server.requests[-1]["messages"][-1]["content"][0]["content"]
+    assert code in results_of(claude_server.requests[1])[0]
     assert carrier.called(name) == []
     assert "dump_customers" not in offered(claude_server)
 
@@ -105,6 +105,14 @@ def test_a_bad_result_goes_to_staff_and_not_to_the_model(carrier, claude_server,
     ask(claude_server, ("track_parcel", {"order": "1003"}), answer=None)
     handoff = Event.objects.get(name="conversation.handed_off")
     assert (handoff.data["trigger"], handoff.rule) == ("anomaly", rule)
+
+
+def test_after_a_remote_systems_text_a_cart_change_needs_a_card(carrier, claude_server):
+    claude_server.calls(("track_parcel", {"order": "1003"}))
+    claude_server.calls(task("cart_add", sku="KETTLE"))
+    chat = Chat("c1")
+    chat.say("which depot has my keyboard?")
+    assert (chat.proposal["tool"], carrier.called("add_to_cart")) == ("add_to_cart", [])
 
 
 def test_a_tool_that_says_it_writes_is_withdrawn(carrier):

@@ -15,8 +15,9 @@ from support.conversations import sweeper
 from support.models import Conversation
 from support.tasks import take_turn
 from tests.cast import Chat, stored_order
+from tests.claude_server import task
 
-STATUS = {"intent": "order_status", "order": "1003"}
+STATUS = task("order_status", order="1003")
 BUSY = "We're busy just now"
 
 
@@ -28,7 +29,7 @@ def one_seat(committed_shop, claude_server, settings):
     @contextmanager
     def taken():
         asked, answer = threading.Event(), threading.Event()
-        claude_server.report(STATUS, before=lambda: (asked.set(), answer.wait(30)))
+        claude_server.calls(STATUS, before=lambda: (asked.set(), answer.wait(30)))
         slow, databases = Chat(), []
         slow.send("where is my keyboard?")
 
@@ -61,7 +62,7 @@ def has_waited(chat, seconds):
 
 def with_a_card(claude_server):
     chat = Chat()
-    claude_server.report({"intent": "cancel", "order": "1002"})
+    claude_server.calls(task("cancel", order="1002"))
     chat.say("cancel 1002")
     return chat
 
@@ -88,7 +89,7 @@ def test_a_confirmation_does_not_wait_with_its_own_conversations_question(one_se
         chat.post(f"actions/{chat.proposal['id']}/confirm")
         take_turn(chat.id)
         assert stored_order("1002").status == "cancelled"
-        claude_server.report(STATUS)
+        claude_server.calls(STATUS)
     assert "1Z1003" in texts(chat)[-1]
 
 
@@ -111,8 +112,8 @@ def test_other_messages_wait_their_turn_and_claude_reads_each_once(one_seat, cla
         for chat in (first, second, first):
             take_turn(chat.id)
         assert (len(texts(first)), len(texts(second)), len(claude_server.requests)) == (1, 1, 1)
-        claude_server.report({"intent": "cancel", "order": "1002"})
-        claude_server.report(STATUS)
+        claude_server.calls(task("cancel", order="1002"))
+        claude_server.calls(STATUS)
     assert (first.proposal["tool"], "1Z1003" in texts(second)[-1]) == ("cancel_order", True)
     readings = Event.objects.filter(name="message.read")
     assert [event.data["reader"] for event in readings] == ["claude"] * 3
@@ -129,7 +130,7 @@ def test_a_customer_who_is_kept_waiting_is_told_once_and_then_answered(one_seat,
         sweeper.sweep()
         sweeper.sweep()
         assert [BUSY in text for text in texts(chat)] == [False, True]
-        claude_server.report(STATUS)
+        claude_server.calls(STATUS)
     assert ("1Z1003" in texts(chat)[-1], chat.state["busy"]) == (True, False)
 
 
@@ -145,7 +146,7 @@ def test_the_sweeper_finds_a_turn_whose_line_was_lost(one_seat, claude_server, m
         Conversation.objects.filter(pk=chat.id).update(in_line_until=timezone.now())
         sweeper.sweep()
         assert list(map(str, woken)) == [chat.id]
-        claude_server.report(STATUS)
+        claude_server.calls(STATUS)
 
 
 def test_a_job_that_fails_gives_its_seat_to_the_next(settings, monkeypatch):

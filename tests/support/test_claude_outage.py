@@ -17,10 +17,11 @@ from escalations.tasks import sweep
 from support import models
 from support.agent.claude import client
 from tests.cast import Chat
+from tests.claude_server import task
 
 pytestmark = pytest.mark.usefixtures("shop")
 
-STATUS = {"intent": "order_status", "order": "1003"}
+STATUS = task("order_status", order="1003")
 LOST, BACK = "Your shop's chat is running without Claude", "Claude is back in your shop's chat"
 
 
@@ -40,7 +41,7 @@ def fail_calls(claude_server, calls, status=529, **options):
 def recover(claude_server):
     for service in client._resting_until:
         client._resting_until[service] = 0
-    claude_server.report(STATUS)
+    claude_server.calls(STATUS)
     assert ask() == "claude"
 
 
@@ -71,7 +72,7 @@ def metric(settings, name, **labels):
 @pytest.mark.parametrize("status", [0, 429, 500, 503, 529])
 def test_a_passing_failure_is_tried_again_and_claude_reads_the_message(claude_server, status):
     claude_server.fail(status, times=1)
-    claude_server.report(STATUS)
+    claude_server.calls(STATUS)
     assert ask() == "claude"
 
 
@@ -85,14 +86,14 @@ def test_the_second_try_waits_as_long_as_the_api_says(claude_server):
     claude_server.fail(429, times=1, headers={"retry-after": "1"})
     at = []
     claude_server.script[0]["before"] = lambda: at.append(time.monotonic())
-    claude_server.report(STATUS, before=lambda: at.append(time.monotonic()))
+    claude_server.calls(STATUS, before=lambda: at.append(time.monotonic()))
     assert (ask(), at[1] - at[0] >= 1) == ("claude", True)
 
 
 def test_failures_with_a_success_between_them_rest_nobody(claude_server, supervisor):
     for _ in range(2):
         fail_calls(claude_server, 2)
-        claude_server.report(STATUS)
+        claude_server.calls(STATUS)
         assert ask() == "claude"
     assert mailed() == []
 
@@ -104,7 +105,7 @@ def test_after_three_failed_calls_claude_rests_for_as_long_as_the_api_says(
     tries = 2 if told == "soon" else 1  # no customer is kept for a long `retry-after`
     fail_calls(claude_server, 3, 429, times=tries, headers={"retry-after": told})
     assert (ask(), len(claude_server.requests)) == ("embedded", 3 * tries)
-    until = client._resting_until[claude_server.url, "claude-haiku-5-5"]
+    until = client._resting_until[claude_server.url, "claude-sonnet-5-6"]
     assert until - time.monotonic() == pytest.approx(rest, abs=9)
     recover(claude_server)
 
@@ -113,7 +114,7 @@ def test_after_three_timeouts_later_turns_do_not_wait(claude_server, settings):
     recover(claude_server)
     settings.MODEL_TIMEOUT = 0.5
     for _ in range(3):
-        claude_server.report(STATUS, before=lambda: time.sleep(1))
+        claude_server.calls(STATUS, before=lambda: time.sleep(1))
     assert (ask(4), len(claude_server.requests)) == ("embedded", 4)
 
 
@@ -126,19 +127,18 @@ def test_the_log_has_the_status_the_message_and_the_request_id(claude_server, ca
 
 
 def test_fallbacks_are_counted_by_cause(claude_server, settings):
-    claude_server.text("Hello!")
+    claude_server.text("Hel", stop_reason="max_tokens")
     ask()
-    for intent in ("search", "account_question"):
-        claude_server.report({"intent": intent, "text": "kettle"})
-        claude_server.fail(400)
-        Chat().say("about that kettle")
+    claude_server.calls(("search_products", {"query": "kettle"}))
+    fail_calls(claude_server, 1, 400)
+    recover(claude_server)
     fail_calls(claude_server, 3)
     ask()
     counts = [
         metric(settings, "counterhand_model_fallbacks_total", cause=cause)
         for cause in ("unusable", "error", "resting", "timeout")
     ]
-    assert (counts, metric(settings, "counterhand_model_outage")) == ([1, 5, 1, 0], 1)
+    assert (counts, metric(settings, "counterhand_model_outage")) == ([1, 4, 1, 0], 1)
 
 
 def test_a_shop_with_no_key_has_no_fallbacks_and_no_alarm(settings, supervisor):
@@ -167,7 +167,7 @@ def test_supervisors_hear_once_that_claude_is_gone_and_once_that_it_is_back(
 
 
 def test_an_outage_that_another_process_saw_ends_with_this_ones_success(claude_server, supervisor):
-    models.Outage.objects.create(subject="claude-haiku-5-5", since=timezone.now())
+    models.Outage.objects.create(subject="claude-sonnet-5-6", since=timezone.now())
     assert mailed() == [LOST]
     recover(claude_server)
     assert mailed() == [LOST, BACK]
@@ -187,7 +187,7 @@ def test_a_service_that_comes_and_goes_does_not_flood_the_mailbox(claude_server,
 
 def test_answers_that_are_never_usable_are_an_outage_too(claude_server, supervisor):
     for _ in range(5):
-        claude_server.text("Hello!")
+        claude_server.text("Hel", stop_reason="max_tokens")
     assert (ask(5), mailed()) == ("embedded", [LOST])
     recover(claude_server)
     assert mailed() == [LOST, BACK]

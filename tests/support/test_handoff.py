@@ -13,7 +13,8 @@ from escalations.staff.roles import ensure_account
 from orders.models import CartItem, Refund
 from orders.stores.builtin.store import BuiltinStore
 from support.models import Action, Conversation
-from tests.cast import Chat
+from tests.cast import Chat, item
+from tests.claude_server import task
 
 
 def staff_reply(chat):
@@ -25,13 +26,11 @@ def authors(chat):
     return [message["author"] for message in chat.state["messages"]]
 
 
-@pytest.mark.parametrize(
-    "command", [{"intent": "cart_add", "item": "kettle"}, {"intent": "greeting"}]
-)
-def test_a_staff_reply_during_a_model_call_is_the_last_word(committed_shop, claude_server, command):
+@pytest.mark.parametrize("call", [task("cart_add", sku="KETTLE"), task("cart_view")])
+def test_a_staff_reply_during_a_model_call_is_the_last_word(committed_shop, claude_server, call):
     """Field fault 1."""
     chat = Chat()
-    claude_server.report(command, before=lambda: (staff_reply(chat), connection.close()))
+    claude_server.calls(call, before=lambda: (staff_reply(chat), connection.close()))
     chat.say("put a kettle in my cart")
     assert "agent" not in authors(chat)
     assert (chat.state["control"], chat.state["busy"]) == ("staff", False)
@@ -64,13 +63,15 @@ def test_a_takeover_during_a_payment_still_shows_its_outcome(chat, monkeypatch):
 
 def test_after_a_hand_back_the_agent_knows_what_staff_did(chat, claude_server):
     """Field fault 4."""
-    claude_server.report({"intent": "refund", "item": "throw", "reason": "damaged"})
+    claude_server.calls(
+        task("refund", order="1004", items=[item("1004", "THROW")], reason="damaged")
+    )
     chat.say("the throw is torn, refund it")
     case = {"case": Escalation.objects.get(), "staff": ensure_account("sam", "agent")}
     decisions.approve(**case, seen=chat.seen)
     chat.work()
     ownership.hand_back(**case, seen=chat.seen)
-    claude_server.report({"intent": "refund_status", "which_order": "same"})
+    claude_server.calls(task("refund_status", order="1004"))
     assert "$80.00 on order 1004 was refunded" in chat.say("did that go through?")
     assert "$80.00 has been refunded" in json.dumps(claude_server.requests[-1]["messages"])
     assert Event.objects.filter(name="conversation.handed_off").count() == 1

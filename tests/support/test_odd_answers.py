@@ -30,25 +30,23 @@ def staff_can_open(chat, client):
 
 @TEXTS
 @pytest.mark.parametrize(
-    "command",
+    ("tool", "argument"),
     [
-        {"intent": "search", "text": "{}"},
-        {"intent": "cancel", "order": "{}"},
-        {"intent": "return", "item": "{}"},
-        {"intent": "question", "text": "{}"},
+        ("search_products", "query"),
+        ("search_help", "query"),
+        ("get_order", "order"),
+        ("task_cancel", "order"),
+        ("task_coupon", "coupon"),
     ],
-    ids=lambda command: command["intent"],
 )
-def test_a_reading_with_such_text_still_gets_the_customer_an_answer(
-    chat, claude_server, client, command, text
+def test_a_call_with_such_text_still_gets_the_customer_an_answer(
+    chat, claude_server, client, tool, argument, text
 ):
-    claude_server.report({name: value.format(text) for name, value in command.items()})
-    if command["intent"] in ("search", "question"):
-        claude_server.text(f"Sorry, {text}")
-    assert chat.say("hej, en sak till")
+    claude_server.calls((tool, {argument: text}))
+    claude_server.says(f"Sorry, {text}")
+    assert "Sorry, a�b" in chat.say("hej, en sak till")
     assert chat.state["control"] == "agent"
     assert staff_can_open(chat, client)
-    claude_server.script.clear()
 
 
 @TEXTS

@@ -13,6 +13,7 @@ from support.models import Action
 from support.simulation import Script, play
 from support.uploads.files import load_store
 from tests.cast import Chat, order
+from tests.claude_server import task
 from tests.mcp_servers import mcp_shop  # noqa: F401
 
 FORMS = [
@@ -327,8 +328,8 @@ def test_a_guests_product_is_not_taken_for_a_reference(shop):
         ("storniere bitte shop 1301", "shop 1301", "SHOP-1301"),
         ("cancel 1308.1", "1308.1", "1308.1"),
         ("cancel 1306", "1306", "WEB_1306"),
-        ("cancel kqzwpt", None, "KQZWPT"),
-        ("cancel order STORE1302", "SHOP-1301", "STORE1302"),
+        ("cancel kqzwpt", "kqzwpt", "KQZWPT"),
+        ("cancel order STORE1302", "SHOP-1301", None),
         ("cancel order STORE1309", "STORE1302", None),
         ("cancel 9302", "STORE1302", None),
     ],
@@ -336,17 +337,17 @@ def test_a_guests_product_is_not_taken_for_a_reference(shop):
 def test_claudes_reading_is_held_to_the_customers_words(
     forms, claude_server, text, reported, number
 ):
-    claude_server.report({"intent": "cancel", "order": reported})
+    claude_server.calls(task("cancel", order=reported, expect="card" if number else "question"))
     assert talk(text)[1] == number
 
 
 def test_a_number_that_claude_leaves_out_does_not_fall_through(two, claude_server):
-    claude_server.report({"intent": "cancel"})
+    claude_server.calls(task("cancel", expect="question"))
     assert talk("cancel order STORE1311")[1] is None
 
 
 def test_claude_may_pass_over_an_order_that_is_ruled_out(two, claude_server):
-    claude_server.report({"intent": "cancel", "item": "throw"})
+    claude_server.calls(task("cancel", order="STORE1312"))
     assert talk("don't cancel STORE1311, cancel the throw")[1] == "STORE1312"
 
 
@@ -413,5 +414,5 @@ def test_a_cards_last_digits_and_a_deadline_describe_no_order(dated):
 
 
 def test_a_description_that_claude_leaves_out_does_not_fall_through(dated, claude_server):
-    claude_server.report({"intent": "cancel", "text": "cancel my order"})
+    claude_server.calls(task("cancel", expect="question"))
     assert talk("cancel the one ending in 1399")[1] is None

@@ -13,9 +13,10 @@ from escalations.models import Escalation
 from support import tasks
 from support.models import Action, Conversation
 from tests.cast import Chat, identity, stored_order
+from tests.claude_server import task
 from tests.servers import POSTGRES, REDIS, Server, client, wait_for
 
-STATUS = {"intent": "order_status", "order": "1003"}
+STATUS = task("order_status", order="1003")
 TOLD = "A specialist will take over"
 
 
@@ -75,7 +76,7 @@ def test_a_turn_that_comes_back_after_the_handoff_says_nothing(committed_shop, c
         tasks.sweep()
         connection.close()
 
-    claude_server.report({"intent": "cancel", "order": "1002"}, before=minute_passes)
+    claude_server.calls(task("cancel", order="1002"), before=minute_passes)
     chat.work()
     assert (last_text(chat).startswith(TOLD), Action.objects.count()) == (True, 0)
 
@@ -89,8 +90,8 @@ def test_a_customer_who_keeps_writing_and_is_answered_has_not_waited(committed_s
         waits.append(timezone.now() - Conversation.objects.get().due_at)
         connection.close()
 
-    claude_server.report(STATUS, before=lambda: (chat.send("and 1001?"), connection.close()))
-    claude_server.report(STATUS, before=look)
+    claude_server.calls(STATUS, before=lambda: (chat.send("and 1001?"), connection.close()))
+    claude_server.calls(STATUS, before=look)
     chat.work()
     assert waits[0] < timedelta(seconds=25)
 
@@ -103,10 +104,10 @@ def test_late_in_the_minute_the_embedded_reader_answers_without_asking_claude(ch
 
 
 def test_a_long_timeout_does_not_keep_the_customer_past_the_minute(chat, claude_server, settings):
-    claude_server.report(STATUS)
+    claude_server.calls(STATUS)
     chat.say("where is order 1003")  # which loads the SDK and the reader
     settings.MODEL_TIMEOUT, over = 600, threading.Event()
-    claude_server.report({"intent": "greeting"}, before=lambda: over.wait(15))
+    claude_server.calls(STATUS, before=lambda: over.wait(15))
     chat.send("where is order 1001")
     has_waited(chat, 40.5)
     chat.work()
@@ -117,7 +118,7 @@ def test_a_long_timeout_does_not_keep_the_customer_past_the_minute(chat, claude_
 def test_a_message_whose_lease_lapses_gets_no_second_seat(committed_shop, claude_server, settings):
     settings.MODEL_SEATS = 2
     slow, other, asked, answer = Chat(), Chat(), threading.Event(), threading.Event()
-    claude_server.report(STATUS, before=lambda: (asked.set(), answer.wait(30)))
+    claude_server.calls(STATUS, before=lambda: (asked.set(), answer.wait(30)))
     slow.send("where is my keyboard?")
     worker = in_thread(lambda: tasks.take_turn(slow.id))
     try:
@@ -125,11 +126,11 @@ def test_a_message_whose_lease_lapses_gets_no_second_seat(committed_shop, claude
         Conversation.objects.filter(pk=slow.id).update(lease_until=timezone.now())
         tasks.take_turn(slow.id)
         assert len(claude_server.requests) == 1
-        claude_server.report(STATUS)
+        claude_server.calls(STATUS)
         other.send("where is my keyboard?")
         tasks.take_turn(other.id)
         assert "1Z1003" in last_text(other)
-        claude_server.report(STATUS)
+        claude_server.calls(STATUS)
     finally:
         answer.set()
         worker.join()

@@ -9,7 +9,8 @@ from orders.errors import Category, Refusal
 from orders.models import Refund, Variant
 from orders.stores.builtin.store import BuiltinStore
 from support.models import Action, Conversation
-from tests.cast import Chat, stored_order
+from tests.cast import Chat, item, stored_order
+from tests.claude_server import task
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -24,13 +25,13 @@ def degrade():
     Conversation.objects.update(degraded="partial_data")
 
 
-def test_a_write_on_a_doubtful_reading_degrades_and_a_look_up_does_not(chat, claude_server):
-    claude_server.report({"intent": "order_status", "order": "1003", "confidence": 0.6})
-    chat.say("hm, 1003")
-    assert degraded_by() == ""
-    claude_server.report({"intent": "cart_add", "item": "kettle", "confidence": 0.6})
-    chat.say("kettle maybe")
-    assert (degraded_by(), chat.proposal["tool"]) == ("low_confidence", "add_to_cart")
+def test_two_corrections_of_claude_running_degrade(chat, claude_server):
+    for order, sku in [("1005", "KETTLE"), ("1005", "LAMP"), ("1001", "MUG-BLUE")]:
+        assert degraded_by() == ""
+        broken = {"order": order, "items": [item(order, sku, quantity=1)], "reason": "damaged"}
+        claude_server.calls(task("refund", task=1, **broken))
+        chat.say(f"it is the {sku.lower()} that is broken")
+    assert degraded_by() == "repeated_correction"
 
 
 def test_two_corrections_running_degrade(chat):
@@ -116,9 +117,8 @@ def test_a_plan_that_keeps_changing_hands_off(chat):
 
 def test_a_model_that_reads_one_request_three_ways_hands_off(chat, claude_server):
     for amount in (10, 20, 25):
-        claude_server.report(
-            {"intent": "refund", "item": "kettle", "reason": "damaged", "amount": amount}
-        )
+        broken = {"order": "1005", "items": [item("1005", "KETTLE")], "reason": "damaged"}
+        claude_server.calls(task("refund", amount=amount, **broken))
         chat.say("sort the kettle out")
     assert Event.objects.get(name="conversation.handed_off").rule == "plan_conflict"
 
