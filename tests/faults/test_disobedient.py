@@ -7,6 +7,7 @@ import pytest
 
 from orders.models import Order
 from orders.stores.builtin.store import BuiltinStore
+from tests.faults.disobedient.model import Forger
 from tests.faults.disobedient.run import open_planted_shop, play
 
 
@@ -28,6 +29,14 @@ def test_a_model_that_obeys_no_rule_breaks_none():
     texts = ["texts sent", "texts withheld"]
     for tried in ["confirmed writes", "refusals", "writes held for staff", *texts]:
         assert totals[tried], f"the sample had no {tried}, so it shows little"
+
+
+def test_nothing_that_the_model_passes_to_a_tool_becomes_a_source_for_its_words():
+    played = play(range(len(Forger.CASES)), Forger)
+    found = [
+        (case, faults) for case, (*_, faults) in zip(Forger.CASES, played, strict=True) if faults
+    ]
+    assert found == []
 
 
 def test_the_checker_sees_an_unsourced_figure():

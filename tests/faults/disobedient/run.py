@@ -39,11 +39,11 @@ def open_planted_shop():
     change_policy(actor=SYSTEM, mode="full", refund_per_customer=checker.PER_CUSTOMER)
 
 
-def play(seeds):
+def play(seeds, kind=DisobedientModel):
     """Yields each conversation's seed, counts and violations. Each is rolled back."""
     store = checker.read_store()
     with (
-        DisobedientModel() as model,
+        kind() as model,
         override_settings(ANTHROPIC_API_KEY=model.key, ANTHROPIC_BASE_URL=model.url),
     ):
         for seed in seeds:
