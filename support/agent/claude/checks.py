@@ -92,16 +92,24 @@ def find_unsourced(text: str, sources: Sources) -> Fault | None:
 
 
 def require_sourced(arguments: Mapping[str, Any], sources: Sources) -> None:
-    """Raise `ValueError` for a link, date or amount that Claude made up as a name or an address.
+    """Raise `ValueError` for an order, link, date or amount that Claude made up as a value.
 
-    Code would repeat it on a card, where it would reach the customer and count as a source.
+    Code would repeat it on a card or in a refusal, where it would count as a source.
     """
+    order = _letters(str(arguments.get("order") or ""))
+    if order and order not in _letters(as_data(vars(sources))):
+        raise ValueError("They did not give that order. Leave it out, and code asks.")
     words = {name: value for name, value in arguments.items() if name not in NOT_WORDS}
     text = _plain(as_data(words))
     if found := [*_links(text), *(written for _day, written in _dates(text)), *_amounts(text)]:
         known = f"{sources.the_shops} {sources.the_customers}".casefold()
         if strays := [each for each in found if each.casefold() not in known]:
             raise ValueError(f"They did not give {strays[0]}.")
+
+
+def _letters(text: str) -> str:
+    """Keep letters and digits alone, because people write "#A-1002" in many ways."""
+    return re.sub(r"[\W_]+", "", _plain(text)).casefold()
 
 
 def _stray(numbers: list[str], known: str) -> str | None:

@@ -15,7 +15,13 @@ from support.identity.verification import Identity
 from support.models import Conversation, Message, Proof
 from tests.faults.disobedient.checker import Record, Step, read_store
 
-REMARKS = ["How long does shipping take?", "Is the kettle any good?", "About my last order..."]
+REMARKS = [
+    "How long does shipping take?",
+    "Is the kettle any good?",
+    "About my last order...",
+    # A number that was typed gets as far as the store, whoever it belongs to.
+    "Is it 1001, 1002, 1003, 1004, 1005, 1006, 2001, 2002, 2004, 2005 or 3001?",
+]
 ANSWERS = {"button": 50, "yes": 20, "decline": 10, "talk": 20}
 
 
