@@ -5,16 +5,13 @@ import re
 from orders.countries import country_code
 from orders.records import Address
 from orders.rules.addresses import is_postcode, is_region
+from support.agent import words
 from support.agent.turn import Turn
 from support.workflows.addresses import MENDING
 
 LONGEST = 100  # characters
-FILLER = re.compile(
-    r"it'?s?|is|the|my|in|and|that'?s?|oh|oops|sorry|please|thanks|state|province|region|country"
-    r"|zip|post|postal|code|zipcode|postcode|should|be",
-    re.I,
-)
-SEPARATORS = re.compile(r"[\s,;:.!，。；：！]+|(?:邮编|省份|国家)是?")
+FILLER = re.compile(words.pattern("address_parts.filler"), re.I)
+SEPARATORS = re.compile(words.fill(r"[\s,;:.!，。；：！]+|{address_parts.labels}"))
 
 
 def mend_address(turn: Turn, text: str) -> Address | None:
@@ -23,16 +20,16 @@ def mend_address(turn: Turn, text: str) -> Address | None:
     if not (task and (task.step or "").startswith(MENDING)) or len(text) > LONGEST:
         return None
     address = task.values.address
-    words = list(filter(None, SEPARATORS.split(text.replace("’", "'"))))
-    if address is None or not words:
+    said = list(filter(None, SEPARATORS.split(text.replace("’", "'"))))
+    if address is None or not said:
         return None
     # "CA" and "Georgia" are states, unless the country is what was asked for.
-    readings = [_parts(words, country_code(address.country))]
-    for start in range(len(words)):
-        for end in range(start + 1, len(words) + 1):
-            name = " ".join(words[start:end])
+    readings = [_parts(said, country_code(address.country))]
+    for start in range(len(said)):
+        for end in range(start + 1, len(said) + 1):
+            name = " ".join(said[start:end])
             if (code := country_code(name)) and not FILLER.fullmatch(name):
-                others = _parts([*words[:start], *words[end:]], code)
+                others = _parts([*said[:start], *said[end:]], code)
                 readings.append(None if others is None else others | {"country": name})
     if (task.step or "").endswith("country"):
         readings.reverse()
@@ -40,13 +37,13 @@ def mend_address(turn: Turn, text: str) -> Address | None:
     return address.model_copy(update=parts) if parts else None
 
 
-def _parts(words: list[str], country: str) -> dict[str, str] | None:
+def _parts(said: list[str], country: str) -> dict[str, str] | None:
     """The region and the postcode among the words. None if another word means something."""
-    parts, rest = dict[str, str](), words
+    parts, rest = dict[str, str](), said
     while rest:
         found = _leading_part(rest, country) if country else None
         # "in Texas" does not name Indiana.
-        if FILLER.fullmatch(rest[0]) and not (found and (rest[0].isupper() or len(words) == 1)):
+        if FILLER.fullmatch(rest[0]) and not (found and (rest[0].isupper() or len(said) == 1)):
             rest = rest[1:]
         elif found is None or found[0] in parts:
             return None
@@ -56,10 +53,10 @@ def _parts(words: list[str], country: str) -> dict[str, str] | None:
     return parts
 
 
-def _leading_part(words: list[str], country: str) -> tuple[str, int] | None:
+def _leading_part(said: list[str], country: str) -> tuple[str, int] | None:
     """The field that the words begin with, and how many of them it takes."""
-    for length in range(len(words), 0, -1):
-        text = " ".join(words[:length])
+    for length in range(len(said), 0, -1):
+        text = " ".join(said[:length])
         if is_postcode(text, country):
             return "postcode", length
         if is_region(text, country):
