@@ -5,66 +5,40 @@ import re
 from django.utils import timezone
 
 from orders.order_numbers import HAN, runs_of
+from support.agent import words
 from support.agent.embedded.numbers import FLAGS, MEASURE
 from support.agent.embedded.situation import Situation
 
 CHARACTER = rf"[^\W_{HAN}]"
 TOKEN = re.compile(rf"{CHARACTER}+(?:[-–_/.:+~|\\]{CHARACTER}+)*")
 LINK = re.compile(r"[\w.+-]{1,64}@[\w.-]+|(?:https?://|www\.)\S+", FLAGS)
-# What a hurried customer leaves no space after.
-GLUED = re.compile(
-    r"(?:(?:orders?|cancel|track|return|refund)[-_.:]?(?=\d)|(?:order|no|nr|num|number|ref|id)[.:])",
-    FLAGS,
-)
-CALLED_A_NUMBER = re.compile(
-    r"(?:\b(?:order|confirmation)\s*(?:number|num|no|nr|id|ref|reference|code)\b\.?(?: is)?"
-    r"|\bref(?:erence)?\b(?: is)?|(?:订单|单号)号?[是为]?)\W{0,3}$",
-    FLAGS,
-)
-CALLED_AN_ORDER = re.compile(
-    r"(?<!want to )(?<!like to )(?<!need to )(?<!\bi )(?<!pre-)\borders?[ :#(\"'_.-]{0,3}(?<!\. )$",
-    FLAGS,
-)
-OTHER_BEFORE = re.compile(
-    r"(?:\b(?:ending(?: in| with)?|ends in|zip|pin|(?:post|postal|zip|pin)? ?code|otp|model|size"
-    r"|visa|card|mastercard|amex|phone|mobile|tel|whatsapp|(?:call|text|reach|ring) me (?:on|at)"
-    r"|tracking(?: number)?|apt|suite|flat|unit|room|box|coupon|voucher|promo|serial(?: number)?"
-    r"|sku|qty|quantity|paid|charged|cost|total|house(?: number)?)(?: me)?(?: is| to| was| of)?"
-    r"|尾号|邮编|验证码)\W{0,3}$",
-    FLAGS,
-)
-PLACE_BEFORE = re.compile(
-    r"\b(?:(?:i'?m|am|live|here) (?:in|at)|(?:deliver|ship|sent|send|go|com)\w* (?:it )?to)"
-    r"(?: (?!order)[a-z]+,?){0,2} $",
-    FLAGS,
-)
+GLUED = re.compile(words.pattern("references.glued"), FLAGS)
+CALLED_A_NUMBER = re.compile(words.fill(r"{references.number_before}\W{0,3}$"), FLAGS)
+CALLED_AN_ORDER = re.compile(words.fill(r"{references.order_before}$"), FLAGS)
+OTHER_BEFORE = re.compile(words.fill(r"{references.other_before}\W{0,3}$"), FLAGS)
+PLACE_BEFORE = re.compile(words.fill(r"{references.place_before}$"), FLAGS)
 UK_POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}\b|[a-z]\d[a-z] ?\d[a-z]\d\b", FLAGS)
-MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-DAY, YEAR = r"(?:[0-2]?\d|3[01])(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
+MONTH = words.pattern("dates.months")
+DAY, YEAR = words.fill(r"(?:[0-2]?\d|3[01]){dates.day_after}?"), r"(?:19|20)\d\d"
+HALF_DAY = words.pattern("dates.clock_after")
 DATE = re.compile(
     rf"{DAY}[-/.]{DAY}(?:[-/.](?:{YEAR}|\d\d))?|{YEAR}[-/.]{DAY}[-/.]{DAY}|{DAY}[-/]{YEAR}"
     rf"|(?:{DAY}[-/.]?{MONTH}|{MONTH}[-/.]?{DAY})(?:[-/.]?(?:{YEAR}|\d\d))?|{MONTH}[-/.]?{YEAR}"
-    r"|\d\d?[:.]\d\d(?::\d\d)?(?:am|pm)?",
+    rf"|\d\d?[:.]\d\d(?::\d\d)?{HALF_DAY}?",
     FLAGS,
 )
-DATE_BEFORE = re.compile(rf"\b(?:{MONTH}\.?(?: {DAY})?|christmas|xmas|summer|winter),? $", FLAGS)
-TIME_BEFORE = re.compile(r"\b(?:in|since|from|of|early|late|during|before) $", FLAGS)
-SIZE = re.compile(
-    rf"\d+(?:[-–.x/]\d+)*-?(?:{MEASURE}|x|k|p|v|hrs?|mins?|pack|pcs)|x\d{{1,3}}|\d+(?:x\d+)+", FLAGS
-)
-UNIT_AFTER = re.compile(rf"{MEASURE}|\s?(?:pcs|pieces|units|of them)\b|[个件]", FLAGS)
-ASKED_ABOUT = re.compile(
-    r"(?:\b(?:cancel|track|where(?:'?s| is)|status of) (?:order )?|取消)$", FLAGS
-)
-PRICE_OR_COUPON_BEFORE = re.compile(
-    r"\b(?:(?:bought|got|found|sells?)(?: it| them)? for|used?|apply|applied|enter(?:ed)?) $", FLAGS
-)
-ENDS_THERE = re.compile(r"\s*(?:$|[,.!?]|(?:please|pls|plz|thanks|now|asap|for me)\b)", FLAGS)
-ARTICLE_BEFORE = re.compile(r"\b(?:the|my|an?|this|that|these|those) $", FLAGS)
-ORDER_AFTER = re.compile(r" (?:order|one|parcel|package|purchase)\b", FLAGS)
+SEASON = words.pattern("dates.seasons")
+DATE_BEFORE = re.compile(rf"\b(?:{MONTH}\.?(?: {DAY})?|{SEASON}),? $", FLAGS)
+TIME_BEFORE = re.compile(words.fill(r"{dates.year_before}$"), FLAGS)
+SIZE_UNIT = words.pattern("references.size_after")
+SIZE = re.compile(rf"\d+(?:[-–.x/]\d+)*-?(?:{MEASURE}|{SIZE_UNIT})|x\d{{1,3}}|\d+(?:x\d+)+", FLAGS)
+UNIT_AFTER = re.compile(f"{MEASURE}|{words.pattern('references.count_after')}", FLAGS)
+ASKED_ABOUT = re.compile(words.fill(r"{references.asking_before}$"), FLAGS)
+PRICE_OR_COUPON_BEFORE = re.compile(words.fill(r"{references.price_or_coupon_before}$"), FLAGS)
+ENDS_THERE = re.compile(words.fill(r"\s*(?:$|[,.!?]|{references.closing_after})"), FLAGS)
+ARTICLE_BEFORE = re.compile(words.fill(r"{references.article_before}$"), FLAGS)
+ORDER_AFTER = re.compile(words.pattern("references.order_after"), FLAGS)
+PLURAL_AFTER = re.compile(words.pattern("references.plural_after"), FLAGS)
 
 
 def take_orders(
@@ -175,8 +149,9 @@ def _is_year(code: str, before: str) -> bool:
 
 def _counts_goods(after: str, situation: Situation) -> bool:
     """As in "return 100 screws"."""
-    word = re.match(r" ([a-z]{3,})s\b", after, FLAGS)
-    return word is not None and bool({word[1].lower(), word[0][1:].lower()} & situation.terms)
+    word = PLURAL_AFTER.match(after)
+    forms = filter(None, [word[0], *word.groups()]) if word else ()
+    return any(form.strip().lower() in situation.terms for form in forms)
 
 
 def _is_short_number(code: str, before: str, after: str, situation: Situation) -> bool:
