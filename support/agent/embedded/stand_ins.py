@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import count, pairwise
 
 from orders.order_numbers import RUN, Runs, runs_of
+from support.agent import words
 from support.agent.embedded.addresses import mask_address
 from support.agent.embedded.numbers import FLAGS
 from support.agent.embedded.references import (
@@ -33,11 +34,10 @@ Span = tuple[int, int]
 
 MAX_REFERENCES = 50
 LONG = 7  # digits, from which a number could pass for a phone's
-MONEY_BEFORE = re.compile(r"(?:[$£€¥₹]|\b(?:usd|gbp|eur|rmb|refund(?: me| of)?)) ?$", FLAGS)
-MONEY_AFTER = re.compile(r" ?(?:[$£€元块]|(?:dollar|buck|quid|pound|euro?|usd|gbp)s?\b)", FLAGS)
-SMALL_WORDS = re.compile(
-    r"a|i|in|to|of|on|is|it|my|or|so|no|at|me|ok|id|for|and|the|not|now|pls|asap|order", FLAGS
-)
+MONEY_BEFORE = re.compile(words.fill(r"(?:[$£€¥₹]|{stand_ins.money_before}) ?$"), FLAGS)
+MONEY_AFTER = re.compile(words.fill(r" ?(?:[$£€]|{stand_ins.money_after})"), FLAGS)
+REFUND_BEFORE = re.compile(words.fill("{stand_ins.refund_before}$"), FLAGS)
+SMALL_WORDS = re.compile(words.pattern("stand_ins.small_words"), FLAGS)
 
 
 def put_stand_ins(text: str, situation: Situation, speller: Speller) -> tuple[str, dict[str, str]]:
@@ -49,7 +49,7 @@ def put_stand_ins(text: str, situation: Situation, speller: Speller) -> tuple[st
     typed: dict[str, str] = {}
     parts, done = [], 0
     for start, end in _Finder(text, situation, speller).find()[:MAX_REFERENCES]:
-        earlier = [code for code, words in typed.items() if words == text[start:end]]
+        earlier = [code for code, spelt in typed.items() if spelt == text[start:end]]
         code = earlier[0] if earlier else next(unused)
         typed[code] = text[start:end]
         lead = text[done:start].removesuffix("#")
@@ -139,8 +139,8 @@ class _Finder:
             priced = MONEY_AFTER.match(after) or re.search(r"[$£€¥₹] ?$", before)
             other = priced or (OTHER_BEFORE.search(before) and not any(map(str.isalpha, code)))
             return not other and not names_goods(code, before, after, self.situation)
-        words = runs_of(code)
-        everyday = all(self.speller.is_everyday(w) or w in self.situation.terms for w in words)
+        spelt = runs_of(code)
+        everyday = all(self.speller.is_everyday(w) or w in self.situation.terms for w in spelt)
         return not everyday or self._stands_out(code) or code == self.text
 
     def _needs_stand_in(self, span: Span) -> bool:
@@ -153,7 +153,7 @@ class _Finder:
         if not code.isdecimal() or len(code) >= LONG:
             return True
         in_a_token = re.search(r"(?a)\w[-_/.:]?$", before) or re.match(r"[-_/.:]?\w", after, FLAGS)
-        asked_back = before.lower().endswith("refund ") and ENDS_THERE.match(after)
+        asked_back = REFUND_BEFORE.search(before) and ENDS_THERE.match(after)
         return len(code) > 2 and bool(in_a_token or asked_back)
 
     def _with_affixes(self, span: Span) -> Span:
