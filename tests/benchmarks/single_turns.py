@@ -80,7 +80,11 @@ def try_draft(exchange, number, item):
             raise Withheld
         return {"text": "", "calls": [script.pop(0)]}
 
-    with answered_by(ask), patch("support.tools.reads.find_passages", return_value=passages):
+    with (
+        answered_by(ask),
+        patch("support.tools.reads.find_passages", return_value=passages),
+        patch("support.agent.readers.find_alarms", return_value=[]),  # or no draft is checked
+    ):
         try:
             turn = say(item["message"], item["customer"])
         except Withheld:
@@ -95,6 +99,7 @@ def check_drafts(shop, folder):
     (folder / "models").chmod(0o755)
     reports.write_briefs(folder)
     exchange, drafts = Exchange(folder), dict(enumerate(read_lines(shop / "drafts.jsonl"), 1))
+    exchange.over.unlink(missing_ok=True)
     ends = {}
     while len(ends) < len(drafts):
         for number in drafts.keys() - ends.keys():
