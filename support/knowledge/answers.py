@@ -31,7 +31,8 @@ CLOSE = CLEAR - 0.01  # the most that a request, or a question about their own t
 AS_GOOD = 0.03  # a runner-up from the same article is quoted too, if it is this close
 PER_LOGIT = 1 / 150  # what the reranker adds to a score
 BEST_LOGIT, USUAL_LOGIT = 10, -5  # the second stands in while there is no reranker
-PRODUCT_FIRST = 1.3  # in Chinese, where a product's short facts would otherwise lose
+NEAR = 0.85  # of the best passage's score
+PRODUCT_FIRST = 1.3  # without it, a product's short facts would lose to any article
 
 PARAGRAPHS, SENTENCES, RERANKED, PRODUCTS = 10, 8, 4, 4  # how many each step looks at
 # Words that no article has, and that would count against them all.
@@ -71,11 +72,11 @@ def find_answer(question: str, products: Sequence[Product] = ()) -> Answer | Non
     """
     products = products[:PRODUCTS]
     if is_chinese(question):
-        return _in_chinese(question, products)
+        return _unranked(question, products)
     wordings = _wordings(question)
     answers = [answer for each in wordings if (answer := _in_english(each, products))]
     if not answers:
-        return _in_chinese(question, [])
+        return _unranked(question, products)
     best = max(answers, key=lambda answer: answer.score)
     is_general = ASKING.search(wordings[0]) and not THEIR_OWN.search(wordings[0])
     passage = _with_gist(best.passage, question.strip().rpartition("\n")[2])
@@ -164,8 +165,8 @@ def _quote(equals: Sequence[Sentence]) -> Passage:
     return best.model_copy(update={"text": "\n".join(lines)})
 
 
-def _in_chinese(question: str, products: Sequence[Product]) -> Answer | None:
-    """For a Chinese question or article, which the reranker cannot read. It is never clear."""
+def _unranked(question: str, products: Sequence[Product]) -> Answer | None:
+    """The search's own best, for Chinese and for a product's terse facts. It is never clear."""
     passages = [p for p in close_passages(question) if is_chinese(question) or is_chinese(p.text)]
     for product in products:
         passages += product_passages(product, question)
@@ -173,7 +174,7 @@ def _in_chinese(question: str, products: Sequence[Product]) -> Answer | None:
         return None
     best = max(passages, key=lambda p: p.score * (PRODUCT_FIRST if p.from_product else 1))
     # Paragraphs share their article's title, so a close second is as likely to be the answer.
-    close = [p.text for p in passages[:2] if p.slug == best.slug and p.score >= 0.85 * best.score]
+    close = [p.text for p in passages[:2] if p.slug == best.slug and p.score >= NEAR * best.score]
     text = best.text if best.from_product else "\n".join(close)
     return _answer(best.model_copy(update={"text": text}), ANSWERS)
 

@@ -17,6 +17,7 @@ from support.models import Article, Policy
 from support.models.help import IndexedParagraph
 
 # Set on model-written questions about the demo shop, for the default encoder.
+MAY_FIT = 0.05
 ARTICLE_FITS = 0.34
 FITS_IF_ASKED_OF_US = 0.28
 SAME_SUBJECT = 0.38  # one shared word is not enough
@@ -35,9 +36,9 @@ class Passage(Record):
     gist: str = Field("", exclude=True, repr=False)  # the one sentence that answers best
 
 
-def find_passages(question: str, limit: int = 3) -> list[Passage]:
-    """Best first, and empty when nothing fits."""
-    return close_passages(question, limit)
+def find_passages(question: str, limit: int = 5) -> list[Passage]:
+    """Paragraphs and tables that may answer, best first, for a reader that can judge them."""
+    return rank_passages(question, limit, lambda hit: hit.score >= MAY_FIT)
 
 
 def close_passages(question: str, limit: int = 3) -> list[Passage]:

@@ -9,7 +9,7 @@ from demo.shop import demo_store
 from escalations.staff.roles import ensure_account
 from orders.models import Product
 from orders.port import get_store
-from support.knowledge.passages import find_passages, product_passages
+from support.knowledge.passages import close_passages, product_passages
 from support.knowledge.policy_talk import asks_for_window, contradicts_policy
 from support.models import Article, Policy
 from support.models.help import UnansweredQuestion
@@ -51,7 +51,7 @@ def import_data(*arguments):
     ],
 )
 def test_a_question_finds_its_article_in_its_own_language_if_there_is_one(demo, question, slug):
-    assert find_passages(question)[0].slug == slug
+    assert close_passages(question)[0].slug == slug
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_question_finds_its_article_in_its_own_language_if_there_is_one(demo, 
     ],
 )
 def test_nothing_fits_a_question_that_no_article_answers(demo, question):
-    assert find_passages(question) == []
+    assert close_passages(question) == []
 
 
 @pytest.mark.parametrize(
@@ -135,9 +135,9 @@ def test_the_window_comes_from_the_live_policy_and_never_from_an_article(chat, q
     reply = chat.say(question)
     assert "14 days" in reply
     assert "90" not in reply
-    assert [p.text for p in find_passages("returns")] == ["Returns are free."]
+    assert [p.text for p in close_passages("returns")] == ["Returns are free."]
     change_policy(actor=SYSTEM, return_window_days=90)
-    assert body in [p.text for p in find_passages("returns")]
+    assert body in [p.text for p in close_passages("returns")]
 
 
 def test_the_refund_limit_comes_from_the_live_policy(chat):
@@ -175,10 +175,10 @@ def test_an_edit_in_the_admin_is_found_at_once_and_warns_of_another_window(shop,
     fields = {"slug": "engraving", "title": "Engraving", "body": body}
     saved = supervisor.post(f"{url}change/", fields, follow=True)
     assert "will not quote “Return engraved" in saved.text
-    assert find_passages("do you engrave initials")[0].slug == "engraving"
-    assert find_passages("how long does shipping take") == []
+    assert close_passages("do you engrave initials")[0].slug == "engraving"
+    assert close_passages("how long does shipping take") == []
     supervisor.post(f"{url}delete/", {"post": "yes"})
-    assert find_passages("do you engrave initials") == []
+    assert close_passages("do you engrave initials") == []
 
 
 def test_markdown_becomes_paragraphs_that_can_be_quoted(db, tmp_path):
@@ -205,8 +205,8 @@ def test_a_folder_can_be_imported_again_and_its_articles_are_updated(db, tmp_pat
         (tmp_path / "wrap.md").write_text(f"---\rtitle: Wrapping\r---\rWrapping costs {price}.")
         import_data(tmp_path)
     assert Article.objects.count() == 2
-    assert [p.text for p in find_passages("what does wrapping cost")] == ["Wrapping costs $6."]
-    assert find_passages("可以刻字吗")[0].slug == "刻字"
+    assert [p.text for p in close_passages("what does wrapping cost")] == ["Wrapping costs $6."]
+    assert close_passages("可以刻字吗")[0].slug == "刻字"
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,16 @@ def test_a_product_answers_for_itself_and_leaves_the_rest_to_the_articles(demo):
     assert find_answer("这个键盘续航多久", products).passage.text.startswith("Battery: 200 hours")
 
 
+def test_a_products_fact_in_other_words_is_an_answer(demo):
+    answer = find_answer("what is it made of?", [get_store().get_product("hammock")])
+    assert "nylon" in answer.passage.text
+
+
+def test_claude_is_shown_what_is_too_loose_a_fit_to_quote(coffee):
+    assert find_answer("do you do wholesale") is None
+    assert any("Trade prices" in each.text for each in find_passages("do you do wholesale"))
+
+
 def test_chinese_questions_and_articles_are_answered(demo):
     assert find_answer("运费多少钱").passage.slug == "shipping-zh"
     Article.objects.filter(slug="invoices").delete()
