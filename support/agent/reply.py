@@ -37,9 +37,12 @@ def compose(turn: Turn) -> list[Reply]:
     has_card = any(each.plan or each.shows_card for each in shown)
     if queued := [each.task for each in turn.outcomes if each.queued and each.task]:
         labels = dict.fromkeys(_label(task.workflow, task.order) for task in queued)
-        later = Reply(lead=_("After this one: %(requests)s.") % {"requests": join_items(labels)})
-        last_word = len(shown[-1].replies) if shown and shown[-1].waits else 0
-        replies.insert(len(replies) - last_word, later)
+        later = _("After this one: %(requests)s.") % {"requests": join_items(labels)}
+        if has_card and replies:  # in the card's own message, which a yes has to follow
+            replies[-1].lead = "\n".join(filter(None, [replies[-1].lead, later]))
+        else:
+            last_word = len(shown[-1].replies) if shown and shown[-1].waits else 0
+            replies.insert(len(replies) - last_word, Reply(lead=later))
     replies = replies or [Reply()]
     last, buttons = replies[-1], _buttons(shown)
     last.choices = [label for label in buttons if label not in last.options]

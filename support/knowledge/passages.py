@@ -38,7 +38,7 @@ class Passage(Record):
 
 def find_passages(question: str, limit: int = 5) -> list[Passage]:
     """Paragraphs and tables that may answer, best first, for a reader that can judge them."""
-    return rank_passages(question, limit, lambda hit: hit.score >= MAY_FIT)
+    return rank_passages(question, limit, lambda hit: hit.score >= MAY_FIT, quoted=False)
 
 
 def close_passages(question: str, limit: int = 3) -> list[Passage]:
@@ -54,9 +54,12 @@ def close_passages(question: str, limit: int = 3) -> list[Passage]:
 
 
 def rank_passages(
-    question: str, limit: int, keep: Callable[[Hit[IndexedParagraph]], bool]
+    question: str, limit: int, keep: Callable[[Hit[IndexedParagraph]], bool], *, quoted: bool = True
 ) -> list[Passage]:
-    """The best paragraphs that the policy allows, in the question's language where there is one."""
+    """Return the best paragraphs, in the question's language where there is one.
+
+    One that is to be `quoted` unread must not contradict the policy.
+    """
     chinese = is_chinese(question)
     fitting = [
         (hit.entry, hit.score * (1 if is_chinese(hit.entry.text) == chinese else OTHER_LANGUAGE))
@@ -75,7 +78,7 @@ def rank_passages(
         passage = Passage(slug=slugs[hit.source_id], title=hit.title, text=hit.text, score=score)
         if is_chinese(passage.text) != chinese:
             passage = _translation(passage) or passage
-        if not contradicts_policy(passage.title, passage.text, policy):
+        if not (quoted and contradicts_policy(passage.title, passage.text, policy)):
             passages.setdefault(passage.text, passage)
     return list(passages.values())
 

@@ -259,10 +259,9 @@ class Run:
         turn = self.tried.copy()
         own = self._add_own_outcome(turn, draft)
         for outcome in filter(None, map(self._outcome, just_called)):
-            # Claude has not seen these facts, so its words cannot stand in for them.
-            outcome.exact |= outcome.kind is Kind.FACTS and not any(
-                r.cards for r in outcome.replies
-            )
+            # Claude has not seen these words, so its own cannot stand in for them.
+            bare_facts = outcome.kind is Kind.FACTS and not any(r.cards for r in outcome.replies)
+            outcome.exact |= bare_facts or outcome.kind is Kind.QUESTION
         self.sources.outcomes = [
             describe_outcome(each) for each in turn.outcomes if each.replies or each.plan
         ]
@@ -295,15 +294,15 @@ class Run:
     def _use_draft(self, turn: Turn, draft: tools.Draft, own: Outcome) -> None:
         if not any(each.task for each in turn.outcomes):
             own.kind = KINDS.get(draft.kind, Kind.FACTS)
-        if draft.kind == "cannot_help" and draft.topic == "question":
-            note_unanswered(turn, "\n".join(turn.said))
-        elif draft.kind == "cannot_help":
-            own.miss = "it could not help"
-            offer_person(turn)
         for outcome in turn.outcomes:
             if outcome.shows_card:
                 outcome.miss = None  # it showed the card again on purpose
         use_words(turn, draft.text.strip())
+        if draft.kind == "cannot_help" and draft.topic == "question":
+            note_unanswered(turn, "\n".join(turn.said), on_yes=True)
+        elif draft.kind == "cannot_help":
+            own.miss = "it could not help"
+            offer_person(turn, on_yes=True)
 
     def _has_templates(self, turn: Turn) -> bool:
         return any(each.replies or each.plan for each in turn.outcomes[len(self.turn.outcomes) :])

@@ -8,7 +8,7 @@ from orders.errors import Category, Refusal
 from orders.order_list import sound_orders
 from orders.records import Address
 from support.agent.claude.records import Data, tidy
-from support.agent.claude.tools import arguments_of
+from support.agent.claude.tools import TASK, arguments_of
 from support.agent.dialogue import start_task
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.situation import Situation
@@ -33,8 +33,11 @@ class Call:
     on_file: str = ""  # the order whose address it uses
 
     def is_met_by(self, outcome: Outcome | None) -> bool:
+        if outcome is None:
+            return True
         usual = Kind.CARD if self.workflow.writes else Kind.FACTS
-        return outcome is None or outcome.kind is (self.expect or usual)
+        passed_on = outcome.task and outcome.task.workflow != self.workflow.name
+        return outcome.kind is (self.expect or usual) and not passed_on
 
 
 def read_call(turn: Turn, workflow: Workflow, arguments: object) -> Call:
@@ -98,6 +101,7 @@ def describe_outcome(outcome: Outcome) -> Data:
     described: Data = tidy(
         {
             "task": outcome.task and outcome.task.id,
+            "handled_by": outcome.task and f"{TASK}{outcome.task.workflow}",
             "outcome": outcome.kind,
             "queued": outcome.queued or None,
             "code_says": [reply.text for reply in outcome.replies],

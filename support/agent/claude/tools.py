@@ -53,7 +53,8 @@ class TaskCall(BaseModel, extra="forbid"):
 class Draft(BaseModel):
     text: str = Field(min_length=1)
     kind: Literal["answer", "question", "small_talk", "thanks", "cannot_help"] = Field(
-        "answer", description="cannot_help: you have no answer, and nothing to offer but the team"
+        "answer",
+        description="cannot_help: you have nothing else to offer, and end by offering the team",
     )
     topic: Topic = "other"
     products: list[str] = Field([], description="The ids of up to three products to show as cards")
