@@ -18,6 +18,13 @@ SHOP_TALK = re.compile(
     r"|maybe|most|mostly|need|new|nice|one|ones|options|put|really|recommend|save|search|sell|show"
     r"|something|stock|suggest|two|three|four|five|under|use|want|wishlist"
 )
+# These say whom or what a present is for, and nothing of what it is.
+GIFT_TALK = re.compile(
+    r"(?:gift|present|idea|suggestion|recommendation|thing|item|product|stuff|filler|stocking|birthday"
+    r"|christmas|xmas|anniversary|mum|mom|mother|dad|father|wife|husband|partner|(?:boy|girl)?friend"
+    r"|sister|brother|son|daughter|niece|nephew|aunt|uncle|grand(?:ma|pa)|colleague|coworker|teacher"
+    r"|boss|neighbou?r|him|her|someone|secret|santa|spend)s?"
+)
 # Neither BM25 nor the encoder understands "not", so "not loud" would find the loudest.
 OPPOSITES = {
     "loud": "quiet",
@@ -47,6 +54,11 @@ def describe_wish(query: str) -> str:
         text = f"{NEGATED.sub(lambda no: f' {OPPOSITES[no[1]]}', translated)} {chinese.rest(text)}"
     found = WORD.findall(CONTRACTION.sub("", text))
     return " ".join(w for w in found if not (STOP_WORDS.fullmatch(w) or SHOP_TALK.fullmatch(w)))
+
+
+def is_open_ended(query: str) -> bool:
+    """Whether any product could do, as for "gift ideas"."""
+    return all(map(GIFT_TALK.fullmatch, describe_wish(query).split()))
 
 
 def is_ruled_out(product: Product, query: str) -> bool:

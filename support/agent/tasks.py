@@ -231,6 +231,7 @@ def _replace_card(turn: Turn, task: Task) -> None:
         outcome.plan, outcome.shows_card = None, True
         outcome.miss = "the card is not what they want"
         turn.say(_("Nothing has changed below. Confirm if it's right, or tell me what to change."))
+        offer_person(turn)
     else:
         retire_card(turn, task)
 
@@ -251,6 +252,7 @@ def _put_question(turn: Turn, task: Task, question: Question) -> None:
         else:
             turn.outcome.miss = turn.outcome.miss or f"no usable answer to: {question.text}"
             reply.lead = join_sentences(_why_again(question), reply.lead)
+            offer_person(turn)
     task.step, task.asked = question.step, asked
 
 
@@ -274,5 +276,5 @@ def _why_again(question: Question) -> str:
     if question.step.startswith("variant") and len(question.options) <= MAX_OPTIONS:
         return _("These are the only ones we have.")
     if question.step == "email":
-        return _("You don't need an account.")
+        return _("You don't need an account. If you don't have that address, ask for a person.")
     return _("Sorry, I couldn't work that out.")

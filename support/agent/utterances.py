@@ -17,6 +17,7 @@ class Command(BaseModel):
 
     intent: str
     confidence: float = Field(1.0, ge=0, le=1)
+    also_likely: list[str] = []  # other intents, best first, if this one is unsure
     text: str = ""  # the part of the message that it is in
     additional: bool = False  # asked for as well as the current task: "also"
     order: str | None = None  # as it was typed
@@ -24,6 +25,7 @@ class Command(BaseModel):
     position: int | None = None  # "the second one" is 2, and "the last one" is -1
     item: str = ""  # the words that name products, without any that are ruled out
     everything: bool = False
+    excepted: str = ""  # the words for what "everything" leaves out
     wanted: str = ""  # the words for the variant or payment method that is wanted instead
     quantity: int | None = Field(None, ge=0, le=100_000)
     amount: Decimal | None = Field(None, ge=0, lt=10**10)

@@ -11,7 +11,7 @@ from orders.search.corpus import Listed, Table
 from orders.search.reranker import reranker_loader
 from orders.search.retriever import coverage, search
 from orders.search.typos import mend
-from orders.search.words import plain
+from orders.search.words import plain, stem
 from support.knowledge.passages import (
     Passage,
     close_passages,
@@ -49,6 +49,11 @@ GET_IN_TOUCH = re.compile(
     re.I,
 )
 LOOKING_AFTER = re.compile(r"\blook(?:ing)? after\b")  # neither of its words means that
+EU_MEMBER = re.compile(
+    r"\b(?:austria|belgium|bulgaria|croatia|cyprus|czechia|denmark|estonia|finland|france|germany"
+    r"|greece|hungary|(?<!northern )ireland|italy|latvia|lithuania|luxembourg|malta|netherlands"
+    r"|holland|poland|portugal|romania|slovakia|slovenia|spain|sweden)\b"
+)
 SHORTHAND = {"u": "you", "ur": "your", "im": "i'm", "whats": "what's", "dont": "don't"}
 
 
@@ -98,9 +103,19 @@ def _wordings(message: str) -> list[str]:
     """The whole message, and its last question alone, which the story around it may drown."""
     text = re.sub(r"\w+", lambda word: SHORTHAND.get(word[0], word[0]), plain(message))
     text = " ".join(LOOKING_AFTER.sub("care for", FILLER.sub("", text)).split())
+    text = _with_its_region(text)
     asked = [part for part in re.split(r"(?<=[.!?]) ", text) if part.endswith("?")]
     # A short one, such as "how much?", means nothing without the rest.
     return list(dict.fromkeys([text, *[part for part in asked if len(part.split()) > 3][-1:]]))
+
+
+def _with_its_region(question: str) -> str:
+    """Articles list "the EU", so they are asked about that unless they name the member itself."""
+    for word in EU_MEMBER.findall(question):
+        named = Table(IndexedParagraph.objects.all()).count([stem(word), "eu"])
+        if "eu" in named and stem(word) not in named:
+            question = question.replace(word, "eu")
+    return question
 
 
 def _in_english(question: str, products: Sequence[Product]) -> Answer | None:

@@ -8,7 +8,7 @@ from orders.records import Customer, PaymentMethod
 from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.conversations.replies import Card
-from support.tools.reads import get_account
+from support.tools.reads import get_account, list_orders
 from support.tools.writes import update_account
 from support.workflows.addresses import pick_address, propose_address
 from support.workflows.declaration import Workflow
@@ -20,7 +20,7 @@ from support.workflows.declaration import Workflow
     label=gettext_lazy("My account details"),
     about="Change the name, phone or default address on their account",
     takes=["name", "phone", "address", "field"],
-    tools=[get_account, update_account],
+    tools=[get_account, list_orders, update_account],
 )
 def account(turn: Turn) -> str | None:
     customer = turn.read(get_account)

@@ -8,17 +8,31 @@ from orders.models import Shop
 from orders.prose import join_sentences
 from orders.records import Address
 from orders.rules.addresses import BadAddress, complete_address
+from support.agent.order_history import read_recent
 from support.agent.requests import Intent
 from support.agent.turn import Question, Turn
 from support.conversations.replies import AddressDraft
 from support.tools.declaration import WriteTool
+from support.tools.reads import get_account, list_orders
 
 MENDING = "address:"  # how the step begins. It ends with the fields to mend
+MOST_OFFERED = 3
+
+
+def addresses_on_file(turn: Turn, *, but: Address | None) -> list[Address]:
+    """Return their default address and those of their recent orders, if the task may read them."""
+    readable = set(turn.tools) - set(turn.policy.disabled_tools)
+    known = [turn.read(get_account).address] if get_account.name in readable else []
+    if list_orders.name in readable:
+        known += [order.address for order in read_recent(turn)]
+    return list({str(each): each for each in known if each and each != but}.values())
 
 
 def pick_address(turn: Turn, question: str, old: Address | None) -> Address:
     address = turn.values.address
     if address is None:
+        for each in addresses_on_file(turn, but=old)[:MOST_OFFERED]:
+            turn.offer(str(each), Intent.ANSWER, address=each)
         turn.ask("address", question, form="address")
     return complete_address(address, Shop.load().ships_to, old)
 

@@ -74,7 +74,7 @@ def change_payment(turn: Turn) -> None:
     label=gettext_lazy("Change a delivery address"),
     about="Send an order that has not shipped to another address",
     takes=["order", "address"],
-    tools=[*ORDER_TOOLS, change_shipping_address],
+    tools=[*ORDER_TOOLS, get_account, change_shipping_address],
     family="unshipped",
 )
 def shipping_address(turn: Turn) -> None:

@@ -93,8 +93,7 @@ def late_parcel(turn: Turn) -> str | None:
     else:
         lead = join_sentences(news, _("Order %(order)s isn't overdue yet.") % names)
         turn.say(lead, [order_card(order)])
-        if news:
-            turn.offer(_("Talk to a person"), Intent.HUMAN)
+        turn.offer(_("Talk to a person"), Intent.HUMAN)
         return None
     finding = join_sentences(finding % {**names, "date": day(due) if due else ""}, news)
     step = f"destination:{order.number}"

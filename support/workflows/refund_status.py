@@ -9,6 +9,7 @@ from orders.money import write_money
 from orders.prose import join_items, join_sentences
 from orders.records import Order, Provider, Refund, Return, ReturnStatus
 from orders.slips import slip_url
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.conversations.replies import Card, Link
 from support.models import Action
@@ -30,9 +31,17 @@ WITH_THE_BANK = timedelta(days=14)
 def refund_status(turn: Turn) -> None:
     order = pick_order(turn, lambda order: bool(order.refunds or order.returns))
     names = {"order": order.number}
+    if not order.refunds and not order.returns and turn.card and turn.card.order == order.number:
+        waits = _("Nothing happens until you confirm the card.")
+        turn.say(
+            join_sentences(waits, _("A bank can take several business days to show a refund."))
+        )
+        return
     if not order.refunds and not order.returns:
         nothing = _("There's no refund or return on order %(order)s.") % names
-        turn.say(join_sentences(nothing, payment_in_words(order)))
+        ask = _("If you were expecting one, I can bring in a person to look into it.")
+        turn.say(join_sentences(nothing, payment_in_words(order), ask))
+        turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
         if order.paid or not order.payment_state:
             turn.offer(_("Ask for a refund"), "refund", order=order.number)
         return

@@ -9,6 +9,7 @@ from orders.port import get_store
 from orders.prose import write_day
 from orders.records import Provider, Reason
 from orders.rules.delivered import pickup_days
+from support.agent.requests import Intent
 from support.agent.turn import Option, Turn
 from support.tools.writes import exchange_items, initiate_return
 from support.workflows.declaration import Workflow
@@ -85,6 +86,8 @@ def exchange(turn: Turn) -> str | None:
     if is_unshipped(order):
         return "change_items"
     if known_reason(turn) is Reason.MISSING:
+        turn.say(_("I can't send it again myself. I can refund it, or you can ask for a person."))
+        turn.offer(_("Talk to a person"), Intent.HUMAN)
         return "refund"
     picked = pick_units(turn, order, swapping=True)
     reason = known_reason(turn)

@@ -4,8 +4,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from orders.records import Product
-from orders.search.wishes import describe_wish, is_ruled_out
+from orders.search.wishes import describe_wish, is_open_ended, is_ruled_out
 from orders.search.words import words
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.tools.reads import get_product_detail, search_products
 from support.workflows.catalogue import (
@@ -28,13 +29,14 @@ def search(turn: Turn) -> None:
     if turn.values.cheapest and (in_hand := given_products(turn)):
         _show_cheaper(turn, in_hand)
         return
-    if not describe_wish(turn.values.query) and not turn.values.amount:
+    if is_open_ended(turn.values.query) and not turn.values.amount:
         turn.ask("product", _("What are you looking for?"))
     lead, found = _look_up(turn, turn.values.query)
     if not found:
         turn.outcome.miss = "no product found"
         nothing = _("I couldn't find anything like that in stock. Could you try other words?")
         turn.say(lead or nothing)
+        turn.offer(_("Talk to a person"), Intent.HUMAN)
         return
     turn.state.products = [product.id for product in found]
     show_products(turn, lead or _("Here's what I found."), found)
@@ -62,6 +64,9 @@ def _look_up(turn: Turn, query: str) -> tuple[str, list[Product]]:
         if not product.within(None, in_stock=True).variants:
             turn.state.products = [product.id]
             return _("%(item)s is out of stock.") % {"item": product.title}, []
+    if budget and (dearer := turn.read(search_products, query=query)):
+        lead = _("I found nothing like that within your budget. This is the closest in price.")
+        return lead, [min(dearer[:SHOWN], key=lowest_price)]
     # Most of "a gift for my dad, he likes coffee" describes no product.
     for word in words(describe_wish(query))[::-1][:WORDS_TRIED_ALONE]:
         if found := find(word):

@@ -2,6 +2,7 @@
 
 import re
 
+from orders.countries import country_code
 from orders.records import Address
 
 STATES = (
@@ -57,6 +58,15 @@ FOREIGN = re.compile(
     rf"(?<=to ){HOUSE}(?: {NAME}){{1,5}}(?:,(?: {NAME}){{1,3}}){{1,3}},? \d{{5,6}}\b", re.I
 )
 
+# As most of Europe writes it, with the postcode before the town: "Lindenweg 4, 80331 Munich".
+PROPER = rf"(?-i:(?=[^a-z])){NAME}"
+CONTINENTAL = re.compile(
+    rf"(?P<line1>\b(?!order\b)(?:{PROPER} ){{0,2}}{NAME} \d{{1,3}}[a-z]?"
+    rf"|{HOUSE},? (?:{NAME} ){{1,4}}?{NAME}) ?[,\n] ?(?P<zip>\d{{4}} ?(?-i:[A-Z]{{2}})|\d{{4,5}}) "
+    rf"(?P<city>{PROPER}(?: {PROPER})?)(?:, ?(?P<country>{PROPER}(?: {PROPER})?))?",
+    re.I,
+)
+
 # Province, city, then a street with its number. The building and the room follow that.
 PROVINCES = (
     "河北|山西|辽宁|吉林|黑龙江|江苏|浙江|安徽|福建|江西|山东|河南|湖北|湖南|广东|海南|四川|贵州|云南"
@@ -96,6 +106,15 @@ def take_address(text: str) -> tuple[Address | None, str]:
             country=match["country"] or "",
         )
         text = text.replace(match[0], " ")
+    if match := _continental(text):
+        country = (match["country"] or "").rstrip(".")
+        address = Address(
+            line1=match["line1"],
+            city=match["city"].rstrip("."),
+            postcode=match["zip"],
+            country=country if country_code(country) else "",
+        )
+        text = text.replace(match[0], " ")
     for match in FULL.finditer(text):
         address = Address(
             line1=match["line1"],
@@ -131,9 +150,15 @@ def amend_address(address: Address, text: str) -> Address | None:
 
 def mask_address(text: str) -> str:
     """An address's commas would cut it into clauses, so they are hidden from the splitter."""
+    if found := _continental(text):
+        text = text.replace(found[0], "x" * len(found[0]))
     for pattern in (FULL, CHINESE, INCOMPLETE):
         text = pattern.sub(lambda match: "x" * len(match[0]), text)
     return text
+
+
+def _continental(text: str) -> re.Match[str] | None:
+    return None if FULL.search(text) else CONTINENTAL.search(text)
 
 
 def _country_of(match: re.Match[str]) -> str:

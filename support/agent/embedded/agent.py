@@ -21,12 +21,12 @@ from support.agent.requests import Intent, Request
 from support.agent.shortcuts import TAKING_LEAVE, listed_button, plain, yes_or_no
 from support.agent.turn import Turn
 from support.agent.utterances import Command, Utterance
-from support.tools.reads import list_orders, search_help
+from support.tools.reads import get_cart, list_orders, search_help
 from support.workflows.addresses import MENDING
 from support.workflows.catalogue import CATALOGUE_TOOLS
 from support.workflows.steps import ORDER_TOOLS
 
-TOOLS = [tool.name for tool in (*ORDER_TOOLS, *CATALOGUE_TOOLS, search_help)]
+TOOLS = [tool.name for tool in (*ORDER_TOOLS, *CATALOGUE_TOOLS, get_cart, search_help)]
 ACKNOWLEDGING = re.compile(r"ok(ay)?|[好行][的吧]?|嗯+")
 THANKING = re.compile("thank|thx|谢谢")
 

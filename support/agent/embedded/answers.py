@@ -2,7 +2,7 @@
 
 import re
 
-from support.agent.embedded.clauses import is_question
+from support.agent.embedded.clauses import is_noun_phrase, is_question
 from support.agent.embedded.intents import CHATTER, HANDOFFS, Guess
 from support.agent.embedded.requests import VERY_CLEAR
 from support.agent.embedded.situation import SURE, Situation
@@ -15,12 +15,12 @@ SHORT = 6  # words
 
 # What a good answer to each step sounds like to a classifier that has not heard the question.
 ECHOES = {
-    "order": {"order_status"},
-    "item": {"search", "faulty_item", "cart_quantity"},
+    "order": {"order_status", "search", "cheaper", "details", "cart_add"},
+    "item": {"search", "cheaper", "faulty_item", "cart_quantity"},
     "product": {"search", "cart_add"},
     "quantity": {"cart_quantity", "cart_add"},
     "reason": {"faulty_item", "change_items", "cancel", "return", "refund", "never_mind", *CHATTER},
-    "variant": {"exchange", "change_items", "search", "cart_add", "cart_quantity"},
+    "variant": {"exchange", "change_items", "search", "cheaper", "cart_add", "cart_quantity"},
     "payment": {"change_payment", "refund", "checkout", "account"},
     "handover": {"return", "shipping_address"},
     "slot": {"return"},
@@ -75,7 +75,8 @@ def _gives(step: str, guess: Guess, command: Command) -> bool:
     match step:
         case "order":
             pointed = command.which_order not in (None, "same") or command.position
-            return bool(command.order or pointed) and len(words) <= SHORT
+            names_goods = guess.intent != "order_status" and is_noun_phrase(command.text)
+            return bool(command.order or pointed or names_goods) and len(words) <= SHORT
         case "reason":
             # "Cancel 1003, I don't need it" gives a reason, but for another request.
             elsewhere = command.additional or command.order
@@ -88,7 +89,7 @@ def _gives(step: str, guess: Guess, command: Command) -> bool:
         case "payment":
             return bool(command.wanted) or guess.intent == "change_payment"
         case "address":
-            return bool(command.address)
+            return bool(command.address) or not command.order
         case "phone":
             return bool(command.phone)
         case "email":

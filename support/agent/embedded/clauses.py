@@ -38,7 +38,8 @@ OPENER = (
 LEADS_ON = "and|but|also|then|plus|so|if|how|where|when|what|why|that|because|or|one|all|please"
 BOUNDARY = re.compile(
     r"(?<!\bno)(?<!\bmr)(?<!\bdr)(?<!\bst)(?<!\brs)\.\s+|[!?;。\n]+\s*|(?<!\d),\s*|,(?!\d)\s*"
-    r"|\s[-–—]+\s|(?<!\band)(?<!\bbut)(?<!\bi)(?<!\byou)\s(?=(?:and|but|also|then|plus)\s)"
+    r"|\s[-–—]+\s|(?<!\band)(?<!\bbut)(?<!\bi)(?<!\byou)(?<!\beverything)(?<!\ball)"
+    r"\s(?=(?:and|but|also|then|plus)\s)"
     r"|(?<!\bis)(?<!'s)(?<!\bare)(?<!\bwas)(?<!\bits)(?<!\bbut)(?<!\band)(?<!\bdo)(?<!\bdid)"
     r"\s(?=not\s(?:the\b|th(?:at|is) (?:one|order)|an? (?:refund|return|exchange|replacement)"
     r"|order\b|#?[a-z]?\d{4}))"

@@ -1,18 +1,22 @@
 """Messages that mean something only beside what was just offered or shown, or what they bought."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 
 from django.utils.translation import gettext as _
 
-from orders.records import Line, Reason
+from orders.records import Goods, Line, Reason
 from orders.search.wishes import OPPOSITES, describe_wish
 from orders.search.words import words
 from support.agent.embedded.clauses import is_question, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
-from support.agent.embedded.requests import CLEAR
+from support.agent.embedded.paraphrases import THING, titles_meant
+from support.agent.embedded.requests import CLEAR, VERY_CLEAR
 from support.agent.embedded.resolution.order_references import is_about_orders
+from support.agent.embedded.resolution.orders import LISTED
 from support.agent.embedded.resolution.products import (
     CHAT_WORDS,
     LONGEST_QUERY,
@@ -23,13 +27,15 @@ from support.agent.embedded.resolution.products import (
 )
 from support.agent.embedded.routing import workflow_for
 from support.agent.embedded.situation import ABOUT_MONEY, SURE, Situation
+from support.agent.embedded.task_words import latest
 from support.agent.order_history import if_readable, read_recent
 from support.agent.requests import Intent, Request
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
 from support.knowledge import answers
+from support.knowledge.passages import Passage
 from support.models import Status
-from support.tools.reads import list_orders, search_help
+from support.tools.reads import get_cart, list_orders, search_help
 from support.workflows.search import kind_of
 
 SHORT = 3  # words that carry meaning
@@ -42,14 +48,40 @@ TAKES_BACK = re.compile(
     r"\b(?:wait|sorry|actually|meant?|instead|make (?:it|that))\b|不对|改|换", re.I
 )
 ASKS = re.compile(r"^(?:can|could|may|would|any)\b|[?？]", re.I)
+THEIRS = re.compile(
+    r"\b(?:my|mine|our|ordered|bought|purchased|paid|sent|shipped|yet|still|where)\b|我|哪|了",
+    re.I,
+)
 QUALITIES = {*OPPOSITES, *OPPOSITES.values()}
 
 
 def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
     """Read a message again beside the conversation and the shop, which the classifier cannot see."""
+    for each in utterances:
+        if_readable(partial(_add_titles_meant, turn, each))
     if len(utterances) > 1:
         return utterances
     return if_readable(lambda: _read_again(turn, utterances[0])) or utterances
+
+
+def _add_titles_meant(turn: Turn, utterance: Utterance) -> None:
+    workflow, task = workflow_for(utterance.intent), turn.state.task
+    name = workflow.name if workflow else task.workflow if task else "order_status"
+    if utterance.intent in HANDOFFS or not turn.conversation.context.verified:
+        return
+    if not THING.search(f"{utterance.item} {utterance.excepted}".strip().casefold()):
+        return
+    goods: Sequence[Goods] = []
+    if name in ("cart_remove", "cart_quantity"):
+        goods = turn.read(get_cart).lines
+    elif is_about_orders(name) or utterance.confidence < SURE:
+        goods = _bought(turn)
+    if utterance.excepted:
+        titles = titles_meant(turn, goods, utterance.excepted)
+        utterance.excepted = " ".join([utterance.excepted, *titles])
+    # Beside a title, another noun is mostly one of its parts. In a list it is one more item.
+    if not named_goods(goods, utterance.item) or LISTED.search(utterance.item):
+        utterance.item = " ".join([utterance.item, *titles_meant(turn, goods, utterance.item)])
 
 
 def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
@@ -57,8 +89,10 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
         return [_as_pressed(button)]
     if meant := _fault_by_fault(turn, utterance) or _another_variant(turn, utterance):
         return meant
-    if _is_clearly_answered(turn, utterance):
-        return [utterance.model_copy(update={"intent": "question", "confidence": 1})]
+    if _is_clearly_answered(turn, utterance) or _is_a_guests_question(turn, utterance):
+        return [_instead(utterance, "question")]
+    if _pushes_back(turn, utterance):
+        return [_instead(utterance, "needs_staff")]
     if turn.state.task or utterance.order or utterance.address:
         return [utterance]
     if narrower := _narrower_search(turn, utterance):
@@ -68,8 +102,11 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
     if "undo" in intents and not utterance.quantity:
         added = turn.conversation.actions.filter(status=Status.DONE).last()
         utterance.quantity = added.arguments.get("quantity") if added else None
-    meant = [utterance.model_copy(update={"intent": each, "confidence": 1}) for each in intents]
-    return meant or [utterance]
+    return [_instead(utterance, each) for each in intents] or [utterance]
+
+
+def _instead(utterance: Utterance, intent: str) -> Utterance:
+    return utterance.model_copy(update={"intent": intent, "confidence": 1})
 
 
 def _as_pressed(button: Request) -> Utterance:
@@ -97,12 +134,14 @@ def _is_clearly_answered(turn: Turn, utterance: Utterance) -> bool:
         or (workflow and workflow.topic == "question")
     ):
         return False
+    if workflow and workflow.topic == "search" and is_product_named(turn, utterance.text):
+        return False
     if not (is_question(utterance.text) or ASKS.search(utterance.text)):
         return False
     if _is_about_their_order(turn, utterance):
         return False
-    found = turn.read(search_help, query=utterance.text[:LONGEST_QUERY], best_only=True, about=[])
-    return bool(found) and found[0].score >= answers.CLEAR
+    found = _article_for(turn, utterance.text)
+    return found is not None and found.score >= answers.CLEAR
 
 
 def _is_about_their_order(turn: Turn, utterance: Utterance) -> bool:
@@ -110,7 +149,33 @@ def _is_about_their_order(turn: Turn, utterance: Utterance) -> bool:
     workflow = workflow_for(utterance.intent)
     if not workflow or utterance.confidence < CLEAR or not is_about_orders(workflow.name):
         return False
-    return bool(turn.state.focus or named_goods(_bought(turn), utterance.text))
+    return bool(turn.state.focus or named_goods(_bought(turn), utterance.item))
+
+
+def _is_a_guests_question(turn: Turn, utterance: Utterance) -> bool:
+    """Nobody is asked for an e-mail address over a question that says nothing of an order of theirs."""
+    workflow, text = workflow_for(utterance.intent), utterance.text
+    if turn.conversation.context.verified or not workflow or not is_about_orders(workflow.name):
+        return False
+    if utterance.order or utterance.reason or not (is_question(text) or ASKS.search(text)):
+        return False
+    if THEIRS.search(text):
+        return False
+    return utterance.confidence < VERY_CLEAR or bool(_article_for(turn, text))
+
+
+def _article_for(turn: Turn, text: str) -> Passage | None:
+    found = turn.read(search_help, query=text[:LONGEST_QUERY], best_only=True, about=[])
+    return found[0] if found else None
+
+
+def _pushes_back(turn: Turn, utterance: Utterance) -> bool:
+    """After a refusal that only staff can lift, whatever is no clear request argues with it."""
+    offered = turn.state.buttons.get(turn.state.offered or "")
+    if not offered or offered.intent != Intent.EXCEPTION or utterance.order:
+        return False
+    is_request = workflow_for(utterance.intent) or utterance.intent == Intent.OTHER
+    return bool(is_request) and (utterance.confidence < CLEAR or utterance.intent == Intent.OTHER)
 
 
 def _yes_or_no(turn: Turn, utterance: Utterance) -> Request | None:
@@ -193,11 +258,17 @@ def _another_variant(turn: Turn, utterance: Utterance) -> list[Utterance]:
     if utterance.intent not in (Intent.ANSWER, "stock") or utterance.reason or utterance.wanted:
         return []
     orders = [order for order in read_recent(turn) if order.number == turn.state.focus]
-    if not orders or named_goods(orders[0].lines, utterance.text, by_option=True):
+    named = named_goods(orders[0].lines, utterance.text, by_option=True) if orders else []
+    # If the wrong one came, what they ordered is what they want.
+    wants_what_was_ordered = latest(task, "reason") is Reason.WRONG_ITEM and all(
+        line.product in turn.state.products for group in named for line in group
+    )
+    if not orders or (named and not wants_what_was_ordered):
         return []  # it corrects which item is meant
     if not any(named_options(product, utterance.text) for product in products_in_hand(turn)):
         return []
-    swap = {"intent": "exchange", "confidence": 1, "item": "", "wanted": utterance.text}
+    wanted = "the same" if named else utterance.text
+    swap = {"intent": "exchange", "confidence": 1, "item": "", "wanted": wanted}
     return [utterance.model_copy(update=swap)]
 
 
@@ -260,18 +331,16 @@ def _looked_up(turn: Turn, utterance: Utterance) -> list[str]:
     """What the reader cannot place may still name a product, or be answered by an article."""
     stray = utterance.intent == Intent.ANSWER and not turn.state.finished
     # An unsure "socks?" is not worth asking whether they want to buy some.
-    bare = (
-        utterance.confidence < SURE
-        and utterance.intent == "cart_add"
-        and len(words(utterance.text)) == 1
-    )
+    bare = utterance.confidence < SURE and utterance.intent == "cart_add"
     if bare and is_product_named(turn, utterance.text):
-        return ["search"]
+        return ["question" if is_question(utterance.text) else "search"]
     after_policy = utterance.intent == Intent.ANSWER and turn.state.last == "return_policy"
     if after_policy and is_product_named(turn, utterance.text):
         return ["return"]
     if not (stray or _is_unplaced(utterance)):
-        return []
+        found = utterance.confidence < SURE and _article_for(turn, utterance.text)
+        is_theirs = utterance.intent in HANDOFFS or named_goods(_bought(turn), utterance.item)
+        return ["question"] if found and found.score >= answers.CLOSE and not is_theirs else []
     named = is_product_named(turn, utterance.text)
     if named and utterance.reason is Reason.POOR_FIT and turn.conversation.context.verified:
         return ["return"]  # "the hat is too tight" is about the one that they have
@@ -280,7 +349,9 @@ def _looked_up(turn: Turn, utterance: Utterance) -> list[str]:
     asks = is_question(utterance.text)
     if asks and turn.state.last in ABOUT_MONEY and not named:
         return ["refund_status"]
-    if asks and turn.state.last == "search" and turn.state.products:
+    if (asks or "?" in utterance.text) and named:
+        return ["question"]
+    if asks and turn.state.last in ("search", "question") and turn.state.products:
         return ["question"]
     about = [product.id for product in products_asked_about(turn, utterance.text)[:1]]
     found = turn.read(

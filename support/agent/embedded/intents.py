@@ -38,6 +38,7 @@ FAMILY = {intent: family for family in FAMILIES for intent in family}
 # The examples are single messages, so what was just talked about is brought in as a prior.
 CART = ("cart_add", "cart_view", "cart_quantity", "cart_remove", "coupon")
 LIKELIER = 4
+WORTH_OFFERING = 0.1
 LIKELIER_AFTER: list[tuple[tuple[str, ...], set[str]]] = [
     (("search", "question"), {"question", "stock", "reviews", "details", "cheaper", "cart_add"}),
     (CART, {*CART, "checkout"}),
@@ -56,6 +57,7 @@ HOW_LONG_AFTER["return_policy"] = "return_policy"
 class Guess:
     intent: str
     confidence: float
+    also_likely: tuple[str, ...] = ()
 
 
 def family_of(intent: str) -> frozenset[str]:
@@ -80,4 +82,6 @@ def best_guess(chances: dict[str, float]) -> Guess:
     """The likeliest intent of the likeliest family, with that whole family's probability."""
     mass = {name: sum(chances.get(kin, 0) for kin in family_of(name)) for name in chances}
     intent = max(chances, key=lambda name: (mass[name], chances[name]))
-    return Guess(intent, min(mass[intent], 1))
+    others = sorted(chances.keys() - family_of(intent), key=lambda name: -chances[name])
+    likely = tuple(name for name in others[:2] if chances[name] >= WORTH_OFFERING)
+    return Guess(intent, min(mass[intent], 1), likely)

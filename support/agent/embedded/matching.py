@@ -31,21 +31,6 @@ EVERYDAY = {
 SIZES = {"extra small": "xs", "extra large": "xl", "small": "s", "medium": "m", "large": "l"}
 SIZE_WORDS = re.compile(rf"\b({'|'.join(SIZES)})\b")
 SPELLINGS = {"gray": "grey", "colour": "color", "tee": "shirt", "tshirt": "shirt"}
-# Tried only when no title has the customer's own word.
-SYNONYMS = (
-    "blanket throw",
-    "hat beanie",
-    "coat jacket raincoat",
-    "pan skillet",
-    "cup cups mug",
-    "jumper sweater pullover",
-    "backpack rucksack daypack",
-    "headset headphones earphones earbuds",
-    "shoes trainers sneakers",
-    "trousers pants",
-    "turntable record vinyl",
-    "bottle flask thermos",
-)
 
 
 @lru_cache(maxsize=4096)
@@ -88,9 +73,6 @@ def named_goods(candidates: Sequence[G], text: str, *, by_option: bool = False) 
     ]
     if by_sku:
         return by_sku
-    titles = " ".join(goods.title for goods in candidates)
-    unmatched = words(text) - hits(text, titles)
-    text = " ".join([text, *(kin for kin in SYNONYMS if words(kin) & unmatched)])
     groups: dict[frozenset[str], list[G]] = {}
     for goods in candidates:
         if matched := hits(goods.title, text):

@@ -32,6 +32,8 @@ MEASURE = (
 )
 COUNTER = r"\s?(?:(?:of|x|pcs|pieces?|units?|items?|packs?|pairs?|more)\b|[个件双只台本条瓶盒套份])"
 
+CEILING = r"(?:not|nothing|can'?t|cannot|don'?t|won'?t) (?:\w+ ){0,3}(?:over|above|past|more than)"
+
 AMOUNTS = [
     re.compile(pattern, FLAGS)
     for pattern in (
@@ -41,8 +43,11 @@ AMOUNTS = [
         r"|rmb)\b|[$£€刀元]|(?<!一)块|美元|美金|以内|以下|之内)",
         r"(?<![\w.])(?P<n>\d{1,7}(?:,\d{3})?\.\d\d)(?![\w]|\.\d)",
         r"(?:\b(?:under|below|less than|cheaper than|no more than|up to|within|max(?:imum)?"
-        rf"|at most|budget(?: is| of)?)\s(?:a )?|不超过|预算|低于){NUMBER}"
+        rf"|at most|budget(?:'?s| is| of)?(?: about| around)?|limit is|{CEILING}"
+        rf"|(?:spend|afford)(?: about| around)?)\s(?:a )?|不超过|预算|低于){NUMBER}"
         rf"(?!{MEASURE}|{COUNTER}|[\w十百千])",
+        rf"{NUMBER} (?:tops(?=\W*$|[,.]| for\b)|max(?:imum)?|at (?:the )?most|or (?:less|under)"
+        r"|to spend|budget|is my (?:limit|budget|max))\b",
         rf"\brefund (?:me |of )?(?P<n>\d{{1,3}})\b(?!{MEASURE}|{COUNTER})"
         r"(?=\s*$|\s(?:for|on|from|to|please)\b)",
         rf"\b(?:give me|want|like) {NUMBER} back\b",
@@ -96,22 +101,26 @@ def take_amount(text: str) -> tuple[Decimal | None, str]:
     found = []
     for pattern in AMOUNTS:
         found += [
-            _value(match["n"])
+            value_of(match["n"])
             for match in pattern.finditer(text)
-            if not ASIDE_BEFORE.search(text[max(match.start() - 50, 0) : match.start()])
+            if not _is_an_aside(text[max(match.start() - 50, 0) : match.start()])
         ]
         text = pattern.sub(" ~ ", text)
     return next((amount for amount in found if amount < 10**10), None), text
 
 
+def _is_an_aside(before: str) -> bool:
+    return bool(ASIDE_BEFORE.search(before)) and not re.search(rf"{CEILING}\s*$", before, FLAGS)
+
+
 def find_quantity(text: str, *, expected: bool) -> int | None:
     if arrived := next(filter(None, (each.search(text) for each in ARRIVED)), None):
         ordered = ORDERED.search(text)
-        short = _value(ordered["n"]) - _value(arrived["n"]) if ordered else 0
+        short = value_of(ordered["n"]) - value_of(arrived["n"]) if ordered else 0
         return int(short) if 0 < short <= 100_000 else None
     patterns = [TARGET, *QUANTITIES, ANY_NUMBER] if expected else QUANTITIES
     for pattern in patterns:
-        if (match := pattern.search(text)) and (value := _value(match["n"])) % 1 == 0:
+        if (match := pattern.search(text)) and (value := value_of(match["n"])) % 1 == 0:
             return int(value) if value <= 100_000 else None
     return 2 if re.search(r"\ba couple of\b", text, FLAGS) else None
 
@@ -123,10 +132,10 @@ def find_position(text: str) -> int | None:
     word = (match["word"] or match["digit"] or match["han"] or "last").lower()
     if word == "last":
         return -1
-    return ORDINALS.index(word) + 1 if word in ORDINALS else int(_value(word[0]))
+    return ORDINALS.index(word) + 1 if word in ORDINALS else int(value_of(word[0]))
 
 
-def _value(number: str) -> Decimal:
+def value_of(number: str) -> Decimal:
     number = number.lower()
     if number[0] in "0123456789":
         return (Price.fromstring(number).amount or Decimal(0)) * (1000 if "k" in number else 1)

@@ -66,6 +66,10 @@ class EmbeddedReader:
         words = (word for word in runs_of(text) if len(word) > 2)
         return not all(map(self._speller.is_everyday if expected else self._speller.is_word, words))
 
+    def share_known(self, words: list[str]) -> float:
+        """How many of these words customers often write, from 0 to 1."""
+        return sum(self._speller.is_everyday(self._speller.mend(w)) for w in words) / len(words)
+
     def find_references(self, text: str, situation: Situation) -> list[str]:
         """Those beyond doubt, as they were typed: they are real, or are called an order."""
         text, situation = self._with_stand_ins(text, situation)
@@ -101,6 +105,8 @@ class EmbeddedReader:
         commands = self._read_clauses(kept, situation) if kept else []
 
         if declined and all(_asks_nothing(command) for command in commands):
+            if kept and clauses.is_question(kept[-1]) and not situation.step:
+                return [Command(intent="question", text=clauses.trim("".join(kept)))]
             return [Command(intent=Intent.NEVER_MIND, text=text)]
         if not commands:
             # Any value here would name the very thing that is ruled out.
@@ -157,7 +163,11 @@ class EmbeddedReader:
                 read = Guess(read.intent, max(read.confidence, SURE))
             if read.intent in ("shipping_address", Intent.ANSWER) and take_address(request.text)[0]:
                 read = Guess(read.intent, max(read.confidence, CLEAR))  # its place names only blur
-            update = {"intent": str(read.intent), "confidence": read.confidence}
+            update = {
+                "intent": str(read.intent),
+                "confidence": read.confidence,
+                "also_likely": list(read.also_likely) if read.confidence < SURE else [],
+            }
             parts = (
                 clauses.split_products(answer.text) if read.intent in ONE_PRODUCT else [answer.text]
             )

@@ -24,9 +24,9 @@ EXPLAINED_BY = {
     "refund_status": {"return", "cancel", "refund"},
     "search": {"faulty_item"},
     "return_policy": {"return", "refund", "exchange"},
-    "late_parcel": {"order_status"},
+    "late_parcel": {"order_status", "exchange"},
     "order_status": {"account_help"},
-    "needs_staff": {"faulty_item"},
+    "needs_staff": {"faulty_item", "question", "refund", "coupon", "cart_add", "late_parcel"},
     "human": {"are_you_human", "faulty_item", "late_parcel"},
 }
 

@@ -1,11 +1,15 @@
 """Decides which task each utterance is for: the one under way, a new one, or none."""
 
+import re
 from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
 from orders.prose import join_sentences
+from orders.search.chinese import is_chinese
+from orders.search.words import STOP_WORDS
 from support.agent.dialogue import HANDOFFS, drop_task, hand_over, reopen_task, start_task
+from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.situation import SURE
 from support.agent.embedded.task_words import hear
 from support.agent.outcomes import Kind
@@ -14,6 +18,7 @@ from support.agent.requests import Intent, Request
 from support.agent.state import Task
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
+from support.conversations.replies import Reply
 from support.workflows import MENU, WORKFLOWS, Workflow
 from support.workflows.question import say_unknown
 
@@ -99,7 +104,7 @@ def _continues(task: Task, utterance: Utterance, asked: Workflow) -> bool:
         has_value and said.intent in CORRECTED_BY.get(workflow.name, ())
     ):
         return False
-    if not task.started_this_turn and not said.additional:
+    if workflow.name == "needs_staff" or not (task.started_this_turn or said.additional):
         return True
     # More items of one order share a card, unless they are there for another reason.
     last = task.utterances[-1] if task.utterances else Utterance(intent=task.workflow)
@@ -136,25 +141,50 @@ def _take_answer(turn: Turn, utterance: Utterance) -> None:
 def _check_meaning(turn: Turn, utterance: Utterance) -> None:
     """Offer an unsure reading as a button. Nothing rests on it until that is pressed."""
     workflow = workflow_for(utterance.intent)
-    if workflow and not workflow.writes:
-        # Looking something up does no harm, and beats asking.
+    if workflow and _is_harmless(turn, workflow):
         utterance.confidence = SURE
         _take_request(turn, utterance, workflow)
     elif workflow:
-        outcome, label = turn.begin(Kind.CHAT, miss=NOT_UNDERSTOOD), str(workflow.label)
-        turn.say(_("I'm not sure I understood. Is this what you'd like?"))
-        confirmed = utterance.model_copy(update={"confidence": 1})
-        outcome.buttons[label] = Request(intent=workflow.name, said=label, utterance=confirmed)
-        outcome.offered = label
-        offer_person(turn)
+        _offer_readings(turn, utterance)
     elif utterance.intent in HANDOFFS:
         turn.begin(Kind.CHAT, miss=NOT_UNDERSTOOD)
         turn.say(_("Would you like me to bring in a person from our team?"))
         offer_person(turn, on_yes=True)
-    elif utterance.intent in (Intent.THANKS, Intent.GREETING):
+    elif utterance.intent in (Intent.THANKS, Intent.GREETING) and not turn.state.misses:
         _chat(turn, utterance)
     else:
         _chat(turn, utterance.model_copy(update={"intent": Intent.OTHER}))
+
+
+def _is_harmless(turn: Turn, workflow: Workflow) -> bool:
+    """Looking something up beats asking, unless they would first have to prove who they are."""
+    needs_proof = any(tool.needs_sign_in for tool in workflow.tools)
+    if needs_proof and not turn.conversation.context.verified:
+        return False
+    return not workflow.writes and workflow.name != "erase_data"
+
+
+def _offer_readings(turn: Turn, utterance: Utterance) -> None:
+    outcome = turn.begin(Kind.CHAT, miss=NOT_UNDERSTOOD)
+    for intent in (utterance.intent, *utterance.also_likely):
+        if workflow := workflow_for(intent):
+            label = str(workflow.label)
+            confirmed = utterance.model_copy(update={"intent": intent, "confidence": 1})
+            request = Request(intent=workflow.name, said=label, utterance=confirmed)
+            outcome.buttons.setdefault(label, request)
+    labels = list(outcome.buttons)
+    lead = _("I'm not sure I understood. Is this what you'd like?")
+    outcome.offered = labels[0]
+    offer_person(turn)
+    outcome.replies.append(Reply(lead=lead, options=list(outcome.buttons)))
+
+
+def _is_unreadable(text: str) -> bool:
+    """Whether it is several words, none of which is everyday English or Chinese."""
+    said = re.findall(r"[^\W\d_]{3,}", text.casefold())
+    if len(said) < 2 or is_chinese(text) or any(map(STOP_WORDS.fullmatch, said)):
+        return False
+    return embedded_reader().share_known(said) < 0.6
 
 
 def _chat(turn: Turn, utterance: Utterance) -> None:
@@ -175,6 +205,13 @@ def _chat(turn: Turn, utterance: Utterance) -> None:
         case Intent.ANNOYED:
             ask = "" if busy else _("Tell me what went wrong and I'll try to put it right.")
             lead, outcome.miss = join_sentences(_("I'm sorry about that."), ask), NOT_UNDERSTOOD
+        case Intent.OTHER if _is_unreadable(utterance.said):
+            outcome.miss = NOT_UNDERSTOOD
+            sorry = _("Sorry, I can only read English and Chinese here.")
+            ask = _("Would you like me to bring in a person from our team?")
+            turn.say(join_sentences(sorry, ask))
+            offer_person(turn, on_yes=True)
+            return
         case Intent.OTHER if not busy and utterance.said.rstrip().endswith(("?", "？")):
             outcome.kind = Kind.FACTS
             say_unknown(turn, utterance.said)

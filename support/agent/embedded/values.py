@@ -64,7 +64,9 @@ EVERYTHING = re.compile(
     FLAGS,
 )
 EXCEPT = re.compile(
-    r"\b(?:except|apart from|other than|(?<=everything )but|(?<=all )but)\b.*|除了.*", FLAGS
+    r"\b(?:except|apart from|other than|besides|(?:(?<=everything )|(?<=all )|(?<=all of it )"
+    r"|(?<=all of them ))but)\b.*|除了.*",
+    FLAGS,
 )
 # An item that is named only to say that all is well with it.
 NOUN = r"(?:(?!(?:the|but|and|is|was|are|were)\b)[\w-]+ ){0,2}[\w-]+"
@@ -112,6 +114,11 @@ PAYMENT = re.compile(
     FLAGS,
 )
 
+ON_AN_ORDER = re.compile(
+    r"\b(?:same (?:\w+ )?as|(?:to|use|be) (?:the )?(?:address|one) (?:on|from|in|of|i used (?:on|for))"
+    r"|where) (?P<order>[^,.;?!]{0,30}?(?:order|\d{3})[^,.;?!]*)",
+    FLAGS,
+)
 CORRECTION = re.compile(r"\b(?:i meant?|sorry|actually|no wait|make that)\b|我是说|说错了", FLAGS)
 
 
@@ -140,6 +147,9 @@ def fill(command: Command, situation: Situation) -> list[Command]:
     coupon = _find_coupon(rest, expected=task == "coupon" or step == "coupon")
     amount, rest = take_amount(rest.replace(coupon, " ") if coupon else rest)
     item, wanted = _split_wanted(FINE.sub("", EXCEPT.sub("", words)), intent)
+    if task in ("shipping_address", "account", "checkout"):
+        # In "send 1002 to the same address as 1001", only 1002 is to change.
+        rest, item = ON_AN_ORDER.sub("", rest), ON_AN_ORDER.sub("", item)
     orders, rest = take_orders(
         rest,
         replace(situation, order_numbers=()) if step == "quantity" else situation,
@@ -152,15 +162,18 @@ def fill(command: Command, situation: Situation) -> list[Command]:
     if step not in (None, "quantity", "variant") and re.fullmatch(r"[1-9]\W?", text):
         position = int(text[0])
 
+    excepted = EXCEPT.search(rest)
     filled = Command(
         intent=intent,
         confidence=command.confidence,
+        also_likely=command.also_likely,
         text=text,
         additional=command.additional or bool(ADDITIONAL.search(text)),
         which_order=None if orders else _find_which_order(rest, intent, step),
         position=position,
         item=item,
-        everything=bool(EVERYTHING.search(rest)) and not EXCEPT.search(rest),
+        everything=bool(EVERYTHING.search(rest)) and not excepted,
+        excepted=excepted[0] if excepted and EVERYTHING.search(rest) else "",
         wanted=wanted,
         quantity=find_quantity(
             rest.replace(wanted, " ") if wanted else rest,

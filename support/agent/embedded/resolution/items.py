@@ -5,6 +5,11 @@ from collections.abc import Sequence
 
 from orders.records import Line, Order
 from support.agent.embedded.matching import is_plural, named_goods
+from support.agent.embedded.resolution.descriptions import (
+    ITEM_COUNT,
+    by_price,
+    is_price_of_an_order,
+)
 from support.agent.requests import Intent, Item
 from support.agent.turn import Question, Turn
 from support.agent.utterances import Utterance
@@ -38,6 +43,11 @@ def answer_which_item(turn: Turn, question: Question, order: Order) -> None:
         options = item_options(order, group, with_all=turn.task.workflow not in SWAPS)
         turn.ask(question.step, question.text, options)
     _take(turn, groups)
+
+
+def _counts_units(utterance: Utterance) -> bool:
+    """In "the order with two items", the number only says which order."""
+    return utterance.intent != Intent.OTHER and not ITEM_COUNT.search(utterance.text)
 
 
 def item_words(utterance: Utterance) -> str:
@@ -75,7 +85,12 @@ def _named_lines(turn: Turn, order: Order) -> list[list[Line]]:
             if named_goods(order.lines, rest := IN_PASSING.sub("", said)):
                 said = rest
             groups = named_goods(order.lines, said, by_option=by_option)
-            if utterance.everything:
+            if utterance.excepted:
+                groups = _all_but(order, utterance.excepted)
+            elif not groups and _ranks_items(turn, utterance):
+                ends = by_price(utterance.item, open_lines(order), lambda line: line.unit_price)
+                groups = [ends] if ends else []
+            elif utterance.everything:
                 groups = [[line] for line in [ln for g in groups for ln in g] or open_lines(order)]
         else:
             continue
@@ -88,6 +103,24 @@ def _named_lines(turn: Turn, order: Order) -> list[list[Line]]:
     return [[line for line in group if line.unclaimed] or group[:1] for group in chosen]
 
 
+def _all_but(order: Order, excepted: str) -> list[list[Line]]:
+    """Empty if it is not plain what they leave out, so that they are asked."""
+    lines = open_lines(order)
+    kept = named_goods(lines, excepted, by_option=True)
+    kept = kept or list(filter(None, [by_price(excepted, lines, lambda line: line.unit_price)]))
+    if not kept or any(map(_is_ambiguous, kept)):
+        return []
+    return [[line] for line in lines if not any(line in group for group in kept)]
+
+
+def _ranks_items(turn: Turn, utterance: Utterance) -> bool:
+    """Elsewhere "the cheapest" is an order, or the variant that they want."""
+    if utterance.step == "item":
+        return True
+    about_an_order = utterance.step == "order" or is_price_of_an_order(utterance.item)
+    return not about_an_order and not (utterance.step and turn.task.workflow in SWAPS)
+
+
 def _quantity(turn: Turn, line: Line, lines: Sequence[Line]) -> int | None:
     step = f"quantity:{line.sku}"
     quantity = next(
@@ -98,7 +131,9 @@ def _quantity(turn: Turn, line: Line, lines: Sequence[Line]) -> int | None:
         about_it = utterance.step == step or len(lines) == 1 or named == [[line]]
         if utterance.step == step and utterance.picks:
             quantity = int(utterance.picks[0])
-        elif utterance.quantity and about_it and utterance.intent != Intent.OTHER:
+        elif utterance.excepted:
+            quantity = line.unclaimed
+        elif utterance.quantity and about_it and _counts_units(utterance):
             quantity = utterance.quantity
         elif utterance.everything or any(pick.endswith(EVERYTHING) for pick in utterance.picks):
             quantity = line.unclaimed

@@ -14,7 +14,7 @@ from orders.records import Order
 from support.agent.embedded import references as words
 from support.agent.embedded.numbers import FLAGS, WORD
 from support.agent.embedded.situation import Situation
-from support.agent.embedded.values import without_values
+from support.agent.embedded.values import ON_AN_ORDER, without_values
 from support.agent.utterances import Utterance
 
 DAY, MONTH, YEAR = words.DAY, words.MONTH, words.YEAR
@@ -73,6 +73,8 @@ def _read(
     text: str, utterance: Utterance, orders: Sequence[Order], situation: Situation
 ) -> Iterator[Clue]:
     text = unicodedata.normalize("NFKC", words.hide_links(text)).replace("’", "'")
+    if utterance.intent == "shipping_address":
+        text = ON_AN_ORDER.sub("", text)
     for found in DATE.finditer(text):
         before, after = text[: found.start()][-60:], text[found.end() :]
         if DEADLINE_BEFORE.search(before) or found[0].casefold() in situation.terms:

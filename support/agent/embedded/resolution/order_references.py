@@ -10,7 +10,7 @@ from orders.order_list import sound_orders
 from orders.order_numbers import OrderNumbers, runs_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.situation import Situation
-from support.agent.embedded.values import NUMERIC_STEPS
+from support.agent.embedded.values import NUMERIC_STEPS, ON_AN_ORDER
 from support.agent.order_history import read_numbers
 from support.agent.state import Task
 from support.agent.turn import Turn
@@ -52,6 +52,8 @@ def check_references(turn: Turn) -> None:
 
 def _correct(turn: Turn, requests: Sequence[tuple[Task, Utterance]], situation: Situation) -> None:
     numbers, reader, said = situation.numbers, embedded_reader(), requests[0][1].said
+    if any(task.workflow == "shipping_address" for task, _utterance in requests):
+        said = ON_AN_ORDER.sub("", said)
     for _task, utterance in requests:
         if utterance.order and reader.names_only_goods(utterance.order, said, situation):
             utterance.order = None

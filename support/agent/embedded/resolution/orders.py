@@ -12,6 +12,11 @@ from orders.order_list import Listing, WithheldOrder, sound_orders
 from orders.order_numbers import OrderName, OrderNumbers, runs_of
 from orders.records import Order, OrderStatus
 from support.agent.embedded.matching import named_goods
+from support.agent.embedded.resolution.descriptions import (
+    BY_PRICE,
+    described_orders,
+    describes_an_order,
+)
 from support.agent.embedded.resolution.items import item_words, resolve_items
 from support.agent.embedded.resolution.order_clues import find_clues
 from support.agent.embedded.resolution.order_references import one_task_each
@@ -47,11 +52,15 @@ def resolve_order(turn: Turn, question: Question) -> None:
 
     def named(utterance: Utterance) -> Sequence[Option[Order]]:
         # In answer to the question, "the latest" is the latest of those that were offered.
-        among_offered = utterance.step == "order" and utterance.which_order in ("latest", "oldest")
+        ranks = utterance.which_order in ("latest", "oldest") or BY_PRICE.search(utterance.text)
+        among_offered = utterance.step == "order" and ranks
         return _named_orders(likely if among_offered and likely else options, utterance, numbers)
 
     is_likely = replace(question, fits=lambda order: any(order is each.value for each in likeliest))
-    turn.settle(is_likely, narrow(task, "order", options, named) or options)
+    meant = narrow(task, "order", options, named)
+    if not meant and options and describes_an_order(task.utterances[-1].text):
+        _ask(turn, likely or options)  # none is as they say, so the only one that fits will not do
+    turn.settle(is_likely, meant or options)
     order = next(each.value for each in options if each.key == turn.picked("order"))
     resolve_items(turn, order)
     # After a refund or a return, "when will it arrive?" is not about the first delivery.
@@ -160,6 +169,7 @@ def _require_clear_reference(
             pointed
             or (utterance.step == "order" and utterance.picks)
             or _holding(options, utterance)
+            or described_orders(options, utterance)
         ):
             return
         answers.append(utterance)
@@ -245,7 +255,8 @@ def _holding(options: Sequence[Option[Order]], utterance: Utterance) -> list[Opt
     """The orders that hold what the message names."""
     if utterance.step not in (None, "order", "item", "confirm") and not utterance.which_order:
         return []
-    groups = named_goods([line for o in options for line in o.value.lines], item_words(utterance))
+    said = f"{item_words(utterance)} {utterance.excepted}"
+    groups = named_goods([line for o in options for line in o.value.lines], said)
     meant = [id(line) for group in groups for line in group]
     return [o for o in options if any(id(line) in meant for line in o.value.lines)]
 
@@ -257,6 +268,8 @@ def _named_orders(
         matches = numbers.match(utterance.order)
         return [option for option in options if option.key in matches]
     holding = _holding(options, utterance)
+    if utterance.step in (None, "order", "confirm"):
+        holding = described_orders(holding or options, utterance) or holding
     pool = holding or options
     match utterance.which_order:
         case "latest":

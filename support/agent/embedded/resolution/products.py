@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from orders.errors import Refusal
 from orders.port import get_store
 from orders.records import CartLine, Product
-from orders.search.words import stem, terms, words
+from orders.search.words import stem, terms, without, words
 from support.agent.embedded.matching import hits, named_goods, names_option
+from support.agent.embedded.numbers import take_amount
 from support.agent.embedded.task_words import narrow
 from support.agent.requests import Values
 from support.agent.state import Task
@@ -25,7 +26,7 @@ POINTING = re.compile(
 )
 SEVERAL = re.compile(r"\b(?:and|or|vs|versus|than|from)\b|[和跟与]|还是", re.I)
 CHAT_WORDS = re.compile(r"\b(?:ok(?:ay)?|hey|hm+|um+|pls|plz|btw)\b", re.I)
-NO_SUBJECT = {"time", "long", "day", "price", "cost"}
+NO_SUBJECT = {"time", "long", "day", "price", "cost", "get", "work", "use", "appli", "ok"}
 CHEAPEST = "cheapest 便宜"
 SHOWING, SAVING, REMOVING = (
     "show see view what what's list 看看 查看",
@@ -48,6 +49,8 @@ def resolve_products(turn: Turn) -> None:
             _resolve_search(turn)
         case "question" | "stock" | "reviews" | "details":
             _resolve_question(turn)
+        case "needs_staff" if not task.utterances[-1].pressed:
+            turn.values.query = " ".join(each.text for each in task.utterances)[:LONGEST_QUERY]
         case "return_policy":
             text = task.utterances[-1].text
             if asks_for_refund_limit(text):
@@ -85,7 +88,8 @@ def _meant_to_buy(turn: Turn) -> list[Product]:
 
 def _resolve_search(turn: Turn) -> None:
     values, said = turn.values, turn.task.utterances
-    values.query = " ".join(each.text for each in said if not each.pressed)[:LONGEST_QUERY]
+    typed = (take_amount(each.text)[1] for each in said if not each.pressed)
+    values.query = " ".join(typed)[:LONGEST_QUERY]
     values.cheapest = said[-1].intent == "cheaper" or bool(hits(CHEAPEST, values.query))
     if said[-1].intent == "cheaper":
         values.products = [product.id for product in products_in_hand(turn)]
@@ -112,7 +116,13 @@ def _resolve_question(turn: Turn) -> None:
     if task.workflow != "question" or not products:
         return
     if is_only_a_name(last.text, products[0]):
-        task.workflow = "details"
+        before = turn.state.finished
+        if before and before.workflow == "question" and "product" in before.summary:
+            # "And the kettle?" asks of the kettle what was asked of the mug.
+            asked = without(terms(before.summary["product"]), before.summary.get("question", ""))
+            values.query = task.summary["question"] = asked or values.query
+        else:
+            task.workflow = "details"
     elif not _is_about_it(turn, last.text):
         # A product that is merely in hand counts only if it has the answer.
         found = turn.read(search_help, query=values.query, best_only=True, about=values.products)
@@ -157,8 +167,10 @@ def _is_about_it(turn: Turn, text: str) -> bool:
 
 def _with_its_subject(turn: Turn, text: str, products: Sequence[Product]) -> str:
     """After "do you ship to Canada?", "and how long does it take?" is about Canada."""
-    before = turn.state.finished.summary.get("question") if turn.state.finished else None
-    if before and not products and {stem(word) for word in words(text)} <= NO_SUBJECT:
+    finished = turn.state.finished.summary if turn.state.finished else {}
+    before = finished.get("question")
+    is_bare = {stem(word) for word in words(text)} <= NO_SUBJECT
+    if before and is_bare and not (products and "product" in finished):
         return f"{before}\n{text}"[-LONGEST_QUERY:]
     return text
 

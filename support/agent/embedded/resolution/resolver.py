@@ -5,17 +5,21 @@ import re
 from django.utils.translation import gettext as _
 
 from orders.records import Reason
+from orders.search.words import words
 from support.agent.embedded.clauses import is_question
 from support.agent.embedded.matching import hits
 from support.agent.embedded.resolution import items, orders, preferences, products, variants
 from support.agent.embedded.resolution.order_references import check_references
+from support.agent.embedded.resolution.saved_addresses import saved_address, without_where_to
 from support.agent.embedded.task_words import SHARED, latest, narrow
 from support.agent.embedded.values import NON_ANSWER
 from support.agent.order_history import read_order, read_recent
 from support.agent.requests import Values
 from support.agent.state import Task
 from support.agent.turn import Question, Turn
+from support.tools.reads import get_product_detail
 from support.workflows import WORKFLOWS
+from support.workflows.catalogue import option_values
 from support.workflows.steps import is_unshipped
 
 # A reading under `SURE` is asked about. Between that and this, the agent goes on with less authority.
@@ -33,9 +37,12 @@ WEIGHED = (
     "slot",
 )
 DEFAULT_ADDRESS = re.compile(
-    r"(?<!to my )\b(?:default|saved|account) (?:\w+ )?address|address (?:on|in) my (?:account|profile)"
+    r"\b(?:default|saved|account) (?:\w+ )?address|address (?:on|in) my (?:account|profile)"
     r"|future orders|默认.{0,2}地址",
     re.I,
+)
+IN_PART = re.compile(
+    r"\b(?:just|only) the\b|\bkeep the\b|\b(?:from|off) (?:my|the|that) order", re.I
 )
 MONEY_WORDS = "refund refunded money reimburse compensation credit 退款 退钱 赔偿"
 CANCEL_WORDS = "cancel cancellation 取消"
@@ -46,10 +53,12 @@ def resolve(turn: Turn) -> Values:
     if workflow.writes and task.utterances[-1].confidence < TRUSTED:
         turn.degrade("low_confidence")
     check_references(turn)
-    given = {name: latest(task, name) for name in SHARED} | {"reason": _reason(task)}
+    given = {name: latest(task, name) for name in SHARED} | {"reason": _reason(turn)}
     values = turn.values = Values(**given, choices=_picks(task), any_remedy=not _wants_money(task))
     if workflow.name == "shipping_address" and _is_about_the_default_address(turn):
         task.workflow, task.utterances[-1].field = "account", "address"
+    if workflow.name == "cancel":
+        values.remove = any(each.excepted or IN_PART.search(each.text) for each in task.utterances)
     if "payment_method" in workflow.takes:
         preferences.resolve_method(turn)
     if "pickup" in workflow.takes:
@@ -58,7 +67,13 @@ def resolve(turn: Turn) -> Values:
     if task.order:  # the workflow before this one settled it
         values.order = task.order
         items.resolve_items(turn, read_order(turn, task.order))
+    if task.workflow in ("account", "checkout"):
+        _resolve_address(turn)
     return values
+
+
+def _resolve_address(turn: Turn) -> None:
+    turn.values.address = saved_address(turn) or turn.values.address
 
 
 def answer(turn: Turn, question: Question) -> None:
@@ -66,6 +81,8 @@ def answer(turn: Turn, question: Question) -> None:
     match question.step.partition(":"):
         case "order", *_:
             orders.resolve_order(turn, question)
+            if task.workflow == "shipping_address":
+                _resolve_address(turn)
         case "item", *_ if task.order:
             items.answer_which_item(turn, question, read_order(turn, task.order))
         case "item", *_:
@@ -89,18 +106,31 @@ def _picks(task: Task) -> dict[str, str]:
     }
 
 
-def _reason(task: Task) -> Reason | None:
+def _reason(turn: Turn) -> Reason | None:
+    task = turn.task
     if task.workflow == "cancel" and any(hits(CANCEL_WORDS, each.text) for each in task.utterances):
         return None  # a reason would make it a return, which is not what they asked for
     explained = False
     for each in reversed(task.utterances):
         if each.step == "reason" and each.picks:
             return Reason(each.picks[0])
-        if each.reason:
+        if each.reason and _may_give_a_reason(turn, each):
             return each.reason
         says_something = len(each.text.split()) > 2 and not NON_ANSWER.fullmatch(each.text)
         explained |= each.step == "reason" and says_something and not is_question(each.text)
     return Reason.OTHER if explained else None
+
+
+def _may_give_a_reason(turn: Turn, utterance: Utterance) -> bool:
+    """A colour can sound like a fault, as "rust" does, so words that name a variant give none."""
+    if not utterance.step or utterance.step == "reason":
+        return True
+    if utterance.step.partition(":")[0] not in ("order", "item", "confirm", "email", "code"):
+        return False
+    if get_product_detail.name not in turn.tools:
+        return True
+    options = [v for product in products.products_in_hand(turn) for v in option_values(product)]
+    return not options or not set(words(utterance.text)) <= {*words(" ".join(options)), "one"}
 
 
 def _wants_money(task: Task) -> bool:
@@ -114,7 +144,8 @@ def _is_about_the_default_address(turn: Turn) -> bool:
     task = turn.task
     if latest(task, "order"):
         return False
-    if DEFAULT_ADDRESS.search(task.utterances[0].text):
+    said = task.utterances[0].text
+    if DEFAULT_ADDRESS.search(without_where_to(said)):
         return True
     if latest(task, "which_order") or any(map(is_unshipped, read_recent(turn))):
         return False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from orders.records import Line, Reason, Variant
 from support.agent.embedded.matching import hits, named_goods, names_option, option_hits
+from support.agent.embedded.resolution.descriptions import BY_PRICE, by_price
 from support.agent.embedded.task_words import narrow
 from support.agent.order_history import read_order
 from support.agent.requests import Intent
@@ -27,7 +28,8 @@ def meant_to_buy(turn: Turn, options: Options) -> Options:
         scores = [
             option_hits(o.value, text) + (o.key.casefold() in text.casefold()) for o in options
         ]
-        return [o for o, score in zip(options, scores, strict=True) if score == max(scores) > 0]
+        best = [o for o, score in zip(options, scores, strict=True) if score == max(scores) > 0]
+        return _by_price(best or options, text) or best
 
     meant = narrow(turn.task, "variant", options, named) or options
     # After "does it come in yellow?", "I'll have that" means the yellow one.
@@ -51,9 +53,18 @@ def meant_instead(turn: Turn, line_id: int, options: Options) -> Options:
             # Each item takes its variant from its own part of the sentence.
             parts = re.split(r"\band\b|[,，和]", f"{utterance.item} {utterance.wanted}")
             wanted = " ".join(part for part in parts if [line] in named_goods(lines, part))
+        if BY_PRICE.search(wanted):
+            hit = [option_hits(option.value, wanted) for option in options]
+            fitting = [o for o, count in zip(options, hit, strict=True) if count == max(hit)]
+            return _by_price([o for o in fitting if o.key != line.sku], wanted)
         return _closest(options, line, wanted)
 
     return narrow(turn.task, step, options, named)
+
+
+def _by_price(options: Options, text: str) -> Options:
+    in_stock = [option for option in options if option.value.covers(1)]
+    return by_price(text, in_stock, lambda option: option.value.price)
 
 
 def _next_size(options: Sequence[Option[Variant]], line: Line, text: str) -> list[Option[Variant]]:

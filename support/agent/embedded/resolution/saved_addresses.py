@@ -1,0 +1,61 @@
+"""Resolves an address that the customer points at and does not type: "the one on my account"."""
+
+import re
+
+from orders.order_numbers import OrderName, OrderNumbers
+from orders.records import Address
+from support.agent.embedded.resolution.descriptions import is_at
+from support.agent.embedded.values import ON_AN_ORDER
+from support.agent.order_history import read_recent
+from support.agent.turn import Turn
+from support.agent.utterances import Utterance
+from support.tools.reads import get_account, list_orders
+from support.workflows.addresses import addresses_on_file
+
+ON_THE_ACCOUNT = re.compile(
+    r"\b(?:default|saved|home|usual|account|profile) (?:\w+ )?(?:address|one)\b"
+    r"|\b(?:on|in) (?:file|my (?:account|profile))|默认.{0,2}地址",
+    re.I,
+)
+BY_PLACE = re.compile(
+    r"\b(?:to|use) (?:my|the|our) (?P<place>[^,.;?!]{0,30}address(?:(?! to )[^,.;?!])*)", re.I
+)
+
+
+def without_where_to(text: str) -> str:
+    """Leave out the address that they point at, because it is not what is to change."""
+    return BY_PLACE.sub("", ON_AN_ORDER.sub("", text))
+
+
+def saved_address(turn: Turn) -> Address | None:
+    """Return None if they typed one since, or if their words fit several."""
+    for each in reversed(turn.task.utterances):
+        if each.address:
+            return None
+        if len(meant := _meant(turn, each)) == 1:
+            return meant[0]
+    return None
+
+
+def _meant(turn: Turn, said: Utterance) -> list[Address]:
+    text, asked = said.text, said.step == "address"
+    source, target = ON_AN_ORDER.search(text), BY_PLACE.search(text)
+    if not (source or target or asked):
+        return []
+    words = source["order"] if source else target["place"] if target else text
+    default = turn.read(get_account).address
+    if turn.task.workflow != "account" and ON_THE_ACCOUNT.search(words):
+        return [default] if default else []
+    orders = read_recent(turn) if list_orders.name in turn.tools else []
+    numbers = OrderNumbers(map(OrderName.of, orders))
+    named = [number for code in re.findall(r"\S*\d\S*", words) for number in numbers.match(code)]
+    if named:
+        return [order.address for order in orders if order.number in named and order.address]
+    own = next((o.address for o in orders if o.number == turn.picked("order")), None)
+    others = addresses_on_file(turn, but=default if turn.task.workflow == "account" else own)
+    if re.search(r"\d", words):
+        return []  # part of an address that they typed
+    if there := [each for each in others if is_at(each, words)]:
+        return there
+    on_orders = [each for each in others if any(each == order.address for order in orders)]
+    return on_orders if re.search(r"(?i)\border", words) and (source or asked) else []
