@@ -20,6 +20,7 @@ from support.policy.versions import change_policy
 from support.uploads.files import load_store
 from tests.cast import Chat, store_data
 from tests.claude_server import ClaudeServer
+from tests.pet_shop import open_pet_shop
 from tests.servers import POSTGRES, Server
 
 OUTSIDE_DATA = "COUNTERHAND_EVAL_DATA"
@@ -59,6 +60,11 @@ def _nothing_left_behind():
 def shop(db):
     """The cast's shop in full mode, inside a transaction that is rolled back."""
     open_shop()
+
+
+@pytest.fixture
+def pet_shop(db):
+    open_pet_shop()
 
 
 @pytest.fixture

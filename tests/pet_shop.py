@@ -11,8 +11,12 @@ Lee has 7201, delivered: a harness in Slate S. Mo has 7301, paid, to Hamburg: a 
 
 from decimal import Decimal
 
+from audit.trail.events import SYSTEM
 from orders.imports.store_file import StoreFile
-from tests.cast import days_ago
+from support.models import Action
+from support.policy.versions import change_policy
+from support.uploads.files import load_store
+from tests.cast import Chat, days_ago
 
 AUSTIN = {"line1": "9 Oak Road", "city": "Austin", "region": "TX", "postcode": "78701"}
 DENVER = {"line1": "40 Pearl Street", "city": "Denver", "region": "CO", "postcode": "80203"}
@@ -117,3 +121,26 @@ def pet_store():
         ],
     }
     return StoreFile.model_validate(data)
+
+
+def open_pet_shop():
+    load_store(pet_store())
+    change_policy(actor=SYSTEM, mode="full")
+
+
+def talk(customer, *messages):
+    """Start a chat and send the messages. Return it, and the reply to the last of them."""
+    chat = Chat(customer)
+    return chat, [chat.say(text) for text in messages][-1]
+
+
+def card(chat):
+    """The open card's tool and arguments."""
+    if not chat.proposal:
+        return None, {}
+    action = Action.objects.get(pk=chat.proposal["id"])
+    return action.tool, action.arguments
+
+
+def buttons(chat):
+    return chat.state["messages"][-1]["options"]

@@ -17,6 +17,7 @@ from support.agent.order_history import read_order, read_recent
 from support.agent.requests import Values
 from support.agent.state import Task
 from support.agent.turn import Question, Turn
+from support.agent.utterances import Utterance
 from support.tools.reads import get_product_detail
 from support.workflows import WORKFLOWS
 from support.workflows.catalogue import option_values
