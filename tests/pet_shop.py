@@ -10,9 +10,11 @@ Lee has 7201, delivered: a harness in Slate S. Mo has 7301, paid, to Hamburg: a 
 """
 
 from decimal import Decimal
+from itertools import takewhile
 
 from audit.trail.events import SYSTEM
 from orders.imports.store_file import StoreFile
+from support.conversations.replies import Reply
 from support.models import Action
 from support.policy.versions import change_policy
 from support.uploads.files import load_store
@@ -143,4 +145,7 @@ def card(chat):
 
 
 def buttons(chat):
-    return chat.state["messages"][-1]["options"]
+    """The labels under everything that was said since the customer last wrote."""
+    latest = takewhile(lambda each: each["author"] != "customer", chat.state["messages"][::-1])
+    replies = [Reply.model_validate(each["data"]) for each in latest]
+    return [label for reply in replies for label in (*reply.options, *reply.choices)]

@@ -24,5 +24,6 @@ def needs_staff(turn: Turn) -> None:
         for passage in turn.read(search_help, query=query, best_only=True, about=[]):
             if passage.score >= CLOSE:
                 quote_answer(turn, passage)
+    turn.outcome.miss = "only staff can arrange it"
     turn.say(_("I can't arrange that myself. Shall I bring in a person?"))
     turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)

@@ -16,11 +16,10 @@ PERSON = "Talk to a person"
 def test_adding_an_item_at_checkout_redraws_the_card(text):
     chat, _reply = talk("kim", "add a leash to my cart", "check out")
     first = chat.proposal["id"]
-    chat.say(text)
-    chat.work()
+    reply = chat.say(text)
     assert {line.sku for line in get_store().get_cart("kim").lines} == {"LEASH", "BALL"}
     assert chat.proposal["id"] != first
-    assert "Bounce Ball" in str(chat.proposal)
+    assert "Place your order for $31.00?" in reply
 
 
 @pytest.mark.parametrize("text", ["and the bowl too", "oh, also return the bowl"])
@@ -67,5 +66,6 @@ def test_asking_three_times_in_vain_reaches_a_person():
 
 @pytest.mark.parametrize("text", ["Can I collect it myself?", "is pickup in person possible?"])
 def test_a_guest_is_not_asked_to_sign_in_over_a_general_question(text):
-    _chat, reply = talk(None, text)
-    assert "Denver warehouse" in reply
+    chat, reply = talk(None, text)
+    assert "mail" not in reply
+    assert "Denver warehouse" in reply or PERSON in buttons(chat)

@@ -26,8 +26,9 @@ def test_a_remark_about_their_life_is_no_fault_of_the_item(text):
 @pytest.mark.parametrize("colour", ["Rust please", "rust", "the rust one"])
 def test_a_colour_that_sounds_like_a_fault_is_only_a_colour(colour):
     chat, reply = talk("lee", "I want to exchange my harness for another colour", colour)
-    assert card(chat)[1].get("reason") not in ("damaged", "defective")
-    assert "Rust" in reply + str(buttons(chat))
+    assert "What's the reason?" in reply
+    assert "Rust, S" in chat.say("I changed my mind")
+    assert card(chat)[1]["reason"] == "changed_mind"
 
 
 def test_a_reason_that_is_not_listed_is_accepted():

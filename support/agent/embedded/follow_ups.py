@@ -13,7 +13,7 @@ from support.agent.embedded.clauses import is_question, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
-from support.agent.embedded.paraphrases import THING, titles_meant
+from support.agent.embedded.paraphrases import things_in, titles_meant
 from support.agent.embedded.requests import CLEAR, VERY_CLEAR
 from support.agent.embedded.resolution.order_references import is_about_orders
 from support.agent.embedded.resolution.orders import LISTED
@@ -59,6 +59,9 @@ def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
     """Read a message again beside the conversation and the shop, which the classifier cannot see."""
     for each in utterances:
         if_readable(partial(_add_titles_meant, turn, each))
+    if len(utterances) == 2 and utterances[0].intent == Intent.NEVER_MIND:
+        intents = if_readable(lambda: _looked_up(turn, utterances[1]))
+        return [utterances[0], _instead(utterances[1], intents[0])] if intents else utterances
     if len(utterances) > 1:
         return utterances
     return if_readable(lambda: _read_again(turn, utterances[0])) or utterances
@@ -69,7 +72,7 @@ def _add_titles_meant(turn: Turn, utterance: Utterance) -> None:
     name = workflow.name if workflow else task.workflow if task else "order_status"
     if utterance.intent in HANDOFFS or not turn.conversation.context.verified:
         return
-    if not THING.search(f"{utterance.item} {utterance.excepted}".strip().casefold()):
+    if not things_in(f"{utterance.item} {utterance.excepted}"):
         return
     goods: Sequence[Goods] = []
     if name in ("cart_remove", "cart_quantity"):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from orders.records import Goods, Product
+from orders.search import chinese
 from orders.search.vectors import likeness
 from orders.search.words import stem, terms, words
 from support.agent.embedded.matching import named_goods
@@ -26,12 +27,18 @@ SAME = 0.7
 MOST_WORDS = 4
 
 
+def things_in(text: str) -> list[str]:
+    """Return the words that may name goods. For Chinese, they are the glossary's English."""
+    marked = [found[1] or found[2] for found in THING.finditer(text.strip().casefold())]
+    return marked + chinese.translate(" ".join(chinese.RUN.findall(text))).split()
+
+
 def titles_meant(turn: Turn, goods: Sequence[Goods], text: str) -> list[str]:
     """Return the titles that the text means without using. They are plural if its word is."""
     said = [
         word
-        for found in THING.finditer(text.casefold())
-        if not named_goods(goods, phrase := found[1] or found[2])
+        for phrase in things_in(text)
+        if not named_goods(goods, phrase)
         for word in phrase.split()
         if words(word) and likeness(word, NOT_GOODS) < SAME
     ]

@@ -29,6 +29,7 @@ MAX_CHARACTERS = 8000
 MAX_REFERENCE = 200  # the longest that a store can be asked about
 # These take one product, so "add a mug and two kettles" is two commands.
 ONE_PRODUCT = ("cart_add", "cart_remove", "wishlist")
+REMEDIES = ("refund", "faulty_item", "return", "exchange", "change_items")
 # What a request becomes when it is only asked about: before it is made, and afterwards.
 IN_THEORY = {"cancel": "question"} | dict.fromkeys(
     ("refund", "faulty_item", "return", "exchange"), "return_policy"
@@ -134,6 +135,11 @@ class EmbeddedReader:
         def guess_reason(words: str) -> Guess:
             return best_guess(self._reasons.chances(*prepare(words)))
 
+        if situation.step and pieces[1:] and _gives_up(guess(pieces[0])):
+            rest = self._read_clauses(pieces[1:], replace(situation, workflow=None, step=None))
+            if all(_is_another_matter(each, situation) for each in rest):
+                return [Command(intent=Intent.NEVER_MIND, text=clauses.trim(pieces[0])), *rest]
+
         requests = gather(pieces, guess, situation)
         if len(requests) > 1 and not any(_hands_off(each.guess) for each in requests):
             # A threat or an injury may show only when the clauses are read together.
@@ -231,6 +237,19 @@ def _unless_only_asked(request: Request, read: Guess) -> Guess:
 def _asks_about_a_product(request: Request, situation: Situation) -> bool:
     """In "the second one, is it backlit", only the first half sounds like an answer."""
     return situation.after == "search" and any(map(clauses.is_question, request.pieces))
+
+
+def _gives_up(guess: Guess) -> bool:
+    return guess.intent == Intent.NEVER_MIND and guess.confidence >= CLEAR
+
+
+def _is_another_matter(command: Command, situation: Situation) -> bool:
+    """After "never mind", another remedy for the same goods only corrects the task."""
+    if command.intent == situation.workflow or command.intent in REMEDIES:
+        return False
+    if command.intent in NOT_REQUESTS - {Intent.OTHER}:
+        return False
+    return not _asks_nothing(command) or clauses.demands(command.text)
 
 
 def _hands_off(guess: Guess | None) -> bool:

@@ -169,7 +169,7 @@ def _require_clear_reference(
             pointed
             or (utterance.step == "order" and utterance.picks)
             or _holding(options, utterance)
-            or described_orders(options, utterance)
+            or len(described_orders(options, utterance)) == 1
         ):
             return
         answers.append(utterance)

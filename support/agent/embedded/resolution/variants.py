@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from orders.records import Line, Reason, Variant
+from orders.search.words import words
 from support.agent.embedded.matching import hits, named_goods, names_option, option_hits
 from support.agent.embedded.resolution.descriptions import BY_PRICE, by_price
 from support.agent.embedded.task_words import narrow
@@ -44,6 +45,8 @@ def meant_instead(turn: Turn, line_id: int, options: Options) -> Options:
 
     def named(utterance: Utterance) -> Options:
         answers = utterance.intent == Intent.ANSWER and utterance.step in (step, "confirm")
+        # They may name the variant while they are still being asked why.
+        answers |= utterance.step == "reason" and _is_only_options(utterance.text, options)
         wanted = utterance.wanted or (utterance.item if answers else "")
         if len(lines) == 1 and (resized := _next_size(options, line, utterance.text)):
             return _closest(options, line, wanted) or resized
@@ -60,6 +63,11 @@ def meant_instead(turn: Turn, line_id: int, options: Options) -> Options:
         return _closest(options, line, wanted)
 
     return narrow(turn.task, step, options, named)
+
+
+def _is_only_options(text: str, options: Options) -> bool:
+    values = " ".join(value for option in options for value in option.value.options.values())
+    return set() < set(words(text)) <= {*words(values), "one"}
 
 
 def _by_price(options: Options, text: str) -> Options:
