@@ -14,8 +14,7 @@ from itertools import takewhile
 
 from audit.trail.events import SYSTEM
 from orders.imports.store_file import StoreFile
-from support.conversations.replies import Reply
-from support.models import Action
+from support.models import Action, Message
 from support.policy.versions import change_policy
 from support.uploads.files import load_store
 from tests.cast import Chat, days_ago
@@ -146,6 +145,6 @@ def card(chat):
 
 def buttons(chat):
     """The labels under everything that was said since the customer last wrote."""
-    latest = takewhile(lambda each: each["author"] != "customer", chat.state["messages"][::-1])
-    replies = [Reply.model_validate(each["data"]) for each in latest]
-    return [label for reply in replies for label in (*reply.options, *reply.choices)]
+    messages = Message.objects.filter(conversation=chat.id).order_by("-seq")
+    latest = [each.extra for each in takewhile(lambda each: each.author != "customer", messages)]
+    return [label for each in latest for label in each.get("options", []) + each.get("choices", [])]

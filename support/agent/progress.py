@@ -78,20 +78,20 @@ def _moves_on(outcome: Outcome) -> bool:
 
 def _offer_only_a_person(turn: Turn, shown: list[Outcome], miss: str, *, is_repeat: bool) -> None:
     """What is new in the reply is still said. The buttons of earlier replies still work."""
-    has_offered = False
+    has_offered, causes = False, []
     for outcome in shown:
         says_nothing_new = outcome.miss and outcome.kind in (Kind.CHAT, Kind.QUESTION, Kind.CARD)
         if is_repeat or says_nothing_new:
             # The cause stays, and the question that followed it goes.
-            why = [each for each in outcome.replies[:-1] if each.lead == outcome.miss]
-            outcome.replies, outcome.shows_card = why, False
+            causes += [each for each in outcome.replies[:-1] if each.lead == outcome.miss]
+            outcome.replies, outcome.shows_card = [], False
         if outcome.replies and outcome.offered and outcome.miss:
             has_offered = True  # its own words end in an offer to ask the team
         else:
             outcome.buttons, outcome.offered = {}, None
     if has_offered:
         return
-    turn.begin(Kind.CHAT, miss=miss, keeps_buttons=True)
+    turn.begin(Kind.CHAT, miss=miss, keeps_buttons=True).replies += causes
     if is_repeat and all(each.kind is Kind.REFUSAL or not each.miss for each in shown):
         turn.say(_("My last answer is all I have on that. Would you like me to bring in a person?"))
     else:

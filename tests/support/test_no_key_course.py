@@ -12,7 +12,9 @@ pytestmark = pytest.mark.usefixtures("pet_shop")
 PERSON = "Talk to a person"
 
 
-@pytest.mark.parametrize("text", ["actually add a ball too", "oh and put a ball in my cart as well"])
+@pytest.mark.parametrize(
+    "text", ["actually add a ball too", "oh and put a ball in my cart as well"]
+)
 def test_adding_an_item_at_checkout_redraws_the_card(text):
     chat, _reply = talk("kim", "add a leash to my cart", "check out")
     first = chat.proposal["id"]
@@ -60,7 +62,9 @@ def test_what_it_cannot_do_is_offered_to_a_person(text):
 
 
 def test_asking_three_times_in_vain_reaches_a_person():
-    talk("kim", "I need a VAT invoice", "my order is 7101, I need the invoice", "the invoice please")
+    talk(
+        "kim", "I need a VAT invoice", "my order is 7101, I need the invoice", "the invoice please"
+    )
     assert Escalation.objects.count() == 1
 
 

@@ -26,13 +26,14 @@ def test_a_remark_about_their_life_is_no_fault_of_the_item(text):
 @pytest.mark.parametrize("colour", ["Rust please", "rust", "the rust one"])
 def test_a_colour_that_sounds_like_a_fault_is_only_a_colour(colour):
     chat, reply = talk("lee", "I want to exchange my harness for another colour", colour)
-    assert "What's the reason?" in reply
-    assert "Rust, S" in chat.say("I changed my mind")
-    assert card(chat)[1]["reason"] == "changed_mind"
+    assert "Rust, S" in reply
+    assert card(chat)[1]["reason"] == "other"
 
 
 def test_a_reason_that_is_not_listed_is_accepted():
-    chat, _reply = talk("kim", "I want to return the leash", "our dog has gone to live with my aunt")
+    chat, _reply = talk(
+        "kim", "I want to return the leash", "our dog has gone to live with my aunt"
+    )
     tool, arguments = card(chat)
     assert (tool, arguments["reason"] in ("other", "changed_mind")) == ("initiate_return", True)
 

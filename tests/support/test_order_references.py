@@ -63,11 +63,11 @@ def cards_for(expected):
     assert not wrong, "\n".join(map(str, wrong.items()))
 
 
-def are_told(sentence, conversations):
+def are_told(sentence, conversations, then="Which order"):
     wrong = {}
     for turns in conversations:
         reply, card = talk(*turns.split(" | "))
-        if card or sentence not in reply or "Which order" not in reply:
+        if card or sentence not in reply or then not in reply[reply.find(sentence) :]:
             wrong[turns] = (card, reply[:150])
     assert not wrong, "\n".join(map(str, wrong.items()))
 
@@ -190,15 +190,18 @@ def test_a_reference_that_matches_nothing_never_falls_through(two):
         [
             "where is STORE1312 | cancel STORE1399",
             "cancel STORE1312 | no sorry, STORE1399",
-            "where is STORE1399 | cancel it",
-            "where is STORE1312 | where is STORE1399 | ok cancel that order",
-            "what happens if I cancel order STORE1399? | ok cancel it",
             "cancel the throw in order STORE1399",
             "cancel order STORE1399, I forgot the discount code",
             "change the address on WEB/77812",
             "the lamp from order 2026/77 is broken, refund it",
         ],
     )
+    failing_twice = [
+        "where is STORE1399 | cancel it",
+        "where is STORE1312 | where is STORE1399 | ok cancel that order",
+        "what happens if I cancel order STORE1399? | ok cancel it",
+    ]
+    are_told("can't find order", failing_twice, then="bring in a person?")
     cards_for({f"cancel STORE1399 | {reply}": None for reply in ("yes", "cancel it", "just do it")})
 
 
