@@ -10,6 +10,7 @@ from support.agent import shortcuts
 from support.models import Action
 from support.tools.declaration import TOOLS
 from support.workflows import WORKFLOWS
+from tests.claude_server import task
 from tests.compliance.marked import tables_with
 
 PAGE = Path(__file__).parents[2] / "docs/extending.md"
@@ -56,3 +57,21 @@ def test_a_new_write_that_fails_goes_to_staff_and_is_not_repeated(chat, warehous
     warehouse.side_effect = ConnectionError
     assert "specialist" in chat.say("yes")
     assert (warehouse.call_count, Action.objects.get().status) == (1, "unknown")
+
+
+def test_claude_is_offered_a_new_workflow_and_its_read_runs(chat, claude_server):
+    exec(READ, {})
+    claude_server.calls(task("points", order="1004"))
+    assert chat.say("what did the throw earn me?") == "It earned 80 points."
+    offered = {each["name"]: each["description"] for each in claude_server.requests[0]["tools"]}
+    assert "loyalty points" in offered["task_points"]
+
+
+def test_claude_can_answer_a_new_workflows_own_question(chat, claude_server):
+    exec(WRITE, {"tell_the_warehouse": (told := Mock())})
+    claude_server.calls(task("gift_wrap", order="1002", expect="question"))
+    assert "Which paper?" in chat.say("can you wrap the shirt?")
+    claude_server.calls(task("gift_wrap", task=1, order="1002", choices={"paper": "gold"}))
+    assert chat.say("the shiny one") == "Wrap order 1002 in gold paper?"
+    assert chat.say("yes") == "Order 1002 will be wrapped."
+    told.assert_called_once()

@@ -26,7 +26,7 @@ TRACKING = {
 
 
 @pytest.fixture
-def carrier(request, settings):
+def carrier(request, settings, db):
     server = request.getfixturevalue("mcp_shop")
     server.offer("track_parcel", lambda arguments: {"place": "Reno depot"}, **TRACKING)
     server.offer("dump_customers", lambda arguments: {}, annotations={"readOnlyHint": True})
