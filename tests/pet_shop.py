@@ -62,6 +62,7 @@ ARTICLES = {
     "Pause or cancel it under My Account.",
     "Paying": "We take Visa, Mastercard and PayPal. We don't take cash on delivery.\n\n"
     "For a VAT invoice, contact us with your order number.",
+    "Discount codes": "If a code isn't working, check its terms. PUPPY10 is for first orders only.",
     "Guarantee": "Fountains have a one-year guarantee. Chewing damage is not covered.",
 }
 

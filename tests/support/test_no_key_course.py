@@ -73,3 +73,70 @@ def test_a_guest_is_not_asked_to_sign_in_over_a_general_question(text):
     chat, reply = talk(None, text)
     assert "mail" not in reply
     assert "Denver warehouse" in reply or PERSON in buttons(chat)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bonjour, je voudrais rendre mon harness, il est trop petit. Comment faire ?",
+        "Guten Tag, mein Fountain funktioniert leider nicht mehr richtig",
+    ],
+)
+def test_a_title_in_a_foreign_message_is_not_taken_for_the_message(text):
+    chat, reply = talk("kim", text)
+    assert "I can only read" in reply
+    assert PERSON in buttons(chat)
+
+
+@pytest.mark.parametrize("text", ["yes please, get that invoice sent", "yeah I need the invoice"])
+def test_a_yes_that_repeats_the_request_takes_up_the_offer_of_a_person(text):
+    talk("kim", "I need a VAT invoice", text)
+    assert Escalation.objects.get().trigger == "customer_request"
+
+
+@pytest.mark.parametrize("text", ["where do I get the label?", "what box should I use?"])
+def test_a_question_under_a_card_is_not_answered_with_the_card(text):
+    chat, _reply = talk("kim", "return the leash, I changed my mind")
+    waiting = chat.proposal
+    assert "Nothing has changed" not in chat.say(text)
+    assert chat.proposal == waiting
+    chat.say("yes")  # to the offer of a person
+    assert not Action.objects.filter(status="done").exists()
+
+
+def test_turning_down_a_refund_does_not_end_the_search_for_a_parcel():
+    chat, _reply = talk("kim", "7102 says delivered but it never came")
+    # Nor does it say whether the address was right.
+    assert "Is that right?" in chat.say("I don't want a refund, I want my bed")
+    assert "trace order 7102" in chat.say("yes")
+
+
+@pytest.mark.parametrize("text", ["just send me the ball please", "can you ship another one?"])
+def test_asking_for_a_missing_item_to_be_sent_is_offered_to_a_person(text):
+    chat, reply = talk("kim", "the ball was missing from my parcel", text)
+    assert "can't send it again" in reply
+    assert PERSON in buttons(chat)
+
+
+@pytest.mark.parametrize(
+    "text", ["another shop has this fountain for less, would you beat their price?"]
+)
+def test_one_shared_word_does_not_make_a_specification_the_answer(text):
+    chat, reply = talk(None, text)
+    assert "Source: Specifications" not in reply
+    assert PERSON in buttons(chat)
+
+
+def test_a_discount_code_that_an_article_explains_is_no_order_number():
+    _chat, reply = talk(None, "PUPPY10 isnt working at checkout")
+    assert "first orders only" in reply
+
+
+def test_a_question_in_a_letter_is_answered_beside_its_request():
+    _chat, reply = talk(
+        "kim",
+        "Hello, I wanted to check where order 7103 is, and also whether you take PayPal. "
+        "Many thanks, Kim. Sent from my phone",
+    )
+    assert "Order 7103" in reply
+    assert "We take Visa, Mastercard and PayPal" in reply

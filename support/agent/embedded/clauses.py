@@ -8,6 +8,8 @@ from support.agent.embedded.addresses import mask_address
 # Each clause costs a run of the encoder.
 MAX_CLAUSES = 12
 
+# With or without its apostrophe, but not the end of "want" or "sent".
+NOT = r"(?:\bnot|n't|\b(?:is|was|are|were|do|does|did|has|have|ca|wo|ai)nt)\b"
 DECLINING = (
     r"(?:(?:no|and|but|so|please|pls|actually|wait|i|we|i'm|im|am|really)\s){0,4}"
     r"(?:(?:don'?t|do not)\s(?:cancel|refund|return|exchange|change|transfer|connect|add|remove"
@@ -55,7 +57,7 @@ BOUNDARY = re.compile(
 )
 JOINER = re.compile(r"(?:(?:and|but|also|then|plus|oh|btw)\b[ ,]*|另外|还有|顺便|然后|并且)+", re.I)
 QUESTION = re.compile(
-    r"(?:wh(?:at|ere|en|y|o|ich)|how|do(?:es)? (?:you|i|it|the|they|that|this)|is|are"
+    r"(?:wh(?:at|ere|en|y|o|ich|ether)|how|do(?:es)? (?:you|i|it|the|they|that|this)|is|are"
     r"|will (?:i|it|you|the|my))"
     r"(?:'?s)?\b|.*(?:吗|怎么|多少|多久|什么|哪|啥|咋)",
     re.I,
@@ -85,7 +87,7 @@ SUPPOSES = re.compile(
 )
 CHECKS_UP = re.compile(
     r"(?:why )?(?:did|have) (?:you|i) (?:already |just )?(?:cancel|refund|chang|updat|process)"
-    r"|if .*(?:n'?t|not) .* i(?:'?ll| will) cancel"
+    rf"|if .*{NOT} .* i(?:'?ll| will) cancel"
     r"|.*(?:取消|退款|退|改)(?:成功|好)?了[吗没]|(?:再|要是|如果)还?[不没].{1,8}就取消",
     re.I,
 )

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from orders.records import Goods, Line, Reason
 from orders.search.wishes import OPPOSITES, describe_wish
 from orders.search.words import words
-from support.agent.embedded.clauses import is_question, split
+from support.agent.embedded.clauses import NOT, is_question, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
@@ -25,7 +25,8 @@ from support.agent.embedded.resolution.products import (
     products_asked_about,
     products_in_hand,
 )
-from support.agent.embedded.routing import workflow_for
+from support.agent.embedded.resolution.resolver import MONEY_WORDS
+from support.agent.embedded.routing import is_unreadable, workflow_for
 from support.agent.embedded.situation import ABOUT_MONEY, SURE, Situation
 from support.agent.embedded.task_words import latest
 from support.agent.order_history import if_readable, read_recent
@@ -39,10 +40,11 @@ from support.tools.reads import get_cart, list_orders, search_help
 from support.workflows.search import kind_of
 
 SHORT = 3  # words that carry meaning
+SENTENCE = 6  # words, which is more than a product's name has
 AGREES = re.compile(
     r"^(?:yes|yeah|yep|yup)\b|\b(?:right|correct|fine)\b|没错|没问题|^对|[是对]的|正确", re.I
 )
-DISAGREES = re.compile(r"^no(?:pe)?\b|\bnot\b|n'?t\b|\b(?:wrong|old|moved)\b|不|(?<!没)错|旧", re.I)
+DISAGREES = re.compile(rf"^no(?:pe)?\b|{NOT}|\b(?:wrong|old|moved)\b|不|(?<!没)错|旧", re.I)
 HEDGES = re.compile(r"\bbut\b|[?？但吗]", re.I)
 TAKES_BACK = re.compile(
     r"\b(?:wait|sorry|actually|meant?|instead|make (?:it|that))\b|不对|改|换", re.I
@@ -52,11 +54,15 @@ THEIRS = re.compile(
     r"\b(?:my|mine|our|ordered|bought|purchased|paid|sent|shipped|yet|still|where)\b|我|哪|了",
     re.I,
 )
+HANDOVER_WORDS = "pick pickup collect collection drop 上门 取件"
+SENDING_WORDS = "send resend ship reship post 补发"
 QUALITIES = {*OPPOSITES, *OPPOSITES.values()}
 
 
 def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
     """Read a message again beside the conversation and the shop, which the classifier cannot see."""
+    if _is_in_another_language(turn, utterances):
+        return [Utterance(intent=Intent.OTHER, text=utterances[0].said, said=utterances[0].said)]
     for each in utterances:
         if_readable(partial(_add_titles_meant, turn, each))
     if len(utterances) == 2 and utterances[0].intent == Intent.NEVER_MIND:
@@ -65,6 +71,14 @@ def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
     if len(utterances) > 1:
         return utterances
     return if_readable(lambda: _read_again(turn, utterances[0])) or utterances
+
+
+def _is_in_another_language(turn: Turn, utterances: Sequence[Utterance]) -> bool:
+    """One word that it shares with a title would otherwise be answered as if it were the message."""
+    said = utterances[0].said
+    if turn.state.task or any(each.intent in HANDOFFS or each.address for each in utterances):
+        return False
+    return len(said.split()) >= SENTENCE and is_unreadable(said)
 
 
 def _add_titles_meant(turn: Turn, utterance: Utterance) -> None:
@@ -93,6 +107,12 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
     if meant := _fault_by_fault(turn, utterance) or _another_variant(turn, utterance):
         return meant
     if _is_clearly_answered(turn, utterance) or _is_a_guests_question(turn, utterance):
+        return [_instead(utterance, "question")]
+    if _names_a_code_from_an_article(turn, utterance):
+        return [_instead(utterance.model_copy(update={"order": None}), "question")]
+    if _wants_it_sent(turn, utterance):
+        return [_instead(utterance, "exchange")]
+    if _asks_about_the_card(turn, utterance):
         return [_instead(utterance, "question")]
     if _pushes_back(turn, utterance):
         return [_instead(utterance, "needs_staff")]
@@ -167,6 +187,38 @@ def _is_a_guests_question(turn: Turn, utterance: Utterance) -> bool:
     return utterance.confidence < VERY_CLEAR or bool(_article_for(turn, text))
 
 
+def _names_a_code_from_an_article(turn: Turn, utterance: Utterance) -> bool:
+    """A discount code looks like an order number, but an article never has one of those."""
+    code = utterance.order
+    if not code or code.isdigit() or utterance.confidence >= SURE or utterance.intent in HANDOFFS:
+        return False
+    found = _article_for(turn, utterance.text)
+    return found is not None and code in found.text.upper()
+
+
+def _wants_it_sent(turn: Turn, utterance: Utterance) -> bool:
+    """Beside the card to refund a missing item, "just send it" asks for the item."""
+    task = turn.state.task
+    if not task or (task.step, latest(task, "reason")) != ("confirm", Reason.MISSING):
+        return False
+    if utterance.intent not in (Intent.ANSWER, "faulty_item") or utterance.wanted:
+        return False
+    return bool(hits(SENDING_WORDS, utterance.text)) and not hits(MONEY_WORDS, utterance.text)
+
+
+def _asks_about_the_card(turn: Turn, utterance: Utterance) -> bool:
+    """A question that gives no value cannot change the card, and showing it again answers nothing."""
+    task, said = turn.state.task, utterance
+    if not task or task.step != "confirm" or said.intent not in (Intent.ANSWER, task.workflow):
+        return False
+    if said.order or said.which_order == "other" or said.wanted or said.address or said.quantity:
+        return False
+    if said.reason or not is_question(said.text) or hits(HANDOVER_WORDS, said.text):
+        return False
+    options = (named_options(product, said.text) for product in products_in_hand(turn))
+    return not any(options) and not named_goods(_bought(turn), said.item)
+
+
 def _article_for(turn: Turn, text: str) -> Passage | None:
     found = turn.read(search_help, query=text[:LONGEST_QUERY], best_only=True, about=[])
     return found[0] if found else None
@@ -185,13 +237,14 @@ def _yes_or_no(turn: Turn, utterance: Utterance) -> Request | None:
     """In more words than one. It never confirms a card, because no button is offered beside one."""
     state = turn.state
     gives = utterance.order or utterance.address or utterance.picks
-    if (
-        not state.offered
-        or utterance.intent != Intent.ANSWER
-        or gives
-        or HEDGES.search(utterance.text)
-    ):
+    if not state.offered or gives or HEDGES.search(utterance.text):
         return None
+    if utterance.intent != Intent.ANSWER:
+        # "Yes please, sort it out" takes up the offer of a person, and only says again what for.
+        offered = state.buttons.get(state.offered)
+        repeats = utterance.confidence < CLEAR or utterance.intent == "needs_staff"
+        is_person = offered and offered.intent in HANDOFFS
+        return offered if is_person and repeats and AGREES.match(utterance.text) else None
     if DISAGREES.search(utterance.text):
         return state.buttons.get(_("No"))
     return state.buttons[state.offered] if AGREES.search(utterance.text) else None

@@ -30,6 +30,8 @@ MAX_REFERENCE = 200  # the longest that a store can be asked about
 # These take one product, so "add a mug and two kettles" is two commands.
 ONE_PRODUCT = ("cart_add", "cart_remove", "wishlist")
 REMEDIES = ("refund", "faulty_item", "return", "exchange", "change_items")
+# These ask for no remedy, so turning one down does not end them.
+LOOK_UPS = ("order_status", "late_parcel", "refund_status")
 # What a request becomes when it is only asked about: before it is made, and afterwards.
 IN_THEORY = {"cancel": "question"} | dict.fromkeys(
     ("refund", "faulty_item", "return", "exchange"), "return_policy"
@@ -108,6 +110,8 @@ class EmbeddedReader:
         if declined and all(_asks_nothing(command) for command in commands):
             if kept and clauses.is_question(kept[-1]) and not situation.step:
                 return [Command(intent="question", text=clauses.trim("".join(kept)))]
+            if situation.workflow in LOOK_UPS and kept:
+                return [Command(intent=Intent.ANSWER, text=clauses.trim("".join(kept)))]
             return [Command(intent=Intent.NEVER_MIND, text=text)]
         if not commands:
             # Any value here would name the very thing that is ruled out.

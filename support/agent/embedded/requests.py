@@ -53,7 +53,11 @@ def gather(pieces: list[str], guess: Callable[[str], Guess], situation: Situatio
             requests.append(Request([piece], read if clear else last.guess, borrowed=not clear))
         elif not clear or (last.guess and _continues_a_list(piece, read)):
             last.pieces.append(piece)
-        elif _stands_apart(last, piece, read) or (asked and _follows_an_answer(last, piece, guess)):
+        elif (
+            _stands_apart(last, piece, read)
+            or _adds_a_question(last, piece, read, guess)
+            or (asked and _follows_an_answer(last, piece, guess))
+        ):
             requests.append(Request([piece], read))
         else:
             last.pieces.append(piece)
@@ -118,6 +122,14 @@ def _stands_apart(last: Request, piece: str, read: Guess) -> bool:
     signalled = clauses.is_joined(piece) or clauses.is_question(piece) or read.intent in HANDOFFS
     # Chinese leaves the subject out, so an unsignalled clause is about the one before it.
     return signalled or (read.confidence >= VERY_CLEAR and not is_chinese(piece))
+
+
+def _adds_a_question(last: Request, piece: str, read: Guess, guess: Callable[[str], Guess]) -> bool:
+    """A letter may have no clear clause before "and also whether...", yet be a request as a whole."""
+    if last.guess or not last.pieces or read.intent != "question" or not ADDITIONAL.search(piece):
+        return False
+    before = guess(last.text)
+    return before.confidence >= SURE and before.intent not in NOT_REQUESTS | family_of("question")
 
 
 def _continues_a_list(piece: str, read: Guess) -> bool:

@@ -179,8 +179,8 @@ def _offer_readings(turn: Turn, utterance: Utterance) -> None:
     outcome.replies.append(Reply(lead=lead, options=list(outcome.buttons)))
 
 
-def _is_unreadable(text: str) -> bool:
-    """Whether it is several words, none of which is everyday English or Chinese."""
+def is_unreadable(text: str) -> bool:
+    """Whether it is several words, of which few are everyday English and none is Chinese."""
     said = re.findall(r"[^\W\d_]{3,}", text.casefold())
     if len(said) < 2 or is_chinese(text) or any(map(STOP_WORDS.fullmatch, said)):
         return False
@@ -205,7 +205,7 @@ def _chat(turn: Turn, utterance: Utterance) -> None:
         case Intent.ANNOYED:
             ask = "" if busy else _("Tell me what went wrong and I'll try to put it right.")
             lead, outcome.miss = join_sentences(_("I'm sorry about that."), ask), NOT_UNDERSTOOD
-        case Intent.OTHER if _is_unreadable(utterance.said):
+        case Intent.OTHER if is_unreadable(utterance.said):
             outcome.miss = NOT_UNDERSTOOD
             sorry = _("Sorry, I can only read English and Chinese here.")
             ask = _("Would you like me to bring in a person from our team?")

@@ -12,6 +12,7 @@ from django.utils import timezone
 from orders.order_numbers import OrderName, OrderNumbers, main_digits, runs_of
 from orders.records import Order
 from support.agent.embedded import references as words
+from support.agent.embedded.clauses import NOT
 from support.agent.embedded.numbers import FLAGS, WORD
 from support.agent.embedded.situation import Situation
 from support.agent.embedded.values import ON_AN_ORDER, without_values
@@ -45,9 +46,7 @@ OWNER_BEFORE = re.compile(
     FLAGS,
 )
 NUMBERED_BEFORE = re.compile(r"\b(?:number|num|nr|id)(?: is| was)?\W{0,3}$", FLAGS)
-RULES_OUT = re.compile(
-    r"(?:\b(?:not|keep|except|leave|than)\b|n'?t\b|不是|别|除了)[^,.;，。]*$", FLAGS
-)
+RULES_OUT = re.compile(rf"(?:\b(?:keep|except|leave|than)\b|{NOT}|不是|别|除了)[^,.;，。]*$", FLAGS)
 
 
 class Clue(NamedTuple):

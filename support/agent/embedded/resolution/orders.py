@@ -11,6 +11,7 @@ from orders.errors import order_not_found
 from orders.order_list import Listing, WithheldOrder, sound_orders
 from orders.order_numbers import OrderName, OrderNumbers, runs_of
 from orders.records import Order, OrderStatus
+from support.agent.embedded.clauses import NOT
 from support.agent.embedded.matching import named_goods
 from support.agent.embedded.resolution.descriptions import (
     BY_PRICE,
@@ -33,7 +34,7 @@ from support.workflows.steps import order_option
 NAMES_AN_ORDER = re.compile(r"order|purchase|something|\bone\b|单|东西", re.I)
 LISTED = re.compile(r"\b(?:the|my) (?:\w+ ){1,3}(?:and|&) (?:the|my) |[和跟]", re.I)
 STATED_STATUS = {
-    OrderStatus.PAID: r"(?:n'?t|not|never)(?: \w+){0,3} (?:shipped|dispatched)|[没不未]有?发货",
+    OrderStatus.PAID: rf"(?:{NOT}|never)(?: \w+){{0,3}} (?:shipped|dispatched)|[没不未]有?发货",
     OrderStatus.DELIVERED: r"(?:says?|said|show\w*|marked)(?: (?!not)[\w']+){0,3} delivered|显示.{0,3}签收",
 }
 
