@@ -12,21 +12,17 @@ from support.agent import proof
 from support.agent.language import speak
 from support.agent.requests import Intent, Request, Values
 from support.agent.turn import Turn
+from support.agent.words import fill
 from support.identity.contact import EMAIL
 from support.models import Message
 from support.workflows import WORKFLOWS
 
 # A yes is the whole message: these words, in any combination, and no others.
-AGREEING = (
-    r"y|ya|ye|yes+|yeah?|yep|yup|sure|ok(ay)?|confirm(ed)?|correct|proceed|go ahead|do it|please do"
-    r"|that'?s (right|correct)|sounds good"
-    r"|(是|好|对|可以|行|确认|确定|没错|没问题|同意|需?要)[的啊呀吧嘞]?|嗯"
+YES = re.compile(
+    fill("(?:{answers.polite} ?)?{answers.yes}(?: ?(?:{answers.yes}|{answers.polite})){0,3}")
 )
-REFUSING = r"n|no+|nope|nah|don'?t|do not|not now|decline|否|先?不(需?要|用)?了?|不是|算了吧?"
-POLITE = r"please|pls|plz|thanks|thank you|thx|谢谢|麻烦了"
-YES = re.compile(rf"(({POLITE}) ?)?({AGREEING})( ?({AGREEING}|{POLITE})){{0,3}}")
-TAKING_LEAVE = re.compile(r"(ok(ay)?|好的?) ?(thanks|thank you|thx|谢谢)")  # a yes only to a card
-NO = re.compile(rf"({REFUSING})( ?({REFUSING}|{POLITE})){{0,3}}")
+TAKING_LEAVE = re.compile(fill("{answers.okay} ?{answers.thanks}"))  # a yes only to a card
+NO = re.compile(fill("{answers.no}(?: ?(?:{answers.no}|{answers.polite})){0,3}"))
 
 
 def read_plainly(turn: Turn, message: Message, *, alone: bool) -> Request | None:

@@ -15,18 +15,23 @@ from pydantic import BaseModel, ValidationError
 
 from support.agent.claude.calls import Calls
 from support.agent.claude.client import Unavailable, as_data, prompt
+from support.agent.words import fill
 
 MAX_LENGTH = 2000
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 AMOUNT = re.compile(
-    rf"[$€£¥]\s?({NUMBER.pattern})|({NUMBER.pattern})\s?(?:[$€£¥元]|[A-Z]{{3}}\b)|(\d[\d,]*\.\d\d)(?![\d.]\d|\d)"
+    fill(
+        r"[$€£¥]\s?({NUMBER})|({NUMBER})\s?(?:[$€£¥]|{amounts.signs}|[A-Z]{3}\b)"
+        r"|(\d[\d,]*\.\d\d)(?![\d.]\d|\d)",
+        NUMBER=NUMBER.pattern,
+    )
 )
 # As a record writes one: a decimal, or a string of digits beside a name for money.
 STORED_AMOUNT = re.compile(r'\d+\.\d+|(?:price|amount|total|balance|result|paid_in_all)":"(\d+)"')
 LINK = re.compile(
     r"(?:\w+://|www\.)[!#-\[\]-~]+|[a-z\d][\w.+@-]*\.[a-z]{2,}\b(?:/[!#-\[\]-~]*)?", re.I | re.A
 )
-ISO_DATE = re.compile(r"\d{4}-(\d\d)-(\d\d)|(\d\d?)月(\d\d?)[日号]")
+ISO_DATE = re.compile(fill(r"\d{4}-(\d\d)-(\d\d)|{dates.month_and_day}"))
 NOT_WORDS = ("amount", "pickup_day", "choices")  # code checks these against the records
 
 
@@ -193,8 +198,11 @@ def _months() -> tuple[dict[str, int], re.Pattern[str]]:
         for number, name in get_month_names(width, locale=language[:2]).items()
         if name.rstrip(".").isalpha()
     }
-    names, day = "|".join(sorted(months, key=len, reverse=True)), r"(\d\d?)(?:st|nd|rd|th)?"
-    pattern = rf"\b({names})\.? {day}\b(?![.,]\d)|\b{day}\.? (?:of )?({names})\b(?! [a-z]+ )"
+    pattern = fill(
+        r"\b({MONTH})\.? {DAY}\b(?![.,]\d)|\b{DAY}\.? {dates.month_before}?({MONTH})\b(?! [a-z]+ )",
+        MONTH="|".join(sorted(months, key=len, reverse=True)),
+        DAY=fill(r"(\d\d?){dates.day_after}?"),
+    )
     return months, re.compile(pattern, re.I)
 
 

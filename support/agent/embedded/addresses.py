@@ -4,93 +4,78 @@ import re
 
 from orders.countries import country_code
 from orders.records import Address
+from support.agent import words
 
-STATES = (
-    "AL Alabama,AK Alaska,AZ Arizona,AR Arkansas,CA California,CO Colorado,CT Connecticut,"
-    "DE Delaware,DC District of Columbia,FL Florida,GA Georgia,HI Hawaii,ID Idaho,IL Illinois,"
-    "IN Indiana,IA Iowa,KS Kansas,KY Kentucky,LA Louisiana,ME Maine,MD Maryland,MA Massachusetts,"
-    "MI Michigan,MN Minnesota,MS Mississippi,MO Missouri,MT Montana,NE Nebraska,NV Nevada,"
-    "NH New Hampshire,NJ New Jersey,NM New Mexico,NY New York,NC North Carolina,ND North Dakota,"
-    "OH Ohio,OK Oklahoma,OR Oregon,PA Pennsylvania,RI Rhode Island,SC South Carolina,"
-    "SD South Dakota,TN Tennessee,TX Texas,UT Utah,VT Vermont,VA Virginia,WA Washington,"
-    "WV West Virginia,WI Wisconsin,WY Wyoming,AB Alberta,BC British Columbia,MB Manitoba,"
-    "NB New Brunswick,NS Nova Scotia,ON Ontario,QC Quebec,SK Saskatchewan"
-)
-REGIONS = {name.lower(): state[:2] for state in STATES.split(",") for name in state.split(" ", 1)}
-STREET_TYPE = (
-    "street|st|avenue|ave|road|rd|drive|dr|lane|ln|boulevard|blvd|way|court|ct|place|pl|terrace"
-    "|circle|parkway|pkwy|highway|hwy|square|close|crescent|trail|loop|row|plaza|broadway"
-)
-COUNTRY = r"usa|u\.s\.a?\.?|us|united states(?: of america)?|canada|uk|united kingdom"
-# These words follow an order number, as in "1002 to 5 Elm St", and begin no street's name.
-WORD = (
-    r"(?!(?:to|at|is|and|for|from|on|in|it|my|order|should|please|instead)\b)"
-    r"(?:[^\W\d]|\d+[a-z]{2}\b)"
-)
+REGIONS: dict[str, str] = {
+    spelt.lower(): code
+    for name, code in words.table("addresses.regions").items()
+    for spelt in (code, name)
+}
+STREET_TYPE = words.pattern("addresses.street_types")
+COMPASS_POINT = words.pattern("addresses.compass_points")
+COUNTRY = words.pattern("addresses.countries")
+NOT_A_STREET = words.pattern("addresses.not_a_street")
+NOT_A_TOWN = words.pattern("addresses.not_a_town")
+TOWN_BEFORE = words.pattern("addresses.town_before")
+ZIP_BEFORE = words.pattern("addresses.postcode_before")
+CLOSING = words.pattern("addresses.closing_after")
+WORD = words.fill(r"(?!{addresses.not_a_name}\b)(?:[^\W\d]|\d+[a-z]{2}\b)")
 NAME = rf"{WORD}[\w.'-]{{0,24}}"
 HOUSE = r"(?<![\w#$])\d{1,6}[a-z]?"
-UNIT = r"(?:(?:apt|apartment|suite|ste|unit|flat|floor|room)\b\.? ?#?|#)\w{1,6}"
-STREET = rf"{HOUSE} (?:{NAME} ){{0,4}}?(?:{STREET_TYPE})\b\.?(?: (?:[ns][ew]|[nsew])\b)?"
+UNIT = words.fill(r"(?:{addresses.units}\b\.? ?#?|#)\w{1,6}")
+STREET = rf"{HOUSE} (?:{NAME} ){{0,4}}?{STREET_TYPE}\b\.?(?: {COMPASS_POINT}\b)?"
 GAP = r"(?: ?[,\n] ?| )"
 
 FULL = re.compile(
     rf"(?:(?P<before>{UNIT}){GAP})?"
     rf"(?P<line1>{HOUSE}(?: {NAME}){{1,5}}?(?={GAP}{UNIT}|[,\n])|{STREET})"
-    rf"(?:{GAP}(?P<line2>{UNIT}))?{GAP}(?:in )?(?P<city>{NAME}(?: {NAME}){{0,3}}?){GAP}"
-    rf"(?:(?P<region>{'|'.join(REGIONS)}){GAP}(?:(?P<early>{COUNTRY}){GAP})?(?:zip(?: code)?:? )?"
+    rf"(?:{GAP}(?P<line2>{UNIT}))?{GAP}{TOWN_BEFORE}?(?P<city>{NAME}(?: {NAME}){{0,3}}?){GAP}"
+    rf"(?:(?P<region>{'|'.join(REGIONS)}){GAP}(?:(?P<early>{COUNTRY}){GAP})?{ZIP_BEFORE}?"
     r"(?P<zip>\d{5}(?:-\d{4})?|[a-z]\d[a-z] ?\d[a-z]\d)"
     r"|(?P<uk>[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}))\b"
     rf"(?:{GAP}(?P<country>{COUNTRY})(?!\w))?",
     re.I,
 )
 PARTIAL = re.compile(
-    rf"(?!\d+ the\b){STREET}(?:{GAP}{UNIT})?(?:(?:{GAP}{NAME}){{0,4}}{GAP}\d{{5,6}}\b)?", re.I
+    rf"(?!{NOT_A_STREET}){STREET}(?:{GAP}{UNIT})?(?:(?:{GAP}{NAME}){{0,4}}{GAP}\d{{5,6}}\b)?", re.I
 )
 # A street and a town that end the message. The rules then say what else that country needs.
 INCOMPLETE = re.compile(
-    rf"(?!\d+ the\b)(?P<line1>{STREET})(?:{GAP}(?P<line2>{UNIT}))?(?: ?[,\n] ?| in )"
-    rf"(?!thank|thx|cheers|asap|i\b)(?P<city>(?-i:(?=[A-Z])){NAME}(?: (?-i:(?=[A-Z])){NAME}){{0,2}}?)"
+    rf"(?!{NOT_A_STREET})(?P<line1>{STREET})(?:{GAP}(?P<line2>{UNIT}))?(?: ?[,\n] ?| {TOWN_BEFORE})"
+    rf"(?!{NOT_A_TOWN})(?P<city>(?-i:(?=[A-Z])){NAME}(?: (?-i:(?=[A-Z])){NAME}){{0,2}}?)"
     rf"(?:{GAP}(?P<region>{'|'.join(REGIONS)}))?(?:{GAP}(?P<zip>\d{{3,6}}))?"
-    rf"(?:{GAP}(?P<country>{COUNTRY}))?(?=,?(?: please| instead| thanks)?[ .!?]{{0,3}}$)",
+    rf"(?:{GAP}(?P<country>{COUNTRY}))?(?=,?{CLOSING}?[ .!?]{{0,3}}$)",
     re.I,
 )
 FOREIGN = re.compile(
-    rf"(?<=to ){HOUSE}(?: {NAME}){{1,5}}(?:,(?: {NAME}){{1,3}}){{1,3}},? \d{{5,6}}\b", re.I
+    words.pattern("addresses.at_destination")
+    + rf"{HOUSE}(?: {NAME}){{1,5}}(?:,(?: {NAME}){{1,3}}){{1,3}},? \d{{5,6}}\b",
+    re.I,
 )
 
 # As most of Europe writes it, with the postcode before the town: "Lindenweg 4, 80331 Munich".
 PROPER = rf"(?-i:(?=[^a-z])){NAME}"
 CONTINENTAL = re.compile(
-    rf"(?P<line1>\b(?!order\b)(?:{PROPER} ){{0,2}}{NAME} \d{{1,3}}[a-z]?"
+    rf"(?P<line1>\b(?!{words.pattern('orders.noun')}\b)(?:{PROPER} ){{0,2}}{NAME} \d{{1,3}}[a-z]?"
     rf"|{HOUSE},? (?:{NAME} ){{1,4}}?{NAME}) ?[,\n] ?(?P<zip>\d{{4}} ?(?-i:[A-Z]{{2}})|\d{{4,5}}) "
     rf"(?P<city>{PROPER}(?: {PROPER})?)(?:, ?(?P<country>{PROPER}(?: {PROPER})?))?",
     re.I,
 )
 
-# Province, city, then a street with its number. The building and the room follow that.
-PROVINCES = (
-    "河北|山西|辽宁|吉林|黑龙江|江苏|浙江|安徽|福建|江西|山东|河南|湖北|湖南|广东|海南|四川|贵州|云南"
-    "|陕西|甘肃|青海|台湾|内蒙古|广西|西藏|宁夏|新疆"
-)
-HAN = r"[\u4e00-\u9fff]"
-NO_VERB = r"(?:(?![到成为是至址寄改送在的])[\u4e00-\u9fff])"
-CHINESE = re.compile(
-    rf"(?:(?P<region>(?:{PROVINCES})(?:省|{HAN}{{0,3}}自治区)?) ?)?"
-    rf"(?P<city>(?:北京|上海|天津|重庆|成都)市?|(?(region){HAN}|{NO_VERB}){{2,4}}?(?:市|自治州)) ?"
-    rf"(?P<line1>(?:{HAN}{{1,8}} ?){{0,2}}?{HAN}{{1,10}}?(?:路|街|道|巷|弄|胡同|村)"
-    rf"(?:{HAN}{{1,2}}段)? ?\d{{1,5}}[号弄])"
-    rf"(?: ?(?P<line2>(?:{HAN}{{0,10}}[a-z\d-]{{1,4}}(?!\d)(?:号楼|单元|[栋幢座楼层室号])? ?){{1,4}}))?"
-    r"(?:[, ]{0,2}(?:邮编:? ?)?(?P<zip>\d{6})(?!\d))?",
-    re.I,
-)
+CHINESE = re.compile(words.pattern("addresses.chinese", HAN=r"[\u4e00-\u9fff]"), re.I)
 # A correction that gives one part of an address, after a few words at most.
 AMENDMENT = re.compile(
-    r"\D{0,24}?(?<![a-z])"
-    rf"(?:(?P<line2>{UNIT})|(?P<line1>{STREET})"
-    r"|(?:(?:zip|post) ?(?:code)?(?: is)?:? |邮编是?)?(?P<postcode>\d{5,6})"
-    r"|(?P<room>\d{3,4})室?)(?:,? not [\w ]{1,12})?[ .!]{0,3}",
+    words.fill(
+        r"\D{0,24}?(?<![a-z])(?:(?P<line2>{UNIT})|(?P<line1>{STREET})"
+        r"|{addresses.new_postcode_before}?(?P<postcode>\d{5,6})"
+        r"|(?P<room>\d{3,4}){addresses.room_after}?)"
+        r"(?:{addresses.old_part_before}[\w ]{1,12})?[ .!]{0,3}",
+        UNIT=UNIT,
+        STREET=STREET,
+    ),
     re.I,
 )
+ROOM = re.compile(words.fill(r"\d{3,4}(?={addresses.room_after}?$)"))
 
 
 def take_address(text: str) -> tuple[Address | None, str]:
@@ -142,7 +127,7 @@ def amend_address(address: Address, text: str) -> Address | None:
     if match and match["room"]:
         if address.country != "CN":
             return None
-        line2, found = re.subn(r"\d{3,4}(?=室?$)", match["room"], address.line2)
+        line2, found = ROOM.subn(match["room"], address.line2)
         return address.model_copy(update={"line2": line2}) if found else None
     parts = {name: part for name, part in match.groupdict().items() if part} if match else {}
     return address.model_copy(update=parts) if parts else None

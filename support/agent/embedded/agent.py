@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from orders.order_list import sound_orders
 from orders.order_numbers import OrderNumbers
 from orders.records import Address, Order
+from support.agent import words
 from support.agent.dialogue import press
 from support.agent.embedded.address_parts import mend_address
 from support.agent.embedded.follow_ups import in_context
@@ -27,8 +28,8 @@ from support.workflows.catalogue import CATALOGUE_TOOLS
 from support.workflows.steps import ORDER_TOOLS
 
 TOOLS = [tool.name for tool in (*ORDER_TOOLS, *CATALOGUE_TOOLS, get_cart, search_help)]
-ACKNOWLEDGING = re.compile(r"ok(ay)?|[好行][的吧]?|嗯+")
-THANKING = re.compile("thank|thx|谢谢")
+ACKNOWLEDGING = re.compile(words.pattern("answers.acknowledging"))
+THANKING = re.compile(words.pattern("answers.thanks"))
 
 
 def read(turn: Turn, text: str) -> list[Utterance]:

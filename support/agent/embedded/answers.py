@@ -8,10 +8,13 @@ from support.agent.embedded.requests import VERY_CLEAR
 from support.agent.embedded.situation import SURE, Situation
 from support.agent.requests import Intent
 from support.agent.utterances import Command
+from support.agent.words import pattern
 
 # While a question is open, a new request must be this clear to be taken as one.
 CHANGES_SUBJECT = 0.75
 SHORT = 6  # words
+CART = re.compile(pattern("cart.noun"))
+KEEPING = re.compile(pattern("answers.keeping"), re.I)
 
 # What a good answer to each step sounds like to a classifier that has not heard the question.
 ECHOES = {
@@ -56,7 +59,7 @@ def answers(situation: Situation, guess: Guess, command: Command) -> bool:
     if guess.intent in ECHOES.get(step, ()) and _gives(step, guess, command):
         return True
     if step == "confirm" and situation.workflow in AMENDS.get(guess.intent, ()):
-        return not (command.additional or command.order or "cart" in command.text.lower())
+        return not (command.additional or command.order or CART.search(command.text.lower()))
     if guess.intent == Intent.NEVER_MIND:
         return guess.confidence < SURE
     short = len(command.text.split()) <= SHORT
@@ -80,7 +83,7 @@ def _gives(step: str, guess: Guess, command: Command) -> bool:
         case "reason":
             # "Cancel 1003, I don't need it" gives a reason, but for another request.
             elsewhere = command.additional or command.order
-            if guess.intent == Intent.NEVER_MIND and re.search("keep|留", command.text, re.I):
+            if guess.intent == Intent.NEVER_MIND and KEEPING.search(command.text):
                 return False
             return guess.intent == "faulty_item" or bool(command.reason and not elsewhere)
         case "name":

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from orders.records import Goods, Line, Reason
 from orders.search.wishes import OPPOSITES, describe_wish
 from orders.search.words import words
-from support.agent.embedded.clauses import NOT, is_question, split
+from support.agent.embedded.clauses import is_question, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
@@ -33,6 +33,7 @@ from support.agent.order_history import if_readable, read_recent
 from support.agent.requests import Intent, Request
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
+from support.agent.words import fill, pattern, spaced
 from support.knowledge import answers
 from support.knowledge.passages import Passage
 from support.models import Status
@@ -41,21 +42,15 @@ from support.workflows.search import kind_of
 
 SHORT = 3  # words that carry meaning
 SENTENCE = 6  # words, which is more than a product's name has
-AGREES = re.compile(
-    r"^(?:yes|yeah|yep|yup)\b|\b(?:right|correct|fine)\b|没错|没问题|^对|[是对]的|正确", re.I
-)
-DISAGREES = re.compile(rf"^no(?:pe)?\b|{NOT}|\b(?:wrong|old|moved)\b|不|(?<!没)错|旧", re.I)
-HEDGES = re.compile(r"\bbut\b|[?？但吗]", re.I)
-TAKES_BACK = re.compile(
-    r"\b(?:wait|sorry|actually|meant?|instead|make (?:it|that))\b|不对|改|换", re.I
-)
-ASKS = re.compile(r"^(?:can|could|may|would|any)\b|[?？]", re.I)
-THEIRS = re.compile(
-    r"\b(?:my|mine|our|ordered|bought|purchased|paid|sent|shipped|yet|still|where)\b|我|哪|了",
-    re.I,
-)
-HANDOVER_WORDS = "pick pickup collect collection drop 上门 取件"
-SENDING_WORDS = "send resend ship reship post 补发"
+AGREES = re.compile(pattern("answers.agreeing"), re.I)
+DISAGREES = re.compile(pattern("answers.disagreeing"), re.I)
+HEDGES = re.compile(fill("{answers.hedging}|[?？]"), re.I)
+TAKES_BACK = re.compile(pattern("cart.taking_back"), re.I)
+ASKS = re.compile(fill("{questions.asking}|[?？]"), re.I)
+THEIRS = re.compile(pattern("questions.personal"), re.I)
+TOO = re.compile(pattern("products.too"), re.I)
+HANDOVER_WORDS = spaced("handover.mention")
+SENDING_WORDS = spaced("requests.sending")
 QUALITIES = {*OPPOSITES, *OPPOSITES.values()}
 
 
@@ -353,7 +348,7 @@ def _narrower_search(turn: Turn, utterance: Utterance) -> Utterance | None:
         return None
     if any(named_options(product, utterance.text) for product in products_in_hand(turn)):
         return None  # "large" is a size
-    if re.search(r"(?i)\btoo\b|太", utterance.text):
+    if TOO.search(utterance.text):
         quality = OPPOSITES.get(quality, "")
     if turn.state.last == "search":
         return utterance.model_copy(

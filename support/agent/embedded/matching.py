@@ -9,28 +9,15 @@ from rapidfuzz import fuzz
 
 from orders.records import Goods
 from orders.search import chinese
+from support.agent.words import fill, listed, table
 
 G = TypeVar("G", bound=Goods)
 
-COMMON = {"a", "an", "and", "the", "of", "for", "with", "in", "on", "to", "one", "my", "i", "no"}
-# In "the turntable, over a week ago", these do not name the Pour-Over Set as well.
-EVERYDAY = {
-    "over",
-    "under",
-    "up",
-    "down",
-    "out",
-    "off",
-    "back",
-    "two",
-    "full",
-    "size",
-    "set",
-    "day",
-}
-SIZES = {"extra small": "xs", "extra large": "xl", "small": "s", "medium": "m", "large": "l"}
-SIZE_WORDS = re.compile(rf"\b({'|'.join(SIZES)})\b")
-SPELLINGS = {"gray": "grey", "colour": "color", "tee": "shirt", "tshirt": "shirt"}
+COMMON = set(listed("titles.common"))
+EVERYDAY = set(listed("titles.everyday"))
+SIZES: dict[str, str] = table("variants.sizes")
+SIZE_WORDS = re.compile(fill(r"\b({variants.sizes})\b"))
+SPELLINGS: dict[str, str] = table("titles.spellings")
 
 
 @lru_cache(maxsize=4096)

@@ -11,17 +11,13 @@ from orders.search.words import stem, terms, words
 from support.agent.embedded.matching import named_goods
 from support.agent.order_history import if_readable
 from support.agent.turn import Turn
+from support.agent.words import fill, spaced
 from support.tools.reads import search_products
 
 # "The" or "my" marks a thing, and so does being the whole message.
-THING = re.compile(r"\b(?:the|my|this|these|those|that) (?=([a-z-]+(?: [a-z-]+)?))|^([a-z]+)\W*$")
-# Where a description stops saying what the thing is.
-DETAILS = re.compile(r"[.,;:]| (?:with|for|that|which|from|in|to) ")
-# What any shop's customers talk about. A word that is nearer to one of these names no goods.
-NOT_GOODS = words(
-    "order item thing product one parcel package box delivery address money refund return payment "
-    "card account size color price problem week person replacement wrong broken new other same gift"
-)
+THING = re.compile(fill(r"{titles.thing_before}(?=([a-z-]+(?: [a-z-]+)?))|^([a-z]+)\W*$"))
+DETAILS = re.compile(fill("[.,;:]|{titles.details_before}"))
+NOT_GOODS = words(spaced("titles.not_goods"))
 ALIKE = 0.55
 SAME = 0.7
 MOST_WORDS = 4

@@ -24,6 +24,7 @@ from support.agent.embedded.values import ADDITIONAL, SHOPPING, fill, find_order
 from support.agent.embedded.weights import EXAMPLES, load_classifier
 from support.agent.requests import Intent
 from support.agent.utterances import Command
+from support.agent.words import pattern
 
 MAX_CHARACTERS = 8000
 MAX_REFERENCE = 200  # the longest that a store can be asked about
@@ -41,7 +42,9 @@ IN_THE_PAST = dict.fromkeys(("refund", "return"), "refund_status") | dict.fromke
 )
 # A report of a fault need only be this likely when the second classifier has found the fault.
 LIKELY = 0.35
-HESITATION = re.compile(r"(?:\W|no|wait|sorry|oops|oh|hang on)*", re.I)
+HESITATION = re.compile(rf"(?:\W|{pattern('answers.hesitation')})*", re.I)
+ABOUT_AN_ORDER = re.compile(rf"{pattern('orders.mention')}|\d{{4}}", re.I)
+NAMES_AN_ITEM = re.compile(pattern("items.named_before"))
 
 
 class EmbeddedReader:
@@ -115,7 +118,7 @@ class EmbeddedReader:
             return [Command(intent=Intent.NEVER_MIND, text=text)]
         if not commands:
             # Any value here would name the very thing that is ruled out.
-            about_order = situation.step == "order" or re.search(r"order|\d{4}|单", text, re.I)
+            about_order = situation.step == "order" or ABOUT_AN_ORDER.search(text)
             if situation.step == "confirm" and not about_order:
                 return [Command(intent=Intent.NEVER_MIND, text=text)]
             which = "other" if about_order else None
@@ -261,7 +264,7 @@ def _hands_off(guess: Guess | None) -> bool:
 
 
 def _asks_nothing(command: Command) -> bool:
-    named = command.order or command.wanted or command.item.lower().startswith("the ")
+    named = command.order or command.wanted or NAMES_AN_ITEM.match(command.item.lower())
     if command.intent == Intent.ANSWER and named:
         return False
     return command.intent in NOT_REQUESTS or command.confidence < SURE

@@ -1,9 +1,11 @@
 """Gathers a message's clauses into the separate things that it asks for."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from orders.search.chinese import is_chinese
+from support.agent import words
 from support.agent.embedded import clauses
 from support.agent.embedded.intents import CHATTER, HANDOFFS, NOT_REQUESTS, Guess, family_of
 from support.agent.embedded.situation import SURE, Situation
@@ -13,6 +15,8 @@ from support.agent.requests import Intent
 # A clause is read without its neighbours, so it must be clearer than a whole message need be.
 CLEAR = 0.8
 VERY_CLEAR = 0.93
+ORDER_LABEL = re.compile(words.fill("^{orders.noun} "), re.I)
+NEXT_IN_LIST = re.compile(words.pattern("clauses.next_in_list"))
 
 # Beside one of these requests, those intents only say why or how: "it broke, send a new one".
 EXPLAINED_BY = {
@@ -102,7 +106,7 @@ def _turns_to_another_order(
             " ,"
         )
     # In "send 1002 and 1003 to ...", the orders are a list and share all other values.
-    return not clauses.trim(piece).upper().removeprefix("ORDER ").lstrip("#").startswith(named[0])
+    return not ORDER_LABEL.sub("", clauses.trim(piece)).upper().lstrip("#").startswith(named[0])
 
 
 def _stands_apart(last: Request, piece: str, read: Guess) -> bool:
@@ -134,7 +138,7 @@ def _adds_a_question(last: Request, piece: str, read: Guess, guess: Callable[[st
 
 def _continues_a_list(piece: str, read: Guess) -> bool:
     """Alone, "running shoes" is a search and "phone number" asks for ours. After "and", neither."""
-    listed = piece.lower().startswith("and ") and read.intent in ("account", Intent.HUMAN)
+    listed = NEXT_IN_LIST.match(piece.lower()) and read.intent in ("account", Intent.HUMAN)
     return clauses.is_noun_phrase(piece) and (listed or read.intent in ("search", "question"))
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Literal
 
+from support.agent import words
 from support.agent.embedded.addresses import take_address
 from support.agent.embedded.numbers import FLAGS, find_position, find_quantity, take_amount
 from support.agent.embedded.references import take_orders
@@ -21,105 +22,57 @@ SWAPS = {"exchange", "change_items", "change_payment"}
 NUMERIC_STEPS = {"quantity", "address", "phone", "coupon", "product", "variant", "payment", "slot"}
 
 WHICH_ORDER: dict[WhichOrder, str] = {
-    "other": r"\b(?:other|another|different|wrong) order\b|另一?[个笔]?订?单|别的订单|其他订单",
-    "latest": r"\b(?:latest|newest|most recent)\b|\b(?:last|recent) (?:order|purchase|one (?:that|i))\b"
-    r"|\bjust (?:placed|ordered|made|bought)\b|最近|最新|刚刚?才?[下买拍]|上一[个笔]?订?单",
-    "oldest": r"\b(?:oldest|earliest|first order)\b|最早",
-    "same": r"\b(?:its?|(?:that|this|same) (?:order|one))\b|[这那][个笔]?订?单|它",
+    "other": words.pattern("orders.other"),
+    "latest": words.pattern("orders.latest"),
+    "oldest": words.pattern("orders.oldest"),
+    "same": words.pattern("orders.same"),
 }
+OTHER_ONE = re.compile(words.pattern("orders.other_one"), FLAGS)
+EMPTY_SUBJECT = re.compile(words.pattern("orders.empty_subject"), FLAGS)
+ORDER = re.compile(words.pattern("orders.noun"), FLAGS)
 FIELDS: dict[Detail, str] = {
-    "email": r"\be-?mail|\bmail id\b|邮箱|邮件",
-    "phone": r"\b(?:(?:tele)?phone|mobile|cell|(?:contact|my|new) (?:number|no))\b|手机|电话",
-    "name": r"\b(?:sur)?name\b|名字|姓名|改名",
-    "address": r"\baddress\b|\bmoved\b|地址|搬家",
+    "email": words.pattern("account.email"),
+    "phone": words.pattern("account.phone"),
+    "name": words.pattern("account.name"),
+    "address": words.pattern("account.address"),
 }
 EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]+", FLAGS)
 PHONE = re.compile(r"(?<![\w#-])\+?\(?\d(?:[ ().-]{0,2}\d){6,14}(?!\w)", FLAGS)
 PHONE_SHAPE = re.compile(
     r"\+.*|(?:1[ -])?\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}|\d{3}-\d{4}|0\d{1,4}(?:[ .-]\d{2,8}){1,4}|0\d{9,10}"
 )
-NEW_NAME = re.compile(
-    r"(?:\bname\b[^.]{0,40}?\b(?:to|should be|should say|as)|\bname is(?: now)?|\bcall me)\s(.+)"
-    r"|(?:名字|姓名|名)(?:改成|改为|换成|是)(.+)|我叫(.+)",
-    FLAGS,
-)
-NAME_LEAD = re.compile(
-    r"^(?:it'?s|it is|it should be|i'?m|(?:change|make) it(?: to)?) |^改[成为]", FLAGS
-)
-COURTESY = re.compile(
-    r"(?:[\s,]|\b(?:please|pls|thanks|thank you|instead)\b|[.!?。吧]|谢谢){1,12}$", FLAGS
-)
+PHONE_BEFORE = re.compile(words.pattern("account.phone_before"), FLAGS)
+ORDER_BEFORE = re.compile(words.pattern("account.order_before"), FLAGS)
+NEW_NAME = re.compile(words.pattern("account.new_name"), FLAGS)
+NAME_LEAD = re.compile(words.fill("^{account.name_before}"), FLAGS)
+NOT_A_NAME = re.compile(words.pattern("account.not_a_name"), FLAGS)
+COURTESY = re.compile(words.fill(r"(?:[\s,.!?。]|{requests.courtesy}){1,12}$"), FLAGS)
 COUPONS = [
-    re.compile(r"\b[a-z]{3,20}-?\d{1,4}[a-z]{0,8}\b|\b\d{1,2}off\b", FLAGS),
     re.compile(
-        r"(?i:code|coupon|voucher|promo|apply|use|码|券)(?: is)?\W{0,3}\b([A-Z]{4,20})\b", re.A
+        words.fill(r"\b[a-z]{3,20}-?\d{1,4}[a-z]{0,8}\b|\b\d{1,2}{coupons.number_after}\b"), FLAGS
     ),
+    re.compile(words.fill(r"(?i:{coupons.code_before})\W{0,3}\b([A-Z]{4,20})\b"), re.A),
 ]
-COUPON_WORDS = re.compile(r"code|coupon|voucher|promo|discount|apply|优惠|折扣", FLAGS)
-EVERYTHING = re.compile(
-    r"\b(?:everything|(?<!\bat )all(?! (?:i|over|day|week|the time|good|right))|both|the lot"
-    r"|(?:whole|entire|full) (?:order|thing|lot|cart|basket)"
-    r"|empty (?:my|the)|clear (?:my|the|cart))\b"
-    r"|全部|所有|整[个笔]?订?单|都[退不要删]|全退|清空",
-    FLAGS,
-)
-EXCEPT = re.compile(
-    r"\b(?:except|apart from|other than|besides|(?:(?<=everything )|(?<=all )|(?<=all of it )"
-    r"|(?<=all of them ))but)\b.*|除了.*",
-    FLAGS,
-)
-# An item that is named only to say that all is well with it.
-NOUN = r"(?:(?!(?:the|but|and|is|was|are|were)\b)[\w-]+ ){0,2}[\w-]+"
-IS = r"(?:is|are|was|were|arrived|came|works?|looks?) "
-WELL = r"(?:fine|ok|okay|good|great|perfect|intact|undamaged)\b"
-FINE = re.compile(
-    rf"(?:\bthe |^|(?<=[,.] )){NOUN}(?: {IS}|'?s ){WELL}"
-    r"(?=,? but\b.*\b(?:the|my|one)\b|[,.]? (?:the|only|just)\b)"
-    rf"|(?:(?<=[,.] )|(?<=but )|(?<=and ))(?:the )?{NOUN} {IS}{WELL}"
-    rf"|(?<= )(?:the {NOUN}|[\w-]+) {IS}{WELL}(?: though| tho)?$"
-    rf"|\b(?:no (?:problems?|issues?)|nothing wrong) with the {NOUN}"
-    r"|\b(?P<came>\w{3,20})\b(?=.{1,80}\bonly the (?P=came) (?:arrived|came)(?:[,.]|$))"
-    r"|\bonly (?:got|received) the [\w-]+"
-    rf"|\bonly the {NOUN} (?:arrived|came)(?=[,.]|$)|[^,。 ]{{1,6}}(?:没问题|是好的|没事|好好的)(?=[, ])",
-    FLAGS,
-)
-NON_ANSWER = re.compile(
-    r"(?:i |dunno|idk|none|nope|no\b|not |skip|wh(?:at|y)\b|不知道|没有)", FLAGS
-)
-ADDITIONAL = re.compile(
-    r"\b(?:also|as well|in addition|additionally)\b|\btoo\b(?=\s*(?:$|[.,!?]|please|pls|thanks))"
-    r"|另外|顺便|还要|还想|也[要退想帮取加]",
-    FLAGS,
-)
+COUPON_ALONE = re.compile(words.fill(r"{coupons.answer_before}?([a-z\d-]{3,30})\W?"), FLAGS)
+COUPON_WORDS = re.compile(words.pattern("coupons.mention"), FLAGS)
+EVERYTHING = re.compile(words.pattern("items.everything"), FLAGS)
+EXCEPT = re.compile(words.fill("{items.except_before}.*"), FLAGS)
+FINE = re.compile(words.pattern("items.fine"), FLAGS)
+NON_ANSWER = re.compile(words.pattern("answers.evading"), FLAGS)
+ADDITIONAL = re.compile(words.pattern("requests.additional"), FLAGS)
 WANTED = [
     re.compile(pattern, FLAGS)
-    for pattern in (
-        r"\b(?:want|need|like|prefer|get|have|send(?: me)?|use)\s(?!to\b)(?P<w>[^,.]{1,60}?)"
-        r"\s(?:instead of|rather than)\b",
-        r"\b(?:swap|exchang|chang|switch|replac(?!ement for)|trad|mov|put|charg)\w*\b.{0,120}?"
-        r"\s(?:for|to|with|into|onto)\s(?!(?:order\W*)?#?[a-z]?\d{4}|(?:my|the|this) order)"
-        r"(?P<w>(?:[^,.;!?]|\.\d)+?)"
-        r"(?=\s(?:because|since|as|(?:on|in|for) order)\b|[,;!?]|\.(?!\d)|$)",
-        r"(?:换成|换为|改成|改为|改用|换一?[个件双条])(?P<w>[^,。!?]+)",
-        r"换(?P<w>[^,。!? 货]{1,4}[色码号]|x{0,2}[sml](?![a-z]))",
-        r"^.*\b(?:want|need|like|prefer|get|have(?! been)|send(?: me)?|use|meant(?! to)|make it"
-        r"|wanted|(?:should|meant to) (?:be|have been))\s"
-        r"(?!to\b|an? (?:exchange|replacement|swap))(?P<w>[^,.!?]+?)(?=\snot\b|[,.!?]|$)",
-    )
+    for pattern in (*words.listed("swaps.wanted"), *words.listed("swaps.perhaps_wanted"))
 ]
-PAYMENT = re.compile(
-    r"\b(?:gift ?card|store credit|paypal|visa|master ?card|amex|(?:credit|debit) card"
-    r"|original (?:payment(?: method)?|card|method))\b(?: (?:ending (?:in |with )?)?\d{4}\b)?"
-    r"|\bcard ending (?:in |with )?\d{4}\b|礼品卡|信用卡|原路",
-    FLAGS,
-)
-
+WANTED_BEFORE = re.compile(words.fill("{swaps.wanted_before}$"), FLAGS)
+PAYMENT = re.compile(words.pattern("payments.methods"), FLAGS)
 ON_AN_ORDER = re.compile(
-    r"\b(?:same (?:\w+ )?as|(?:to|use|be) (?:the )?(?:address|one) (?:on|from|in|of|i used (?:on|for))"
-    r"|where) (?P<order>[^,.;?!]{0,30}?(?:order|\d{3})[^,.;?!]*)",
+    words.fill(
+        r"{saved_addresses.order_before}(?P<order>[^,.;?!]{0,30}?(?:{orders.noun}|\d{3})[^,.;?!]*)"
+    ),
     FLAGS,
 )
-CORRECTION = re.compile(r"\b(?:i meant?|sorry|actually|no wait|make that)\b|我是说|说错了", FLAGS)
+CORRECTION = re.compile(words.pattern("requests.correction"), FLAGS)
 
 
 def find_orders(text: str, situation: Situation, *, likely: bool = True) -> list[str]:
@@ -141,12 +94,12 @@ def fill(command: Command, situation: Situation) -> list[Command]:
     step = situation.step if intent == Intent.ANSWER else None
     task = situation.workflow if intent == Intent.ANSWER else intent
 
-    address, words = take_address(text)
+    address, said = take_address(text)
     field = _find_field(text) if task == "account" else None
-    phone, rest = _take_phone(EMAIL.sub(" ", words), expected="phone" in (step, field))
+    phone, rest = _take_phone(EMAIL.sub(" ", said), expected="phone" in (step, field))
     coupon = _find_coupon(rest, expected=task == "coupon" or step == "coupon")
     amount, rest = take_amount(rest.replace(coupon, " ") if coupon else rest)
-    item, wanted = _split_wanted(FINE.sub("", EXCEPT.sub("", words)), intent)
+    item, wanted = _split_wanted(FINE.sub("", EXCEPT.sub("", said)), intent)
     if task in ("shipping_address", "account", "checkout"):
         # In "send 1002 to the same address as 1001", only 1002 is to change.
         rest, item = ON_AN_ORDER.sub("", rest), ON_AN_ORDER.sub("", item)
@@ -183,7 +136,7 @@ def fill(command: Command, situation: Situation) -> list[Command]:
         reason=command.reason,
         address=address,
         field=field or ("address" if address and task == "account" else None),
-        name=_find_name(words, asked=step == "name") if "name" in (step, field) else None,
+        name=_find_name(said, asked=step == "name") if "name" in (step, field) else None,
         phone=phone,
         coupon=coupon.upper() if coupon else None,
     )
@@ -191,26 +144,24 @@ def fill(command: Command, situation: Situation) -> list[Command]:
 
 
 def _find_field(text: str) -> Detail | None:
-    return next((name for name, words in FIELDS.items() if re.search(words, text, FLAGS)), None)
+    return next((name for name, each in FIELDS.items() if re.search(each, text, FLAGS)), None)
 
 
 def _find_which_order(text: str, intent: str, step: str | None) -> WhichOrder | None:
     about_orders = step in ("order", "confirm") or (
         not step and intent in (Intent.ANSWER, "order_status")
     )
-    if about_orders and re.search(r"\bother one\b|另一个", text, FLAGS):
+    if about_orders and OTHER_ONE.search(text):
         return "other"
     if step:
-        # In "it's the one with the lamp", "it" points at no order.
-        text = re.sub(r"\bits?\b", "", text, flags=FLAGS)
-    return next((key for key, words in WHICH_ORDER.items() if re.search(words, text, FLAGS)), None)
+        text = EMPTY_SUBJECT.sub("", text)
+    return next((key for key, each in WHICH_ORDER.items() if re.search(each, text, FLAGS)), None)
 
 
 def _take_phone(text: str, *, expected: bool) -> tuple[str | None, str]:
     def is_phone(match: re.Match[str]) -> bool:
         before = text[max(match.start() - 24, 0) : match.start()]
-        announced = re.search(f"{FIELDS['phone']}|call me", before, FLAGS)
-        ordered = re.search(r"order|订单", before, FLAGS)
+        announced, ordered = PHONE_BEFORE.search(before), ORDER_BEFORE.search(before)
         return bool(expected or PHONE_SHAPE.fullmatch(match[0]) or (announced and not ordered))
 
     phones = [match[0] for match in PHONE.finditer(text) if is_phone(match)]
@@ -225,7 +176,7 @@ def _find_name(text: str, *, asked: bool) -> str | None:
     elif not asked or NON_ANSWER.match(NAME_LEAD.sub("", text)):
         return None
     name = COURTESY.sub("", NAME_LEAD.sub("", text)).strip("\"' ")
-    if re.match(r"(?:wrong|incorrect|mis-?spel\w+|spel\w+|not|on|in|my|the)\b", name, FLAGS):
+    if NOT_A_NAME.match(name):
         return None
     return (
         name if re.fullmatch(r"(?:[^\W\d_]|[ .'·-]){1,80}", name) and name.count(" ") < 6 else None
@@ -238,9 +189,9 @@ def _find_coupon(text: str, *, expected: bool) -> str | None:
     for pattern in COUPONS:
         for match in pattern.finditer(text):
             code = match[match.lastindex or 0]
-            if not COUPON_WORDS.fullmatch(code) and not code.lower().startswith("order"):
+            if not COUPON_WORDS.fullmatch(code) and not ORDER.match(code):
                 return code
-    alone = re.fullmatch(r"(?:it'?s )?([a-z\d-]{3,30})\W?", text.strip(), FLAGS)
+    alone = COUPON_ALONE.fullmatch(text.strip())
     if not expected or not alone or COUPON_WORDS.search(alone[1]) or NON_ANSWER.fullmatch(alone[1]):
         return None
     return alone[1]
@@ -260,5 +211,5 @@ def _split_wanted(text: str, intent: str) -> tuple[str, str]:
     wanted = COURTESY.sub("", text[start:end])
     if intent == Intent.ANSWER:
         return " ".join(text.split()), wanted
-    before = re.sub(r"\s(?:for|to|with|into|onto|on)\s(?:my )?$", "", text[:start], flags=FLAGS)
+    before = WANTED_BEFORE.sub("", text[:start])
     return " ".join(f"{before} {text[end:]}".split()) or text, wanted

@@ -31,6 +31,11 @@ def pattern(name: str, **grammar: str) -> str:
     return f"(?:{'|'.join(listed(name, **grammar)) or '(?!)'})"
 
 
+def spaced(name: str) -> str:
+    """Return an entry's plain words as one text."""
+    return " ".join(listed(name))
+
+
 def not_after(name: str) -> str:
     """Return a look-behind that rules out each of an entry's items. Each has a fixed width."""
     return "".join(f"(?<!{each})" for each in listed(name))

@@ -11,28 +11,28 @@ from support.agent.embedded.addresses import REGIONS
 from support.agent.embedded.numbers import FLAGS, NUMBER, value_of
 from support.agent.turn import Option
 from support.agent.utterances import Utterance
+from support.agent.words import fill, pattern
 
 T = TypeVar("T")
 
-CHEAP = r"cheap(?:est|er)|(?:least|less) expensive|lowest[ -]price[d]?|最?便宜"
-DEAR = r"(?<!least )(?<!less )(?:(?:most|more) )?expensive|pric(?:iest|ier)|dear(?:est|er)|最?贵"
-BY_PRICE = re.compile(rf"(?:\b(?:the|my|your) |^|(?=最))(?:(?P<low>{CHEAP})|{DEAR})", FLAGS)
-OF_AN_ORDER = re.compile(r" (?:order|purchase)\b|的?订?单", FLAGS)
+BY_PRICE = re.compile(
+    fill("(?:{prices.rank_before}|^)(?:(?P<low>{prices.low})|{prices.high})"), FLAGS
+)
+OF_AN_ORDER = re.compile(pattern("orders.price_after"), FLAGS)
 ITEM_COUNT = re.compile(
-    rf"(?:\b(?:with|has|had|of|containing) |^)(?:just |only )?{NUMBER} (?:items?|things?|products?)\b",
-    FLAGS,
+    fill("{orders.item_count_before}{NUMBER}{orders.item_count_after}", NUMBER=NUMBER), FLAGS
 )
 SENT_TO = re.compile(
-    r"\b(?:one|order)(?: (?:that|which|was|is|i|had|being|got|that'?s))* "
-    r"(?:sent|shipped|delivered|going|went|addressed|headed|heading) to "
-    r"(?!(?:the|my|an?|me|be)\b|\d)(?P<place>(?:(?! to )[^,.;?!])+)"
-    r"|\b(?:the|my) (?P<label>\w+(?: \w+)?) (?:order|one)\b",
+    fill(
+        r"{orders.sent_to_before}(?!\d)(?P<place>(?:(?!{addresses.destination})[^,.;?!])+)"
+        r"|{orders.place_before}(?P<label>\w+(?: \w+)?){orders.place_after}"
+    ),
     FLAGS,
 )
 STATES = {
-    OrderStatus.PAID: r"pending|unshipped|(?:has ?n[o']?t|not)(?: yet| been)* shipped",
-    OrderStatus.SHIPPED: r"in transit|on (?:its|the) way",
-    OrderStatus.DELIVERED: r"delivered(?! to)|(?:already )?(?:arrived|came)$",
+    OrderStatus.PAID: pattern("statuses.unshipped"),
+    OrderStatus.SHIPPED: pattern("statuses.shipped"),
+    OrderStatus.DELIVERED: pattern("statuses.delivered"),
 }
 
 

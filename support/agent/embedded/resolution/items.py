@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from orders.records import Line, Order
+from support.agent import words
 from support.agent.embedded.matching import is_plural, named_goods
 from support.agent.embedded.resolution.descriptions import (
     ITEM_COUNT,
@@ -16,15 +17,8 @@ from support.agent.utterances import Utterance
 from support.workflows.steps import EVERYTHING, item_options, open_lines
 
 SWAPS = ("exchange", "change_items")
-# These name an item only in passing, if the rest names one too: "I love the lamp, but the mug broke".
-IN_PASSING = re.compile(
-    r"\b(?:ordered|bought|purchased|received|got)\b[^.;]{1,60}? and [^.;]{1,60}?"
-    r"(?=[.;,]| (?:and|but) (?:\w+ ){0,3}(?:the|one)\b)"
-    r"|(?:\bi (?:really )?(?:love|like)|(?:'m|\bam) happy with|\b(?:came|arrived) with) "
-    r"(?:the|my) [\w -]{1,30}?(?=[.;,!]|$| (?:but|is|was|are|were)\b)"
-    r"|\b(?:the|my) [\w -]{1,30} (?:arrived|came) (?:today|yesterday|on time|safely)(?=[.;,!]| but)",
-    re.I,
-)
+IN_PASSING = re.compile(words.pattern("items.in_passing"), re.I)
+ITEM_IN_WANTED = [re.compile(each, re.I) for each in words.listed("swaps.item_in_wanted")]
 
 
 def resolve_items(turn: Turn, order: Order) -> None:
@@ -52,9 +46,7 @@ def _counts_units(utterance: Utterance) -> bool:
 
 def item_words(utterance: Utterance) -> str:
     """What is wanted can name the item too: "can I get the shirt in large, and the mug in sand"."""
-    titles = re.findall(
-        r"\b(?:the|my|and) ((?:\w+ ){1,3}?)(?:in|to|for|(?:one |a )?size)\b", utterance.wanted, re.I
-    )
+    titles = [title for each in ITEM_IN_WANTED for title in each.findall(utterance.wanted)]
     return " ".join([utterance.item, *titles])
 
 

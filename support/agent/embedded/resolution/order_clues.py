@@ -11,42 +11,34 @@ from django.utils import timezone
 
 from orders.order_numbers import OrderName, OrderNumbers, main_digits, runs_of
 from orders.records import Order
-from support.agent.embedded import references as words
-from support.agent.embedded.clauses import NOT
+from support.agent import words
+from support.agent.embedded import references
 from support.agent.embedded.numbers import FLAGS, WORD
 from support.agent.embedded.situation import Situation
 from support.agent.embedded.values import ON_AN_ORDER, without_values
 from support.agent.utterances import Utterance
 
-DAY, MONTH, YEAR = words.DAY, words.MONTH, words.YEAR
-WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+WEEKDAY = words.pattern("dates.weekdays")
 DATE = re.compile(
-    rf"(?<![\w/.$£€-])(?:{YEAR}[-/.]{DAY}[-/.]{DAY}|{DAY}[-/.]{DAY}[-/.](?:{YEAR}|\d\d)|{DAY}/{DAY}"
-    rf"|(?:{DAY}(?: of |[ -])?{MONTH}|{MONTH}\.?[ -]?(?:the )?{DAY})(?:,?[ -]{YEAR})?"
-    rf"|{MONTH} {YEAR}|(?:(?<=from )|(?<=\bin )){MONTH}|(?<=the )\d\d?(?:st|nd|rd|th)(?! [a-z])"
-    rf"|{WEEKDAY}|yesterday|(?:(?<=from )|(?<=placed )|(?<=ordered ))today|last (?:week|month|year)"
-    rf"|(?:\d{{1,3}}|an?|{WORD}) (?:day|week|month)s? ago)(?![\w/])|\d\d?月\d\d?[日号]|昨天",
+    words.fill(
+        r"(?<![\w/.$£€-])(?:{YEAR}[-/.]{DAY}[-/.]{DAY}|{DAY}[-/.]{DAY}[-/.](?:{YEAR}|\d\d)"
+        r"|{DAY}/{DAY}|{dates.written})(?![\w/])|{dates.unspaced}",
+        DAY=references.DAY,
+        YEAR=references.YEAR,
+        WORD=WORD,
+    ),
     FLAGS,
 )
-PLACED_BEFORE = re.compile(
-    r"(?:\b(?:from|dated|placed|ordered|bought|made|(?:order|one) (?:of|on))"
-    r"(?: (?:it|them|on|in|the|last))* )$",
-    FLAGS,
-)
-PLACED_AFTER = re.compile(r"(?:'s)? (?:order|one|purchase)\b|[下买]?的", FLAGS)
-DEADLINE_BEFORE = re.compile(r"\b(?:by|until|till|next|due|in time for)(?: the| on)? $", FLAGS)
-ENDING_BEFORE = re.compile(
-    r"(?:\b(?:end(?:s|ing|ed)?|finish(?:es|ing))(?: in| with)?"
-    r"|\blast (?:\w+ )?(?:digits|numbers)(?: are| is)?|尾号[是为]?)\W{0,4}$",
-    FLAGS,
-)
-OWNER_BEFORE = re.compile(
-    r"(?:\b(?:visa|\w*card|amex|paypal|account|phone|mobile)(?: (?:number|that|which|one|is))*"
-    r"|卡|手机|电话)\W{0,3}$",
-    FLAGS,
-)
-NUMBERED_BEFORE = re.compile(r"\b(?:number|num|nr|id)(?: is| was)?\W{0,3}$", FLAGS)
-RULES_OUT = re.compile(rf"(?:\b(?:keep|except|leave|than)\b|{NOT}|不是|别|除了)[^,.;，。]*$", FLAGS)
+DAYS_AGO: dict[str, int] = words.table("dates.days_ago")
+DATE_FILLER = re.compile(words.pattern("dates.filler"))
+MONTH_AFTER = re.compile(words.pattern("dates.month_after"))
+PLACED_BEFORE = re.compile(words.fill("{orders.placed_before}$"), FLAGS)
+PLACED_AFTER = re.compile(words.pattern("orders.placed_after"), FLAGS)
+DEADLINE_BEFORE = re.compile(words.fill("{dates.deadline_before}$"), FLAGS)
+ENDING_BEFORE = re.compile(words.fill(r"{orders.ending_before}\W{0,4}$"), FLAGS)
+OWNER_BEFORE = re.compile(words.fill(r"{orders.other_ending_before}\W{0,3}$"), FLAGS)
+NUMBERED_BEFORE = re.compile(words.fill(r"{orders.short_number_before}\W{0,3}$"), FLAGS)
+RULES_OUT = re.compile(words.fill("{negation.ruled_out_before}[^,.;，。]*$"), FLAGS)
 
 
 class Clue(NamedTuple):
@@ -71,7 +63,7 @@ def find_clues(utterance: Utterance, orders: Sequence[Order]) -> list[Clue]:
 def _read(
     text: str, utterance: Utterance, orders: Sequence[Order], situation: Situation
 ) -> Iterator[Clue]:
-    text = unicodedata.normalize("NFKC", words.hide_links(text)).replace("’", "'")
+    text = unicodedata.normalize("NFKC", references.hide_links(text)).replace("’", "'")
     if utterance.intent == "shipping_address":
         text = ON_AN_ORDER.sub("", text)
     for found in DATE.finditer(text):
@@ -84,7 +76,7 @@ def _read(
         meant = orders if placed and not RULES_OUT.search(before) else ()
         yield Clue([o.number for o in meant if _is_on(found[0], timezone.localdate(o.placed_at))])
     text = without_values(DATE.sub(" ~ ", text))
-    for found in words.TOKEN.finditer(text):
+    for found in references.TOKEN.finditer(text):
         code, before, after = found[0], text[: found.start()][-60:], text[found.end() :]
         if not any(map(str.isdigit, code)):
             continue
@@ -105,11 +97,11 @@ def _is_explained(
     if utterance.address and set(runs_of(code)) <= set(runs_of(str(utterance.address))):
         return True
     if digits < 3 and not NUMBERED_BEFORE.search(before):
-        return not (code.isdecimal() and digits == 2 and words.ASKED_ABOUT.search(before))
+        return not (code.isdecimal() and digits == 2 and references.ASKED_ABOUT.search(before))
     return bool(
         code in utterance.wanted
         or situation.numbers.match(code)  # `check_references` has weighed a whole number
-        or words.is_something_else(code, before, after, situation)
+        or references.is_something_else(code, before, after, situation)
     )
 
 
@@ -121,13 +113,13 @@ def _ends_in(number: str, code: str) -> bool:
 def _is_on(said: str, day: date) -> bool:
     """A vague date, such as "last week", is no order's. "3/4" can be either way round."""
     said, age = said.lower(), timezone.localdate() - day
-    if (days := {"today": 0, "yesterday": 1, "昨天": 1}.get(said)) is not None:
+    if (days := DAYS_AGO.get(said)) is not None:
         return age.days == days
     if re.fullmatch(WEEKDAY, said):
         return age <= timedelta(7) and parser.parserinfo().weekday(said) == day.weekday()
-    said = re.sub("[日号]|the ", "", said).replace("月", "/")
+    said = MONTH_AFTER.sub("/", DATE_FILLER.sub("", said))
     default = datetime.combine(day, time())
-    ways = (False,) if re.match(YEAR, said) else (False, True)
+    ways = (False,) if re.match(references.YEAR, said) else (False, True)
     try:
         # What was left unsaid is taken from the order's own date.
         return any(parser.parse(said, default=default, dayfirst=w).date() == day for w in ways)

@@ -11,7 +11,7 @@ from orders.errors import order_not_found
 from orders.order_list import Listing, WithheldOrder, sound_orders
 from orders.order_numbers import OrderName, OrderNumbers, runs_of
 from orders.records import Order, OrderStatus
-from support.agent.embedded.clauses import NOT
+from support.agent import words
 from support.agent.embedded.matching import named_goods
 from support.agent.embedded.resolution.descriptions import (
     BY_PRICE,
@@ -31,11 +31,11 @@ from support.tools.reads import list_orders
 from support.workflows import WORKFLOWS
 from support.workflows.steps import order_option
 
-NAMES_AN_ORDER = re.compile(r"order|purchase|something|\bone\b|单|东西", re.I)
-LISTED = re.compile(r"\b(?:the|my) (?:\w+ ){1,3}(?:and|&) (?:the|my) |[和跟]", re.I)
+NAMES_AN_ORDER = re.compile(words.pattern("orders.any_order"), re.I)
+LISTED = re.compile(words.pattern("items.listed"), re.I)
 STATED_STATUS = {
-    OrderStatus.PAID: rf"(?:{NOT}|never)(?: \w+){{0,3}} (?:shipped|dispatched)|[没不未]有?发货",
-    OrderStatus.DELIVERED: r"(?:says?|said|show\w*|marked)(?: (?!not)[\w']+){0,3} delivered|显示.{0,3}签收",
+    OrderStatus.PAID: words.pattern("statuses.said_unshipped"),
+    OrderStatus.DELIVERED: words.pattern("statuses.said_delivered"),
 }
 
 
@@ -95,8 +95,8 @@ def _as_described(turn: Turn) -> Callable[[Order], bool] | None:
     """Saying "it hasn't shipped" or "it says delivered" tells which order a look-up is about."""
     if WORKFLOWS[turn.task.workflow].topic != "order_status":
         return None
-    for status, words in STATED_STATUS.items():
-        if re.search(words, turn.task.utterances[0].text, re.I) and any(
+    for status, pattern in STATED_STATUS.items():
+        if re.search(pattern, turn.task.utterances[0].text, re.I) and any(
             order.status is status for order in read_recent(turn)
         ):
             return lambda order: order.status is status

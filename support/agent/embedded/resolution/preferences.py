@@ -7,6 +7,7 @@ from datetime import date
 from django.utils import timezone
 
 from orders.records import PaymentMethod, Provider
+from support.agent import words
 from support.agent.embedded.matching import hits
 from support.agent.embedded.task_words import narrow
 from support.agent.state import Task
@@ -14,13 +15,12 @@ from support.agent.turn import MUST_ASK, Option, Turn
 from support.agent.utterances import Utterance
 from support.workflows.swaps import method_options
 
-DAYS_AWAY = {1: "(?<!after )(?:tomorrow|tmrw?)|明天", 2: "after tomorrow|后天"}
-PICKUP = "pickup pick collect collection courier 上门 取件 来取"
-DROP_OFF = re.compile(
-    r"\bdrop (?:it |them )?off\b|\b(?:post|mail|send) \w+ myself|自己寄|自行寄", re.I
-)
-GIFT_CARD = "gift voucher store 礼品卡"
-OF_ANY_METHOD = {"card", "ending"}
+DAYS_AWAY = {1: words.pattern("dates.tomorrow"), 2: words.pattern("dates.day_after_tomorrow")}
+WEEKDAY_ENDING = words.pattern("dates.short_weekday_after")
+PICKUP = words.spaced("handover.pickup")
+DROP_OFF = re.compile(words.pattern("handover.drop_off"), re.I)
+GIFT_CARD = words.spaced("payments.gift_card")
+OF_ANY_METHOD = set(words.listed("payments.any_method"))
 
 
 def resolve_method(turn: Turn) -> None:
@@ -64,5 +64,5 @@ def _names(method: PaymentMethod) -> str:
 
 def _is_on(day: date, utterance: Utterance) -> bool:
     relative = DAYS_AWAY.get((day - timezone.localdate()).days)
-    names = "|".join(filter(None, [rf"\b{day:%a}(?:s|rs?)?\b", relative]))
+    names = "|".join(filter(None, [rf"\b{day:%a}{WEEKDAY_ENDING}?\b", relative]))
     return bool(hits(f"{day:%A}", utterance.text) or re.search(names, utterance.text, re.I))

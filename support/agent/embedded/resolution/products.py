@@ -14,25 +14,22 @@ from support.agent.requests import Values
 from support.agent.state import Task
 from support.agent.turn import Option, Turn
 from support.agent.utterances import Utterance
+from support.agent.words import listed, pattern, spaced
 from support.knowledge.policy_talk import asks_for_refund_limit, asks_for_window
 from support.tools.reads import get_product_detail, search_help, search_products
 from support.workflows.catalogue import SHOWN, lowest_price, option_values
 from support.workflows.return_policy import REFUND_LIMIT
 
-POINTING = re.compile(
-    r"\b(?:the (?:first|second|third|last)(?: one)?|(?:this|that|which) one|its?|they|them)\b"
-    r"|第[一二三123][个款]|[这那哪][个款]|它",
-    re.I,
-)
-SEVERAL = re.compile(r"\b(?:and|or|vs|versus|than|from)\b|[和跟与]|还是", re.I)
-CHAT_WORDS = re.compile(r"\b(?:ok(?:ay)?|hey|hm+|um+|pls|plz|btw)\b", re.I)
-NO_SUBJECT = {"time", "long", "day", "price", "cost", "get", "work", "use", "appli", "ok"}
-CHEAPEST = "cheapest 便宜"
-SHOWING, SAVING, REMOVING = (
-    "show see view what what's list 看看 查看",
-    "add save put",
-    "remove delete off 删除",
-)
+POINTING = re.compile(pattern("products.pointing"), re.I)
+SEVERAL = re.compile(pattern("products.several"), re.I)
+CHAT_WORDS = re.compile(pattern("products.chat"), re.I)
+HOW = re.compile(pattern("questions.how"))
+NO_SUBJECT = set(listed("questions.no_subject"))
+CHEAPEST = spaced("prices.cheapest")
+CHEAPER = spaced("prices.cheaper")
+SHOWING = spaced("cart.showing")
+SAVING = spaced("cart.saving")
+REMOVING = spaced("cart.removing")
 LONGEST_QUERY = 4000
 
 
@@ -153,7 +150,8 @@ def is_product_named(turn: Turn, text: str) -> bool:
 def is_only_a_name(text: str, product: Product) -> bool:
     """As in "what about kettles?"."""
     said, title = {*map(stem, words(text))}, terms(product.title)
-    return bool(title) and title[-1] in said and said <= {*title} and "how" not in text.casefold()
+    is_its_name = bool(title) and title[-1] in said and said <= {*title}
+    return is_its_name and not HOW.search(text.casefold())
 
 
 def named_options(product: Product, text: str) -> list[str]:
@@ -186,7 +184,7 @@ def _named_to_buy(turn: Turn, utterance: Utterance) -> list[Product]:
     if not utterance.item:
         return _at(turn, utterance.position)
     meant = _at(turn, utterance.position) or _named(turn, utterance.item)
-    if hits("cheaper cheapest 便宜", utterance.item) and (among := meant or products_in_hand(turn)):
+    if hits(CHEAPER, utterance.item) and (among := meant or products_in_hand(turn)):
         return [min(among, key=lowest_price)]
     return meant
 

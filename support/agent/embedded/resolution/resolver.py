@@ -18,6 +18,7 @@ from support.agent.requests import Values
 from support.agent.state import Task
 from support.agent.turn import Question, Turn
 from support.agent.utterances import Utterance
+from support.agent.words import pattern, spaced
 from support.tools.reads import get_product_detail
 from support.workflows import WORKFLOWS
 from support.workflows.catalogue import option_values
@@ -37,16 +38,10 @@ WEIGHED = (
     "handover",
     "slot",
 )
-DEFAULT_ADDRESS = re.compile(
-    r"\b(?:default|saved|account) (?:\w+ )?address|address (?:on|in) my (?:account|profile)"
-    r"|future orders|默认.{0,2}地址",
-    re.I,
-)
-IN_PART = re.compile(
-    r"\b(?:just|only) the\b|\bkeep the\b|\b(?:from|off) (?:my|the|that) order", re.I
-)
-MONEY_WORDS = "refund refunded money reimburse compensation credit 退款 退钱 赔偿"
-CANCEL_WORDS = "cancel cancellation 取消"
+DEFAULT_ADDRESS = re.compile(pattern("saved_addresses.change_default"), re.I)
+IN_PART = re.compile(pattern("requests.cancelling_part"), re.I)
+MONEY_WORDS = spaced("requests.money")
+CANCEL_WORDS = spaced("requests.cancelling")
 
 
 def resolve(turn: Turn) -> Values:
@@ -131,7 +126,8 @@ def _may_give_a_reason(turn: Turn, utterance: Utterance) -> bool:
     if get_product_detail.name not in turn.tools:
         return True
     options = [v for product in products.products_in_hand(turn) for v in option_values(product)]
-    return not options or not set(words(utterance.text)) <= {*words(" ".join(options)), "one"}
+    only_options = {*words(" ".join(options)), *variants.FILLER}
+    return not options or not set(words(utterance.text)) <= only_options
 
 
 def _wants_money(task: Task) -> bool:

@@ -9,17 +9,19 @@ from support.agent.embedded.values import ON_AN_ORDER
 from support.agent.order_history import read_recent
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
+from support.agent.words import fill, pattern
 from support.tools.reads import get_account, list_orders
 from support.workflows.addresses import addresses_on_file
 
-ON_THE_ACCOUNT = re.compile(
-    r"\b(?:default|saved|home|usual|account|profile) (?:\w+ )?(?:address|one)\b"
-    r"|\b(?:on|in) (?:file|my (?:account|profile))|默认.{0,2}地址",
+ON_THE_ACCOUNT = re.compile(pattern("saved_addresses.use_default"), re.I)
+BY_PLACE = re.compile(
+    fill(
+        "{saved_addresses.place_before}(?P<place>[^,.;?!]{0,30}{saved_addresses.noun}"
+        "(?:(?!{addresses.destination})[^,.;?!])*)"
+    ),
     re.I,
 )
-BY_PLACE = re.compile(
-    r"\b(?:to|use) (?:my|the|our) (?P<place>[^,.;?!]{0,30}address(?:(?! to )[^,.;?!])*)", re.I
-)
+ORDER = re.compile(fill(r"\b{orders.noun}"), re.I)
 
 
 def without_where_to(text: str) -> str:
@@ -58,4 +60,4 @@ def _meant(turn: Turn, said: Utterance) -> list[Address]:
     if there := [each for each in others if is_at(each, words)]:
         return there
     on_orders = [each for each in others if any(each == order.address for order in orders)]
-    return on_orders if re.search(r"(?i)\border", words) and (source or asked) else []
+    return on_orders if ORDER.search(words) and (source or asked) else []

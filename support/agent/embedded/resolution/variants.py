@@ -12,13 +12,16 @@ from support.agent.order_history import read_order
 from support.agent.requests import Intent
 from support.agent.turn import Option, Turn
 from support.agent.utterances import Utterance
+from support.agent.words import fill, listed, pattern, spaced
 from support.workflows.steps import given_lines
 
-SAME = "same identical replacement new another 新的"
+SAME = spaced("variants.same")
 SIZES = ["XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL"]
-SIZE_UP = re.compile(r"\b(?:bigger|larger|(?<!two )size up|up a size)\b|大一[号码点些]", re.I)
-SIZE_DOWN = re.compile(r"\b(?:smaller|(?<!two )size down|down a size)\b|小一[号码点些]", re.I)
-REPLACE = "replace replacement 换一 换新 新的"
+SIZE_UP = re.compile(pattern("variants.size_up"), re.I)
+SIZE_DOWN = re.compile(pattern("variants.size_down"), re.I)
+REPLACE = spaced("variants.replacing")
+FILLER = listed("variants.filler")
+SEPARATORS = re.compile(fill("{swaps.separators}|[,，]"))
 
 Options = Sequence[Option[Variant]]
 
@@ -54,7 +57,7 @@ def meant_instead(turn: Turn, line_id: int, options: Options) -> Options:
             return _closest(options, line, SAME)
         if len(lines) > 1 and utterance.step != step and wanted:
             # Each item takes its variant from its own part of the sentence.
-            parts = re.split(r"\band\b|[,，和]", f"{utterance.item} {utterance.wanted}")
+            parts = SEPARATORS.split(f"{utterance.item} {utterance.wanted}")
             wanted = " ".join(part for part in parts if [line] in named_goods(lines, part))
         if BY_PRICE.search(wanted):
             hit = [option_hits(option.value, wanted) for option in options]
@@ -67,7 +70,7 @@ def meant_instead(turn: Turn, line_id: int, options: Options) -> Options:
 
 def _is_only_options(text: str, options: Options) -> bool:
     values = " ".join(value for option in options for value in option.value.options.values())
-    return set() < set(words(text)) <= {*words(values), "one"}
+    return set() < set(words(text)) <= {*words(values), *FILLER}
 
 
 def _by_price(options: Options, text: str) -> Options:
