@@ -11,6 +11,7 @@ from support.agent.embedded.resolution.descriptions import (
     by_price,
     is_price_of_an_order,
 )
+from support.agent.order_history import read_recent
 from support.agent.requests import Intent, Item
 from support.agent.turn import Question, Turn
 from support.agent.utterances import Utterance
@@ -37,6 +38,12 @@ def answer_which_item(turn: Turn, question: Question, order: Order) -> None:
         options = item_options(order, group, with_all=turn.task.workflow not in SWAPS)
         turn.ask(question.step, question.text, options)
     _take(turn, groups)
+
+
+def bought_lines(turn: Turn) -> list[Line]:
+    """Return the lines of their recent orders. A guest has none."""
+    orders = read_recent(turn) if turn.conversation.context.verified else []
+    return [line for order in orders for line in order.lines]
 
 
 def _counts_units(utterance: Utterance) -> bool:
