@@ -86,9 +86,9 @@ def looked_up(turn: Turn, utterance: Utterance) -> list[str]:
     if after_policy and is_product_named(turn, utterance.text):
         return ["return"]
     if not (stray or _is_unplaced(utterance)):
-        found = utterance.confidence < SURE and article_for(turn, utterance.text)
+        article = utterance.confidence < SURE and article_for(turn, utterance.text)
         is_theirs = utterance.intent in HANDOFFS or named_goods(bought_lines(turn), utterance.item)
-        return ["question"] if found and found.score >= answers.CLOSE and not is_theirs else []
+        return ["question"] if article and article.score >= answers.CLOSE and not is_theirs else []
     named = is_product_named(turn, utterance.text)
     if named and utterance.reason is Reason.POOR_FIT and turn.conversation.context.verified:
         return ["return"]  # "the hat is too tight" is about the one that they have
