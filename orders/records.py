@@ -129,6 +129,9 @@ class Address(Record):
         return ", ".join(filter(None, [self.line1, self.line2, self.city, area, self.country]))
 
 
+MEANINGLESS_ALONE = {"yes", "no", "none", "true", "false"}  # as the value of an option
+
+
 class Goods(Record):
     """One variant of one product, under the name that a customer knows it by."""
 
@@ -139,7 +142,11 @@ class Goods(Record):
 
     @property
     def label(self) -> str:
-        return f"{self.title} ({', '.join(self.options.values())})" if self.options else self.title
+        values = [
+            f"{name}: {value}" if value.casefold() in MEANINGLESS_ALONE else value
+            for name, value in self.options.items()
+        ]
+        return f"{self.title} ({', '.join(values)})" if values else self.title
 
 
 class Variant(Goods):

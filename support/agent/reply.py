@@ -3,9 +3,10 @@
 from django.utils.translation import gettext as _
 
 from orders.port import get_store
-from orders.prose import join_items
+from orders.prose import join_items, join_sentences
 from support.agent.outcomes import Outcome
 from support.agent.requests import Request
+from support.agent.state import Task
 from support.agent.turn import Turn
 from support.conversations.replies import Reply
 from support.workflows import WORKFLOWS
@@ -36,8 +37,10 @@ def compose(turn: Turn) -> list[Reply]:
         return _before_a_handoff(shown)
     has_card = any(each.plan or each.shows_card for each in shown)
     if queued := [each.task for each in turn.outcomes if each.queued and each.task]:
-        labels = dict.fromkeys(_label(task.workflow, task.order) for task in queued)
+        labels = dict.fromkeys(map(name_task, queued))
         later = _("After this one: %(requests)s.") % {"requests": join_items(labels)}
+        if not any(reply.lead for reply in replies):
+            later = join_sentences(_("Let's take these one at a time."), later)
         if has_card and replies:  # in the card's own message, which a yes has to follow
             replies[-1].lead = "\n".join(filter(None, [replies[-1].lead, later]))
         else:
@@ -67,9 +70,9 @@ def _before_a_handoff(shown: list[Outcome]) -> list[Reply]:
     ]
 
 
-def _label(workflow: str, order: str) -> str:
-    label = str(WORKFLOWS[workflow].label)
-    return f"{label} ({order})" if order else label
+def name_task(task: Task) -> str:
+    label = str(WORKFLOWS[task.workflow].label)
+    return f"{label} ({task.order})" if task.order else label
 
 
 def _buttons(shown: list[Outcome]) -> dict[str, Request]:

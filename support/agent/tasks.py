@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from orders.errors import Refusal
@@ -11,6 +12,7 @@ from support.agent.dialogue import retire_card
 from support.agent.outcomes import Kind, Outcome
 from support.agent.proof import ask_for_proof
 from support.agent.refusals import explain, offer_person
+from support.agent.reply import name_task
 from support.agent.requests import Intent, Values
 from support.agent.state import Task
 from support.agent.turn import Question, Turn
@@ -185,8 +187,14 @@ def _ask_to_resume(turn: Turn, task: Task) -> None:
         return
     turn.offer_pick(_("Yes, carry on"), "resume", "yes", on_yes=True)
     turn.offer(_("No, leave it"), Intent.NEVER_MIND)
-    question = _("Earlier you wrote: “%(request)s”. Shall we carry on with that?")
-    _put_question(turn, task, Question("resume", question % {"request": task.said[:200]}))
+    if task.order:  # their message may have held other requests too
+        earlier = _("This is still open: %(request)s.") % {"request": name_task(task)}
+    else:
+        earlier = _("Earlier you wrote: “%(request)s”.") % {
+            "request": Truncator(task.said).chars(200)
+        }
+    question = join_sentences(earlier, _("Shall we carry on with that?"))
+    _put_question(turn, task, Question("resume", question))
 
 
 def _handle_refusal(turn: Turn, task: Task, refusal: Refusal) -> None:

@@ -138,7 +138,7 @@ change_order_items = WriteTool(
     idempotent=False,
     needs_fresh_proof=True,
     title=_("Change the items in order %(order)s"),
-    done=_("Order %(order)s now has %(new_items)s."),
+    done=_("Order %(order)s now includes %(new_items)s."),
 )
 
 change_payment_method = WriteTool(

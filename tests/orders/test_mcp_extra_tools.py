@@ -1,6 +1,7 @@
 """Further read-only tools of a server, as Claude meets them in the loop."""
 
 import json
+from copy import deepcopy
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
@@ -43,7 +44,11 @@ def ask(claude, *calls, answer="It is at the Reno depot."):
 
 
 def offered(claude):
-    return {tool["name"]: tool["input_schema"] for tool in claude.requests[0]["tools"]}
+    """Each tool's schema, without the page number that every look-up takes."""
+    schemas = {tool["name"]: deepcopy(tool["input_schema"]) for tool in claude.requests[0]["tools"]}
+    for schema in schemas.values():
+        schema["properties"].pop("result_page", None)
+    return schemas
 
 
 def test_a_named_tool_is_offered_and_code_says_who_is_asking(carrier, claude_server):

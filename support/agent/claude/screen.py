@@ -45,7 +45,8 @@ def _shop(turn: Turn) -> Data:
             "rules": "An order can be changed or cancelled until it ships. Delivered items can be "
             "returned or exchanged inside the window, unless they are final sale, and are settled "
             "when the parcel is received. A faulty, wrong or missing item can be refunded without "
-            "a return. Passwords, e-mail addresses and card details are not handled in chat.",
+            "a return. One method pays for a whole order, and a refund goes back to it or to their "
+            "gift card. Passwords, e-mail addresses and card details are not handled in chat.",
             "staff_approve_refunds_over": policy.refund_per_order,
             "switched_off": [
                 name
