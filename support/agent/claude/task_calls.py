@@ -10,6 +10,7 @@ from orders.records import Address
 from support.agent.claude.records import Data, tidy
 from support.agent.claude.tools import TASK, arguments_of
 from support.agent.dialogue import start_task
+from support.agent.embedded import clauses
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.situation import Situation
 from support.agent.order_history import if_readable, read_numbers, read_order
@@ -48,6 +49,8 @@ def read_call(turn: Turn, workflow: Workflow, arguments: object) -> Call:
     values = Values(**given)
     if turn.conversation.context.verified:
         values.order = values.order and _real_number(turn, values.order)
+        if "order" in workflow.takes and not values.order and expect == Kind.QUESTION:
+            values.choices["order"] = MUST_ASK  # it saw their orders, and could not tell which
         values.payment_method = _method(turn, method) if method else None
         if on_file and not values.address:
             values.address = _address(turn, on_file)
@@ -77,7 +80,7 @@ def doubt_orders(turn: Turn, calls: Sequence[Call], looked_at: Collection[str]) 
     writes = [
         task for task in turn.state.tasks if task.changed_this_turn and _is_write(task, calls)
     ]
-    text = "\n".join(turn.said)
+    text = "".join(clauses.wanted(clauses.split("\n".join(turn.said))))
     if not (writes and turn.conversation.context.verified):
         return
     if not embedded_reader().may_name_order(text, expected=True):

@@ -104,3 +104,8 @@ def names_another_item(clause: str, before: str) -> bool:
 def is_background(clause: str) -> bool:
     """As in "I ordered a lamp on Monday", which leads up to a request and is none itself."""
     return bool(BACKGROUND.match(trim(clause)))
+
+
+def wanted(pieces: list[str]) -> list[str]:
+    """Leave out the pieces that say what is not wanted."""
+    return [each for each in pieces if not (declines(each) or excludes(each))]

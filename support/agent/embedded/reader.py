@@ -105,7 +105,7 @@ class EmbeddedReader:
         pieces = clauses.split(text)
         declined = "".join(filter(clauses.declines, pieces))
         excluded = any(map(clauses.excludes, pieces))
-        kept = [each for each in pieces if not (clauses.declines(each) or clauses.excludes(each))]
+        kept = clauses.wanted(pieces)
         if excluded and HESITATION.fullmatch("".join(kept)):
             kept = []
         commands = self._read_clauses(kept, situation) if kept else []
