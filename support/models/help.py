@@ -13,6 +13,7 @@ from orders.search.fulltext import install_indexes
 from orders.search.models import Indexed
 
 HEADING = re.compile(r"^(#{1,6}) +(.*)", re.MULTILINE)
+LONE_QUESTION = re.compile(r"^(.{1,120}[?？])\s*\n", re.MULTILINE)  # it stays with its answer
 
 
 class Article(models.Model):
@@ -44,7 +45,7 @@ class Article(models.Model):
         """Each begins with the headings that it stands under, a line for each."""
         found: list[str] = []
         headings: dict[int, str] = {}
-        for block in re.split(r"\n\s*\n|\n(?=#{1,6} )", self.body):
+        for block in re.split(r"\n\s*\n|\n(?=#{1,6} )", LONE_QUESTION.sub(r"\1\n", self.body)):
             text = block.strip()
             if heading := HEADING.match(text):
                 level, text = len(heading[1]), text[heading.end() :].strip()
