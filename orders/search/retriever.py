@@ -56,8 +56,8 @@ def search(corpus: Table[E] | Listed[E], text: str) -> list[Hit[E]]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def coverage(corpus: Table[E] | Listed[E], query: str, text: str) -> float:
-    """How much of the query the text speaks of, from 0 to 1. Rare words count most.
+def coverage(corpus: Table[E] | Listed[E], query: str, text: str) -> tuple[float, float]:
+    """How much of the query the text speaks of: as a share, and in words. Rare words count most.
 
     A word that the text lacks counts as far as the text has one like it: "postage" for "delivery".
     """
@@ -66,7 +66,8 @@ def coverage(corpus: Table[E] | Listed[E], query: str, text: str) -> float:
     stems, counts = set(map(stem, said)), corpus.count(set(map(stem, asked)))
     shares = [1 if stem(word) in stems else likeness(word, said) for word in asked]
     weights = [_rarity(counts.get(stem(word), 0), corpus.size) for word in asked]
-    return fmean(shares, weights) if asked else 0
+    share = fmean(shares, weights) if asked else 0
+    return share, share * sum(weights) / _rarity(0, corpus.size)
 
 
 def _rarity(count: int, size: int) -> float:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
-from orders.search.encoder import Encoder, shared_encoder
+from orders.search.encoder import Encoder, Floats, shared_encoder
 from orders.search.models import Indexed, new_stamp
 from orders.search.words import english
 
@@ -31,8 +31,13 @@ def vector_of(entry: Indexed) -> bytes:
     return _embed_entry(encoder(), f"{entry.title}. {entry.text}" if entry.title else entry.text)
 
 
+def embed(text: str, *, is_query: bool = False) -> Floats:
+    remembered = _embed_query if is_query else _embed_entry
+    return np.frombuffer(remembered(encoder(), text), np.float16).astype(np.float32)
+
+
 def similarities(text: str, vectors: Sequence[bytes]) -> list[float]:
-    asked = np.frombuffer(_embed_query(encoder(), text), np.float16).astype(np.float32)
+    asked = embed(text, is_query=True)
     rows = np.frombuffer(b"".join(vectors), np.float16).reshape(-1, len(asked))
     return list(map(float, (rows * asked).sum(axis=1)))
 

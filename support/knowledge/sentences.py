@@ -10,6 +10,7 @@ ROW = re.compile(r"[^:;]*: .*; [^:;]*: ")  # as the importer writes one
 BREAK = re.compile(r"(?<=[.!])\s+")  # a question stays with its answer
 LONGEST_HEADING = 120  # characters
 LONGEST_CONTEXT = 600
+LONGEST_QUOTE = 400  # that is made of several rows or paragraphs
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,15 @@ class Sentence:
     passage: Passage  # all that it was cut from
     headings: tuple[str, ...]
     text: str
-    quote: str  # its paragraph, or its row
+    quote: str  # its paragraph or table, or its row of a long table
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self.headings, self.quote]
+
+    @property
+    def source(self) -> tuple[str, str]:
+        return self.passage.slug, self.passage.title
 
     @property
     def subject(self) -> str:
@@ -27,7 +36,8 @@ class Sentence:
 
     @property
     def in_context(self) -> str:
-        around = self.quote if len(self.quote) <= LONGEST_CONTEXT else self.text[:LONGEST_CONTEXT]
+        alone = ROW.match(self.text) or len(self.quote) > LONGEST_CONTEXT
+        around = self.text[:LONGEST_CONTEXT] if alone else self.quote
         return f"{self.subject}. {around}" if self.subject else around
 
 
@@ -35,12 +45,13 @@ def split_sentences(passage: Passage) -> Iterator[Sentence]:
     lines, headings = passage.text.splitlines(), []
     while len(lines) > 1 and _leads_in(lines[0]):
         headings.append(lines.pop(0))
+    whole = "\n".join(lines)
     for line in filter(str.strip, lines):
         if ROW.match(line):
-            yield Sentence(passage, tuple(headings), line, line)
+            yield Sentence(passage, tuple(headings), line, line if len(whole) > LONGEST_QUOTE else whole)
         else:
             for text in BREAK.split(line.strip()):
-                yield Sentence(passage, tuple(headings), text, "\n".join(lines))
+                yield Sentence(passage, tuple(headings), text, whole)
 
 
 def _leads_in(line: str) -> bool:

@@ -29,6 +29,7 @@ from tests.benchmarks.conversations.shops import Imported
 from tests.benchmarks.tables import print_table
 
 NO_ANSWER = ("bring in a person", "ask a person", "didn't catch that", "not sure I understood")
+QUOTES = ("From our help article", "Source: ")
 
 
 class Withheld(BaseException):
@@ -47,6 +48,13 @@ def plain(text):
     return "".join(filter(str.isalnum, text.casefold()))
 
 
+def declines(turn):
+    """A quote is given as an answer, even if a person is offered after it."""
+    if any(words in turn["reply"] for words in QUOTES):
+        return False
+    return bool(turn["handoff"]) or any(words in turn["reply"] for words in NO_ANSWER)
+
+
 def ask_questions(shop):
     reranker_loader().start().join()
     questions, counts = read_lines(shop / "questions.jsonl"), Counter()
@@ -54,7 +62,7 @@ def ask_questions(shop):
         turn = say(each["question"])
         if each["answer"] and plain(each["answer"]) in plain(turn["reply"]):
             counts["right"] += 1
-        elif not (turn["handoff"] or any(words in turn["reply"] for words in NO_ANSWER)):
+        elif not declines(turn):
             counts["else"] += 1
             print(json.dumps(each | {"reply": turn["reply"]}, ensure_ascii=False))
     answerable = sum(bool(each["answer"]) for each in questions)

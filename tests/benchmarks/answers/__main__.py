@@ -1,82 +1,74 @@
-"""How many questions `find_answer` gets right: `python -m tests.benchmarks.answers [SHOP...] [-v]`.
+"""How many questions get their answer: `python -m tests.benchmarks.answers [SHOP...] [-v]`.
 
-The cut-offs were set on the demo, the second shop and the coffee shop, and never on the others.
+Each is put to `find_answer` alone, and then asked by a guest in a whole turn with no key.
 """
 
-import os
 import sys
 import time
-import tomllib
-from io import StringIO
-from math import inf
-from pathlib import Path
-
-from django.core.management import call_command
+from collections import Counter
 
 import tests.benchmarks.scratch  # noqa: F401
-from demo.shop import demo_store
-from orders.imports.store_file import StoreFile
 from orders.search.reranker import reranker_loader
-from orders.search.vectors import store_vectors
 from support.knowledge.answers import CLEAR, find_answer
 from support.knowledge.passages import find_passages
-from support.models import Article
-from support.uploads.files import load_store
+from tests.benchmarks.answers.shops import (
+    REQUESTS,
+    SHOPS,
+    is_right,
+    opened,
+    products_in,
+    questions_of,
+)
+from tests.benchmarks.single_turns import declines, say
 from tests.benchmarks.tables import print_table
 
-HERE = Path(__file__).parent
-QUESTIONS = tomllib.loads((HERE / "questions.toml").read_text("utf-8"))
-REQUESTS = QUESTIONS.pop("requests").splitlines()
-HEADER = ["Shop", "Right", "Something else", "Clear: right, wrong", "Requests with a clear answer"]
-HEADER += ["In Claude's passages", "CPU ms"]
-
-
-def open_shop(shop):
-    """False if its articles are not on this machine."""
-    Article.objects.all().delete()
-    folders = [HERE / shop, Path(os.environ.get("COUNTERHAND_EVAL_DATA", HERE), shop, "help")]
-    if shop == "demo":
-        load_store(StoreFile(articles=demo_store().articles))
-    elif folder := next(filter(Path.is_dir, folders), None):
-        call_command("import_data", str(folder), stdout=StringIO())
-    store_vectors(seconds=inf)
-    return Article.objects.exists()
-
-
-def questions_of(shop):
-    lines = (line.split(" | ") for line in QUESTIONS[shop].splitlines())
-    return {question: marks for question, *marks in lines}
-
-
-def is_right(passage, marks):
-    return any(mark in passage.text for mark in marks)
+COLUMNS = {
+    "Turn: right": "answerable",
+    "Turn: something else": "asked",
+    "Alone: right": "answerable",
+    "Alone: something else": "asked",
+    "In Claude's passages": "answerable",
+    "Requests with a clear answer": "requests",
+}
 
 
 def measure(shop):
-    asked, started = questions_of(shop), time.process_time()
-    answers = {question: answer for question in asked if (answer := find_answer(question))}
-    cpu = (time.process_time() - started) / len(asked)
-    right = {q for q in answers if is_right(answers[q].passage, asked[q])}
-    clear = {q for q in answers if answers[q].score >= CLEAR}
-    answerable = [q for q in asked if asked[q]]
-    seen = [q for q in answerable if any(is_right(p, asked[q]) for p in find_passages(q))]
-    overruled = [r for r in REQUESTS if (answer := find_answer(r)) and answer.score >= CLEAR]
-    if "-v" in sys.argv:
-        for question in sorted({*answerable, *answers} - right):
-            print(f"{shop}: {question} -> {answers.get(question)}")
-        print(f"{shop}: clear requests: {overruled}")
-    return [
-        shop,
-        f"{len(right)} of {len(answerable)}",
-        f"{len(answers) - len(right)} of {len(asked)}",
-        f"{len(clear & right)}, {len(clear - right)}",
-        f"{len(overruled)} of {len(REQUESTS)}",
-        f"{len(seen)} of {len(answerable)}",
-        round(cpu * 1000),
-    ]
+    counts = Counter(requests=len(REQUESTS))
+    for question, marks in questions_of(shop).items():
+        products, started = products_in(question), time.process_time()
+        answer = find_answer(question, products)
+        counts.update(asked=1, answerable=bool(marks), seconds=time.process_time() - started)
+        if answer:
+            good = is_right(answer.passage.text, marks)
+            counts["Alone: right" if good else "Alone: something else"] += 1
+            counts.update(quotes=1, characters=len(answer.passage.text))
+        shown = "\n".join(each.text for each in find_passages(question))
+        counts["In Claude's passages"] += is_right(shown, marks)
+        turn = say(question)
+        if is_right(turn["reply"], marks):
+            counts["Turn: right"] += 1
+            continue
+        counts["Turn: something else"] += not declines(turn)
+        if "-v" in sys.argv and (marks or not declines(turn)):
+            alone = answer and is_right(answer.passage.text, marks)
+            print(f"{shop}: {question} {marks}, alone {alone} -> {turn['reply']!r}")
+    for answer in filter(None, map(find_answer, REQUESTS)):
+        counts["Requests with a clear answer"] += answer.score >= CLEAR
+    return counts
+
+
+def as_row(name, counts):
+    shares = [f"{counts[column]} of {counts[whole]}" for column, whole in COLUMNS.items()]
+    means = counts["characters"] / counts["quotes"], 1000 * counts["seconds"] / counts["asked"]
+    return [name, *shares, *map(round, means)]
 
 
 if __name__ == "__main__":
     reranker_loader().start().join()
-    shops = [name for name in sys.argv[1:] if name != "-v"] or QUESTIONS
-    print_table("Answers", HEADER, [measure(shop) for shop in shops if open_shop(shop)])
+    results = {}
+    for shop in [name for name in sys.argv[1:] if name != "-v"] or SHOPS:
+        with opened(shop):
+            results[shop] = measure(shop)
+    results["all"] = sum(results.values(), Counter())
+    header = ["Shop", *COLUMNS, "Characters quoted", "CPU ms"]
+    print_table("Answers", header, [as_row(*each) for each in results.items()])
