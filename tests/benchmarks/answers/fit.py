@@ -77,6 +77,5 @@ if __name__ == "__main__":
     }
     fitted = {model: fit(everything, used) for model, used in models.items()}
     WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n")
-    models["no topics"] = [name for name in names if "topic" not in name]
     rows = [[model, *leave_each_out(shops, used)] for model, used in models.items()]
     print_table("Each shop left out", ["Model", "Right", "Something else"], rows)
