@@ -48,7 +48,9 @@ def split_sentences(passage: Passage) -> Iterator[Sentence]:
     whole = "\n".join(lines)
     for line in filter(str.strip, lines):
         if ROW.match(line):
-            yield Sentence(passage, tuple(headings), line, line if len(whole) > LONGEST_QUOTE else whole)
+            yield Sentence(
+                passage, tuple(headings), line, line if len(whole) > LONGEST_QUOTE else whole
+            )
         else:
             for text in BREAK.split(line.strip()):
                 yield Sentence(passage, tuple(headings), text, whole)

@@ -42,5 +42,3 @@ def _with_its_region(question: str) -> str:
         if "eu" in named and stem(word) not in named:
             question = question.replace(word, "eu")
     return question
-
-
