@@ -44,8 +44,8 @@ class ArticleAdmin(WordSearch, Audited, MergesEdits, ModelAdmin):
         for text in article.paragraphs:
             if contradicts_policy(article.title, text, policy):
                 warning = _(
-                    "The agent will not quote “%(text)s”, because the return window and the "
-                    "refund limits come from the policy."
+                    "Without Claude, the agent will not quote “%(text)s”, because the return "
+                    "window and the refund limits come from the policy."
                 )
                 self.message_user(request, warning % {"text": text[:200]}, "warning")
 

@@ -20,8 +20,12 @@ PERIOD = re.compile(
 SINCE_PURCHASE = (
     r"(?:of|from|after) (?:\w+ )?(?:deliver|purchas|receipt)|request|eligible|签收|申请"
 )
-# How long the money takes, or a warranty lasts, is not a window.
-OTHER_PERIOD = r"process|appear|\bshow|\breach|credited|issued|\btakes\b|warrant|到账|处理|保修"
+# How long the money takes, or a warranty or a price promise lasts, is not a window.
+OTHER_PERIOD = (
+    r"process|appear|\bshow|\breach|credited|issued|\btakes\b|warrant|difference|到账|处理|保修"
+)
+# Shops count their own work in these. A window in them says what it is for.
+WORKING_TIME = r"(?:business|working) day|\bhours?\b|工作日|小时"
 MONEY = r"[$€£¥] ?\d|\d ?(?:dollars|euros|usd|美元|元)"
 LIMIT = r"\blimit|\bmax|\bcap(?:ped)?\b|up to|at most|上限|限额|额度|最多|最高"
 EXCEEDING = r"\b(?:over|above|under|below|more than)\b|超过|以[上下内]"
@@ -30,6 +34,10 @@ HOW_LONG = (
     r"|until when|多久|多少天|几天|多长时间|期限|时限|政策"
 )
 MONEY_ARRIVING = r"\btakes?\b(?! \w+ back)|process|arrive|到账|处理"
+
+
+def speaks_of_returns(text: str) -> bool:
+    return bool(re.search(f"{GOING_BACK}|{REFUND}", plain(text)))
 
 
 def asks_for_window(question: str) -> bool:
@@ -60,7 +68,8 @@ def contradicts_policy(title: str, text: str, policy: Policy) -> bool:
 
 
 def _periods(clause: str) -> set[tuple[str, str]]:
-    return set() if re.search(OTHER_PERIOD, clause) else set(PERIOD.findall(clause))
+    is_work = re.search(WORKING_TIME, clause) and not re.search(GOING_BACK, clause)
+    return set() if is_work or re.search(OTHER_PERIOD, clause) else set(PERIOD.findall(clause))
 
 
 def _states_a_limit(clause: str) -> bool:

@@ -42,8 +42,8 @@ PARTS = [
 ]
 STORE_FILE = gettext_noop("A store file")
 CONTRADICTS = gettext_noop(
-    "paragraphs that the agent will not quote, because the policy sets the return window "
-    "and the refund limits"
+    "paragraphs that the agent will not quote without Claude, because the policy sets the "
+    "return window and the refund limits"
 )
 
 

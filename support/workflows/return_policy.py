@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy
 from orders.models import Shop
 from orders.money import write_money
 from support.agent.turn import Turn
+from support.knowledge.answers import CLEAR
 from support.models import Mode
 from support.tools.reads import get_return_policy, search_help
 from support.workflows.cards import quoted
@@ -31,7 +32,7 @@ def return_policy(turn: Turn) -> None:
     if query and search_help.name not in turn.policy.disabled_tools:
         # The articles have what the policy does not, such as who pays the postage.
         found = turn.read(search_help, query=query, best_only=True)
-    if not (found and turn.state.last == "return_policy"):
+    if not (found and (found[0].score >= CLEAR or turn.state.last == "return_policy")):
         turn.say(rule)
     for passage in found:
         turn.say(quoted(passage))

@@ -28,7 +28,13 @@ from tests.benchmarks.conversations.messages_api import answered_by
 from tests.benchmarks.conversations.shops import Imported
 from tests.benchmarks.tables import print_table
 
-NO_ANSWER = ("bring in a person", "ask a person", "didn't catch that", "not sure I understood")
+NO_ANSWER = (
+    "bring in a person",
+    "ask a person",
+    "didn't catch that",
+    "not sure I understood",
+    "couldn't find anything",
+)
 QUOTES = ("From our help article", "Source: ")
 
 

@@ -156,6 +156,8 @@ def test_the_refund_limit_comes_from_the_live_policy(chat):
         ("退货", "支持七天无理由退货。", True),
         ("Returns", "You can return an item within 30 days.", False),
         ("Returns", "Your refund will appear within 5 business days.", False),
+        ("Returns", "We refund your card within five business days.", False),
+        ("Returns", "Send it back within five business days.", True),
         ("Shipping", "Free over $50, in 3 days.", False),
     ],
 )

@@ -50,14 +50,17 @@ def test_a_later_paragraph_is_quoted_whole_under_its_heading(coffee):
     )
 
 
-def test_a_table_answers_with_one_row(db, tmp_path):
+@pytest.mark.parametrize("more_rows", [0, 20])
+def test_a_short_table_is_quoted_whole_and_a_long_one_by_the_row(db, tmp_path, more_rows):
     (tmp_path / "post.md").write_text(
         "# Postage\n\n## Rates\n\n### Abroad\n\n| Country | Cost | Note |\n|-|-|-|\n"
         "| Japan | $30 | |\n| Brazil | $25 | slow |\n"
+        + "".join(f"| Zone {number} | $40 | |\n" for number in range(more_rows))
     )
     call_command("import_data", str(tmp_path), stdout=StringIO())
     answer = find_answer("how much is postage to japan")
-    assert answer.passage.text == "Rates\nAbroad\nCountry: Japan; Cost: $30"
+    others = "" if more_rows else "\nCountry: Brazil; Cost: $25; Note: slow"
+    assert answer.passage.text == f"Rates\nAbroad\nCountry: Japan; Cost: $30{others}"
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,8 @@ def test_a_general_question_is_clear_and_a_request_is_not(demo):
     assert "online only" in answer.passage.text
     assert answer.score >= CLEAR
     for request in ("where is my order", "cancel my order", "can you cancel order 1002?"):
-        assert find_answer(request).score < CLEAR
+        answer = find_answer(request)
+        assert answer is None or answer.score < CLEAR
 
 
 def test_a_product_answers_for_itself_and_leaves_the_rest_to_the_articles(demo):

@@ -1,7 +1,9 @@
 """Spots the questions that an article answers, whatever the classifier took them for."""
 
 import re
+from collections.abc import Sequence
 
+from orders.records import Product
 from support.agent.embedded.clauses import is_question
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.embedded.matching import named_goods
@@ -11,37 +13,47 @@ from support.agent.embedded.resolution.order_references import is_about_orders
 from support.agent.embedded.resolution.products import (
     LONGEST_QUERY,
     is_product_named,
+    products_asked_about,
 )
 from support.agent.embedded.routing import workflow_for
 from support.agent.embedded.situation import SURE
+from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
 from support.agent.words import fill, pattern
 from support.knowledge import answers
 from support.knowledge.passages import Passage
-from support.tools.reads import search_help
+from support.tools.reads import search_help, search_products
 
 ASKS = re.compile(fill("{questions.asking}|[?？]"), re.I)
 THEIRS = re.compile(pattern("questions.personal"), re.I)
 
 
+def asks(text: str) -> bool:
+    return is_question(text) or bool(ASKS.search(text))
+
+
 def is_clearly_answered(turn: Turn, utterance: Utterance) -> bool:
-    """Whether an article so plainly answers a question that the classifier's guess does not count."""
-    workflow = workflow_for(utterance.intent)
-    if (
-        utterance.order
-        or utterance.intent in HANDOFFS
-        or (workflow and workflow.topic == "question")
+    """Whether a passage is likelier to answer a question than the classifier's guess is to be right."""
+    workflow, text = workflow_for(utterance.intent), utterance.text
+    if utterance.order or (workflow and workflow.topic == "question") or not asks(text):
+        return False
+    if utterance.intent in HANDOFFS and (
+        utterance.confidence >= SURE or utterance.intent == Intent.SAFETY
     ):
-        return False
-    if workflow and workflow.topic == "search" and is_product_named(turn, utterance.text):
-        return False
-    if not (is_question(utterance.text) or ASKS.search(utterance.text)):
         return False
     if _is_about_their_order(turn, utterance):
         return False
-    found = article_for(turn, utterance.text)
-    return found is not None and found.score >= answers.CLEAR
+    enough, about = min(utterance.confidence, answers.CLEAR), []
+    if utterance.intent in (Intent.OTHER, Intent.SMALL_TALK):
+        enough = answers.ANSWERS
+    elif workflow and workflow.topic == "search":
+        if is_product_named(turn, text):
+            enough, about = utterance.confidence, products_asked_about(turn, text)[:1]
+        elif not turn.read(search_products, query=text[:LONGEST_QUERY], in_stock=False):
+            enough = answers.ANSWERS
+    found = article_for(turn, text, about)
+    return found is not None and found.score >= enough
 
 
 def is_a_guests_question(turn: Turn, utterance: Utterance) -> bool:
@@ -49,7 +61,7 @@ def is_a_guests_question(turn: Turn, utterance: Utterance) -> bool:
     workflow, text = workflow_for(utterance.intent), utterance.text
     if turn.conversation.context.verified or not workflow or not is_about_orders(workflow.name):
         return False
-    if utterance.order or utterance.reason or not (is_question(text) or ASKS.search(text)):
+    if utterance.order or utterance.reason or not asks(text):
         return False
     if THEIRS.search(text):
         return False
@@ -65,8 +77,9 @@ def names_a_code_from_an_article(turn: Turn, utterance: Utterance) -> bool:
     return found is not None and code in found.text.upper()
 
 
-def article_for(turn: Turn, text: str) -> Passage | None:
-    found = turn.read(search_help, query=text[:LONGEST_QUERY], best_only=True, about=[])
+def article_for(turn: Turn, text: str, products: Sequence[Product] = ()) -> Passage | None:
+    about = [product.id for product in products]
+    found = turn.read(search_help, query=text[:LONGEST_QUERY], best_only=True, about=about)
     return found[0] if found else None
 
 

@@ -20,7 +20,6 @@ from support.agent.turn import Turn
 from support.agent.utterances import Utterance
 from support.conversations.replies import Reply
 from support.workflows import MENU, WORKFLOWS, Workflow
-from support.workflows.question import say_unknown
 
 NOT_UNDERSTOOD = "not understood"
 # Intents that the classifier tells apart, and one workflow serves.
@@ -184,7 +183,8 @@ def is_unreadable(text: str) -> bool:
     said = re.findall(r"[^\W\d_]{3,}", text.casefold())
     if len(said) < 2 or is_chinese(text) or any(map(STOP_WORDS.fullmatch, said)):
         return False
-    return embedded_reader().share_known(said) < 0.6
+    short = sum(map(bool, map(STOP_WORDS.fullmatch, re.findall(r"\w+", text.casefold()))))
+    return (embedded_reader().share_known(said) * len(said) + short) / (len(said) + short) < 0.6
 
 
 def _chat(turn: Turn, utterance: Utterance) -> None:
@@ -211,10 +211,6 @@ def _chat(turn: Turn, utterance: Utterance) -> None:
             ask = _("Would you like me to bring in a person from our team?")
             turn.say(join_sentences(sorry, ask))
             offer_person(turn, on_yes=True)
-            return
-        case Intent.OTHER if not busy and utterance.said.rstrip().endswith(("?", "？")):
-            outcome.kind = Kind.FACTS
-            say_unknown(turn, utterance.said)
             return
         case _other:
             ask = "" if busy else _("Could you put it another way, or pick one of these?")

@@ -8,24 +8,22 @@ from orders.search.words import words
 from support.agent.embedded.clauses import is_question
 from support.agent.embedded.intents import HANDOFFS
 from support.agent.embedded.matching import named_goods
-from support.agent.embedded.questions import article_for
+from support.agent.embedded.questions import article_for, asks
 from support.agent.embedded.resolution.items import bought_lines
 from support.agent.embedded.resolution.products import (
     CHAT_WORDS,
-    LONGEST_QUERY,
     is_product_named,
     named_options,
     products_asked_about,
     products_in_hand,
 )
-from support.agent.embedded.routing import workflow_for
+from support.agent.embedded.routing import is_unreadable, workflow_for
 from support.agent.embedded.situation import ABOUT_MONEY, SURE
 from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
 from support.agent.words import pattern
 from support.knowledge import answers
-from support.tools.reads import search_help
 from support.workflows.search import kind_of
 
 SHORT = 3  # words that carry meaning
@@ -92,21 +90,20 @@ def looked_up(turn: Turn, utterance: Utterance) -> list[str]:
     named = is_product_named(turn, utterance.text)
     if named and utterance.reason is Reason.POOR_FIT and turn.conversation.context.verified:
         return ["return"]  # "the hat is too tight" is about the one that they have
-    if named and len(words(utterance.text)) <= SHORT:
+    if named and len(words(utterance.text)) <= SHORT and not _is_a_whole_question(utterance.text):
         return ["search"]
-    asks = is_question(utterance.text)
-    if asks and turn.state.last in ABOUT_MONEY and not named:
+    if is_question(utterance.text) and turn.state.last in ABOUT_MONEY and not named:
         return ["refund_status"]
-    if (asks or "?" in utterance.text) and named:
-        return ["question"]
-    if asks and turn.state.last in ("search", "question") and turn.state.products:
-        return ["question"]
-    about = [product.id for product in products_asked_about(turn, utterance.text)[:1]]
-    found = turn.read(
-        search_help, query=utterance.text[:LONGEST_QUERY], best_only=True, about=about
-    )
+    if asks(utterance.text) and not is_unreadable(utterance.text):
+        return ["question"]  # which says so if it does not know, and tells the shop
+    found = article_for(turn, utterance.text, products_asked_about(turn, utterance.text)[:1])
     # Some line about the product in hand is a little like almost anything.
-    return ["question"] if found and (named or not found[0].from_product) else []
+    return ["question"] if found and (named or not found.from_product) else []
+
+
+def _is_a_whole_question(text: str) -> bool:
+    """A bare "what about kettles?" only names a product, and "do you rent bikes?" asks something of it."""
+    return asks(text) and len(words(text)) > 1
 
 
 def _is_unplaced(utterance: Utterance) -> bool:

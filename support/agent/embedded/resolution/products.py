@@ -15,7 +15,7 @@ from support.agent.state import Task
 from support.agent.turn import Option, Turn
 from support.agent.utterances import Utterance
 from support.agent.words import listed, pattern, spaced
-from support.knowledge.policy_talk import asks_for_refund_limit, asks_for_window
+from support.knowledge.policy_talk import asks_for_refund_limit, asks_for_window, speaks_of_returns
 from support.tools.reads import get_product_detail, search_help, search_products
 from support.workflows.catalogue import SHOWN, lowest_price, option_values
 from support.workflows.return_policy import REFUND_LIMIT
@@ -49,9 +49,11 @@ def resolve_products(turn: Turn) -> None:
         case "needs_staff" if not task.utterances[-1].pressed:
             turn.values.query = " ".join(each.text for each in task.utterances)[:LONGEST_QUERY]
         case "return_policy":
-            text = task.utterances[-1].text
+            text, after_policy = task.utterances[-1].text, turn.state.last == "return_policy"
             if asks_for_refund_limit(text):
                 turn.values.choices["about"] = REFUND_LIMIT
+            elif not (speaks_of_returns(text) or task.utterances[-1].pressed or after_policy):
+                task.workflow = "question"
             elif not asks_for_window(text):
                 turn.values.query = text[:LONGEST_QUERY]
 
