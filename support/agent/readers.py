@@ -54,9 +54,11 @@ def think(turn: Turn, messages: Sequence[Message], *, seated: bool) -> tuple[Tur
     if language := language_of("\n".join(prose)):
         speak(turn.conversation, language)
     can_see_now = awaited_proof and context.verified and task is not None and task.read_blind
+    wants_a_person = any(request and request.intent in HANDOFFS for _message, request in read)
+    needs_reading = (prose or can_see_now) and not wants_a_person
     calls, reading = Calls(turn.lease, seated), Reading()
     try:
-        answered = _try_claude(turn, calls, prose, reading) if prose or can_see_now else None
+        answered = _try_claude(turn, calls, prose, reading) if needs_reading else None
         turn = answered or _without_claude(turn, read, reading)
     except Refusal as fault:  # in the records that a reader looks at
         turn.begin(Kind.REFUSAL)

@@ -53,6 +53,8 @@ def compose(turn: Turn) -> list[Reply]:
         state.buttons |= buttons
     elif buttons:
         state.buttons, state.listed = buttons, last.options
+    elif last.text:
+        state.listed = []  # a bare number now answers these words, and not the older list
     if last.text or has_card:
         speaking = [each for each in shown if each.replies or each.offered]
         # Under a card, a yes is about the card.

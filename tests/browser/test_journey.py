@@ -92,7 +92,7 @@ def test_from_a_question_to_the_audit_trail(shop, new_page, staff_page, screensh
 
     maya.say("I want a person", until="I want a person")
     hand_back(staff, maya, "Asked for a person", times=2)
-    maya.say("asdf qwer", until="I didn't catch that")
+    maya.say("asdf", until="I didn't catch that")
     maya.say("zzz blorp", until="I'm not getting this right")
     maya.say("fnord wibble", until="fnord wibble")
     hand_back(staff, maya, "Getting nowhere", times=3)

@@ -246,7 +246,7 @@ def test_an_answer_that_did_not_help_is_not_sent_again(chat, claude_server):
     claude_server.says("Please contact us with your order number.")
     chat.say("I need a VAT invoice")
     claude_server.says("Please contact us with your order number.")
-    said = chat.say("I am contacting you, I need that invoice")
+    said = chat.say("and how do I get that invoice?")
     assert ("contact us" in said, "bring in a person" in said) == (False, True)
     assert "specialist" in chat.say("yes")
 

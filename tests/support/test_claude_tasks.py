@@ -176,7 +176,7 @@ def test_a_refund_over_the_limit_goes_to_staff_and_claudes_words_do_not(chat, cl
 
 @pytest.fixture
 def checkout(chat, claude_server):
-    claude_server.calls(KETTLE, task("checkout"))
+    claude_server.calls(KETTLE, task("checkout", payment_method=1))
     assert "$35.00" in chat.say("a kettle, and I'll pay now")
     assert chat.proposal["tool"] == "place_order"
 
@@ -191,7 +191,7 @@ def test_a_cart_change_at_checkout_redraws_the_card(chat, claude_server, checkou
 def test_a_coupon_at_checkout_comes_first_and_redraws_the_card(chat, claude_server, checkout):
     claude_server.calls(task("coupon", coupon="WELCOME10"))
     chat.say("oh, I have the code WELCOME10")
-    claude_server.calls(task("checkout"))
+    claude_server.calls(task("checkout", payment_method=1))
     chat.say("great, let's pay")
     assert chat.proposal["tool"] == "apply_coupon"
     assert "$32.00" in chat.confirm()

@@ -43,9 +43,16 @@ def test_a_call_with_such_text_still_gets_the_customer_an_answer(
     chat, claude_server, client, tool, argument, text
 ):
     claude_server.calls((tool, {argument: text}))
-    claude_server.says(f"Sorry, {text}")
-    assert "Sorry, a�b" in chat.say("hej, en sak till")
+    assert "1Z1003" in chat.say("where is order 1003")
     assert chat.state["control"] == "agent"
+    assert staff_can_open(chat, client)
+
+
+@TEXTS
+def test_prose_with_such_text_is_cleaned(chat, claude_server, client, text):
+    claude_server.text(f"Sorry, {text}")
+    claude_server.verdict()
+    assert "Sorry, a�b" in chat.say("hej, en sak till")
     assert staff_can_open(chat, client)
 
 

@@ -3,7 +3,8 @@
 Each round tries its calls on a copy of the turn, so nothing is kept if Claude fails midway.
 """
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -77,6 +78,7 @@ def answer(turn: Turn, calls: Calls, reading: Reading) -> Turn:
 @dataclass
 class Run:
     turn: Turn  # as it was before any call
+    said: str  # the words that it reads
     calls: Calls
     look_ups: LookUps
     sources: Sources
@@ -90,6 +92,7 @@ class Run:
     @classmethod
     def start(cls, turn: Turn, calls: Calls) -> "Run":
         turn = turn.copy()
+        said = "\n".join(turn.said or [task.said for task in turn.state.tasks if task.read_blind])
         if not turn.said:  # it reads these requests again, now that it can see the records
             turn.state.tasks = [task for task in turn.state.tasks if not task.read_blind]
         look_ups = LookUps(turn, tools.readable_tools(turn.policy))
@@ -99,7 +102,7 @@ class Run:
             {"type": "text", "text": as_data(now)},
         ]
         opening = {"role": "user", "content": content}
-        return cls(turn, calls, look_ups, Sources(records | now), [opening])
+        return cls(turn, said, calls, look_ups, Sources(records | now), [opening])
 
     def loop(self) -> Turn:
         tokens = 0
@@ -176,7 +179,8 @@ class Run:
         try:
             if workflow := tools.offered_workflows().get(use.name):
                 require_sourced(use.input, self.sources)
-                self.steps[use.id] = read_call(self.turn, workflow, use.input)
+                call = read_call(self.turn, workflow, use.input)
+                self.steps[use.id] = replace(call, round=len(self.messages))
             elif use.name not in tools.OWN:
                 return self._found(use, self.look_ups.run(use.name, use.input))
             else:
@@ -206,9 +210,14 @@ class Run:
             case tools.Calculation(expression=expression):
                 result = calculate(expression, numbers_in(self.sources.everything))
                 return self._found(use, result)
+            case tools.Drop(task=number) if number not in self._task_ids():
+                raise ValueError(f"There is no task {number}.")
             case tools.Drop() | tools.Escalation():
                 self.steps[use.id] = arguments
         return None
+
+    def _task_ids(self) -> set[int]:
+        return {task.id for task in (*self.turn.state.tasks, *self.tasks.values())}
 
     def _found(self, use: "ToolUseBlock", result: Data) -> Data:
         self.sources.results.append({"tool": use.name} | result)
@@ -217,7 +226,8 @@ class Run:
     def _try_steps(self) -> Turn:
         """Apply every step so far to a copy of the turn, and run the tasks."""
         turn = self.turn.copy()
-        state, steps = turn.state, self.steps.values()
+        state, rounds = turn.state, defaultdict[int, list[int]](list)
+        calls = {use_id: step for use_id, step in self.steps.items() if isinstance(step, Call)}
         if (
             state.task
             and state.task.step in proof.STEPS
@@ -226,13 +236,15 @@ class Run:
             state.task.mark_changed()
         for use_id, step in self.steps.items():
             if isinstance(step, Call):
-                self.tasks[use_id] = apply_call(turn, step)
+                self.tasks[use_id] = apply_call(turn, step, rounds[step.round])
+                rounds[step.round].append(self.tasks[use_id].id)
             elif isinstance(step, tools.Drop):
                 task = next((each for each in state.tasks if each.id == step.task), None)
-                drop_task(turn, task, quietly=any(isinstance(each, Call) for each in steps))
+                goes_on = any(self.tasks.get(each) is not task for each in calls)
+                drop_task(turn, task, quietly=goes_on)
             else:
-                hand_over(turn, step.reason, step.detail or "\n".join(turn.said))
-        doubt_orders(turn, [each for each in steps if isinstance(each, Call)], self.look_ups.orders)
+                hand_over(turn, step.reason, step.detail or self.said)
+        doubt_orders(turn, self.said, [*calls.values()], self.look_ups.orders)
         for task in state.tasks:
             task.needs_card |= task.changed_this_turn and self.look_ups.read_strangers
         run_tasks(turn, resolver, ask_again=False)
@@ -258,7 +270,8 @@ class Run:
         assert self.tried is not None
         turn = self.tried.copy()
         own = self._add_own_outcome(turn, draft)
-        for outcome in filter(None, map(self._outcome, just_called)):
+        seen = [self._outcome(each) for each in self.tasks if each not in just_called]
+        for outcome in (each for each in turn.outcomes if each.task and each not in seen):
             # Claude has not seen these words, so its own cannot stand in for them.
             bare_facts = outcome.kind is Kind.FACTS and not any(r.cards for r in outcome.replies)
             outcome.exact |= bare_facts or outcome.kind is Kind.QUESTION
@@ -297,7 +310,7 @@ class Run:
         for outcome in turn.outcomes:
             if outcome.shows_card:
                 outcome.miss = None  # it showed the card again on purpose
-        use_words(turn, draft.text.strip())
+        use_words(turn, draft.text)
         if draft.kind == "cannot_help" and draft.topic == "question":
             note_unanswered(turn, "\n".join(turn.said), on_yes=True)
         elif draft.kind == "cannot_help":

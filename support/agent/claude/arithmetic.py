@@ -36,6 +36,6 @@ def calculate(expression: str, known: Collection[Decimal]) -> dict[str, str | De
         result = value(parsed)
         rounded = result if result == round(result, 3) else round(result, 2)
         # Written anew, because the sum becomes a source, and a comment in it could say anything.
-        return {"sum": ast.unparse(parsed), "result": rounded}
+        return {"sum": ast.unparse(parsed), "result": Decimal(f"{rounded:f}")}
     except (SyntaxError, ArithmeticError, RecursionError) as error:
         raise ValueError("That cannot be worked out.") from error

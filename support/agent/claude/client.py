@@ -106,6 +106,9 @@ def create(conversation: Conversation, *, model: str, **request: Any) -> "Messag
     record_usage(conversation, model, answer.usage)
     if answer.stop_reason not in FINISHED:
         raise Unavailable(f"it stopped with {answer.stop_reason}")
+    uses = [[block.name, block.input] for block in answer.content if block.type == "tool_use"]
+    if clean(uses) != uses:
+        raise Unavailable("it made a call with text that cannot be stored")
     return answer
 
 
@@ -126,12 +129,10 @@ def _try(model: str, request: dict[str, Any]) -> "Message | Failure":
 
 
 def _cleaned(answer: "Message") -> "Message":
-    """Thinking is left as it came, because it is signed, and is only ever sent back."""
+    """Thinking and calls are left as they came, because they must be sent back unchanged."""
     for block in answer.content:
         if block.type == "text":
             block.text = clean(block.text)
-        elif block.type == "tool_use":
-            block.name, block.input = clean(block.name), clean(block.input)
     return answer
 
 

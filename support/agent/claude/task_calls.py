@@ -32,6 +32,7 @@ class Call:
     task: int | None = None  # the one that it replaces
     expect: Kind | None = None
     on_file: str = ""  # the order whose address it uses
+    round: int = 0  # calls of one response share it
 
     def is_met_by(self, outcome: Outcome | None) -> bool:
         if outcome is None:
@@ -57,10 +58,11 @@ def read_call(turn: Turn, workflow: Workflow, arguments: object) -> Call:
     return Call(workflow, values, task, Kind(expect) if expect else None, on_file or "")
 
 
-def apply_call(turn: Turn, call: Call) -> Task:
+def apply_call(turn: Turn, call: Call, beside: Collection[int]) -> Task:
+    """`beside` are the tasks that Claude called in the same breath."""
     state, name, said = turn.state, call.workflow.name, "\n".join(turn.said)
     named = (task for task in state.tasks if task.id == call.task)
-    alike = (task for task in state.tasks if _is_same_request(task, call))
+    alike = (task for task in state.tasks if _is_same_request(task, call, beside))
     if task := next(named, None) or next(alike, None):
         task.summary = task.summary if task.workflow == name else {}
         task.workflow, task.values, task.utterances = name, call.values.model_copy(deep=True), []
@@ -72,7 +74,7 @@ def apply_call(turn: Turn, call: Call) -> Task:
     return task
 
 
-def doubt_orders(turn: Turn, calls: Sequence[Call], looked_at: Collection[str]) -> None:
+def doubt_orders(turn: Turn, said: str, calls: Sequence[Call], looked_at: Collection[str]) -> None:
     """Ask which order is meant if the customer typed a number that Claude passed over.
 
     Otherwise a slip of one digit, theirs or the model's, would bring a card for another order.
@@ -80,7 +82,7 @@ def doubt_orders(turn: Turn, calls: Sequence[Call], looked_at: Collection[str]) 
     writes = [
         task for task in turn.state.tasks if task.changed_this_turn and _is_write(task, calls)
     ]
-    text = "".join(clauses.wanted(clauses.split("\n".join(turn.said))))
+    text = "".join(clauses.wanted(clauses.split(said)))
     if not (writes and turn.conversation.context.verified):
         return
     if not embedded_reader().may_name_order(text, expected=True):
@@ -132,12 +134,15 @@ def _is_write(task: Task, calls: Sequence[Call]) -> bool:
     return any(each.writes and "order" in each.takes for each in workflows)
 
 
-def _is_same_request(task: Task, call: Call) -> bool:
+def _is_same_request(task: Task, call: Call, beside: Collection[int]) -> bool:
     """Whether a call that names no task repeats or completes this one. It is then done once."""
     old, new = task.values, call.values
     lines = [{item.line for item in each.items} for each in (old, new)]
+    had, has = ({*each.model_dump(exclude_defaults=True)} - {"choices"} for each in (old, new))
+    may_lack_a_value = task.id not in beside and task.step != "confirm"
     return (
         task.workflow == call.workflow.name
+        and (may_lack_a_value or not (had and has) or bool(had & has))
         and (task.order or old.order) in (None, new.order)
         and old.sku in (None, new.sku)
         and (not all(lines) or bool(lines[0] & lines[1]))

@@ -50,7 +50,7 @@ class TaskCall(BaseModel, extra="forbid"):
     expect: Literal["card", "facts", "question", "refusal"] | None = None
 
 
-class Draft(BaseModel):
+class Draft(BaseModel, str_strip_whitespace=True):
     text: str = Field(min_length=1)
     kind: Literal["answer", "question", "small_talk", "thanks", "cannot_help"] = Field(
         "answer",
