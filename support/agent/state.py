@@ -34,6 +34,10 @@ class Task(BaseModel):
     def mark_changed(self) -> None:
         self.changed_this_turn, self.set_aside = True, False
 
+    def has_picked(self, step: str) -> bool:
+        said = any(each.step == step and each.picks for each in self.utterances)
+        return said or step in self.values.choices
+
     def hear(self, utterance: Utterance) -> None:
         first, *rest = [*self.utterances, utterance]
         self.utterances = [first, *rest[-REMEMBERED:]]

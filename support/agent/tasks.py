@@ -121,8 +121,8 @@ def _run_workflow(turn: Turn, task: Task, resolver: Resolver) -> str | None:
     turn.tools = workflow.tool_names
     for tool in workflow.writes:
         gate.require_switched_on(turn.caller, tool)
+    turn.state.accepts_partial |= task.has_picked("partial")  # first, since resolving reads too
     turn.values = resolver.resolve(turn) if task.utterances else task.values.model_copy(deep=True)
-    turn.state.accepts_partial |= bool(turn.picked("partial"))
     if task.order and not task.utterances:  # the workflow before this one settled it
         turn.values.order = task.order
     while task.workflow == workflow.name:

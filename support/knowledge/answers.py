@@ -15,14 +15,16 @@ from support.knowledge.wording import wordings_of
 from support.models.help import IndexedParagraph
 
 # Each is a chance that the passage answers.
-ANSWERS = 0.5
-CLEAR = 0.7  # from here on, an answer may overrule the intent classifier
+WORTH_OFFERING = 0.1
+UNRANKED = 0.5
+CLEAR = 0.7  # from here on it is quoted, and may overrule the intent classifier
 CLOSE = CLEAR - 0.01  # the most that a request, or a question about their own thing, can score
 
 RUNNER_UP = 0.25  # of the best one's chance
 NEAR = 0.85  # of the best passage's score
 PRODUCT_FIRST = 1.3  # without it, a product's short facts would lose to any article
 PRODUCTS = 4  # how many are looked at
+MAYBES = 3
 
 # An article on cancelling fits "cancel my order" well, so fit alone must not make an answer clear.
 ASKING = re.compile(r"^(?:wh\w+|how|do|does|is|are|can|could|will|would|any)\b|\?")
@@ -72,9 +74,26 @@ def choose(candidates: Sequence[Candidate], weights: Weights | None = None) -> A
         is_near = its_chance >= RUNNER_UP * chance and other.source == best.source
         if is_near and len("\n".join(both)) <= LONGEST_QUOTE:
             chance, lines = chance + its_chance, both
-    if chance < ANSWERS:
+    if chance < CLEAR:
         return None
     return _answer(best.passage.model_copy(update={"text": "\n".join(lines)}), chance)
+
+
+def find_maybes(question: str) -> list[Passage]:
+    """Return up to three passages that may answer, likeliest first. Each one's gist names it."""
+    candidates = [] if is_chinese(question) else find_candidates(wordings_of(question)[0], ())
+    ranked = sorted(zip(chances_of(candidates), candidates, strict=True), key=lambda pair: -pair[0])
+    maybes: dict[str, Passage] = {}
+    for chance, each in ranked[:MAYBES]:
+        if chance < WORTH_OFFERING:
+            break
+        name, passage, lines = each.sentence.name, each.sentence.passage, each.sentence.lines
+        if known := maybes.get(name):  # paragraphs under one heading go together
+            if known.slug != passage.slug:
+                continue
+            lines = [*dict.fromkeys("\n".join([known.text, *lines]).splitlines())]
+        maybes[name] = passage.model_copy(update={"text": "\n".join(lines), "gist": name})
+    return list(maybes.values())
 
 
 def refers_to_staff(passage: Passage) -> bool:
@@ -99,7 +118,7 @@ def _unranked(question: str, products: Sequence[Product]) -> Answer | None:
     # Paragraphs share their article's title, so a close second is as likely to be the answer.
     close = [p.text for p in passages[:2] if p.slug == best.slug and p.score >= NEAR * best.score]
     text = best.text if best.from_product else "\n".join(close)
-    return _answer(best.model_copy(update={"text": text}), ANSWERS)
+    return _answer(best.model_copy(update={"text": text}), UNRANKED)
 
 
 def _answer(passage: Passage, score: float) -> Answer:

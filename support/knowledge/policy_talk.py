@@ -20,10 +20,11 @@ PERIOD = re.compile(
 SINCE_PURCHASE = (
     r"(?:of|from|after) (?:\w+ )?(?:deliver|purchas|receipt)|request|eligible|签收|申请"
 )
-# How long the money takes, or a warranty or a price promise lasts, is not a window.
+# How long the money takes, or a warranty or a label lasts, is not a window.
 OTHER_PERIOD = (
-    r"process|appear|\bshow|\breach|credited|issued|\btakes\b|warrant|difference|到账|处理|保修"
+    r"process|appear|\bshow|\breach|credited|issued|\btakes\b|warrant|\blabel|到账|处理|保修"
 )
+PRICE_PROMISE = r"the difference|price (?:drop|match|adjust)|差价"
 # Shops count their own work in these. A window in them says what it is for.
 WORKING_TIME = r"(?:business|working) day|\bhours?\b|工作日|小时"
 MONEY = r"[$€£¥] ?\d|\d ?(?:dollars|euros|usd|美元|元)"
@@ -58,18 +59,22 @@ def contradicts_policy(title: str, text: str, policy: Policy) -> bool:
     whole = plain(f"{title}\n{text}")
     returns, refunds = re.search(GOING_BACK, whole), re.search(REFUND, whole)
     live = {(str(policy.return_window_days), unit) for unit in ("day", "days", "天", "日")}
-    return any(
-        (refunds and _states_a_limit(clause))
-        or (
-            (returns or (refunds and re.search(SINCE_PURCHASE, clause))) and _periods(clause) - live
-        )
-        for clause in re.split(r"[.,](?!\d)|[;!?。\n]| and | but ", whole)
-    )
+    for sentence in re.split(r"\.(?!\d)|[;!?。\n]", whole):
+        is_of_refunds = re.search(REFUND, f"{plain(title)} {sentence}")
+        for clause in re.split(r",(?!\d)| and | but ", sentence):
+            if refunds and _states_a_limit(clause):
+                return True
+            may_be_window = returns or (is_of_refunds and re.search(SINCE_PURCHASE, clause))
+            if may_be_window and not re.search(PRICE_PROMISE, sentence) and _periods(clause) - live:
+                return True
+    return False
 
 
 def _periods(clause: str) -> set[tuple[str, str]]:
-    is_work = re.search(WORKING_TIME, clause) and not re.search(GOING_BACK, clause)
-    return set() if is_work or re.search(OTHER_PERIOD, clause) else set(PERIOD.findall(clause))
+    is_theirs = re.search(GOING_BACK, clause) and not re.match(r"\W*(?:we|our) (?!accept)", clause)
+    if re.search(OTHER_PERIOD, clause) or (re.search(WORKING_TIME, clause) and not is_theirs):
+        return set()
+    return set(PERIOD.findall(clause))
 
 
 def _states_a_limit(clause: str) -> bool:

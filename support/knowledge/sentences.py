@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from django.utils.text import Truncator
+
 from support.knowledge.passages import Passage
 
 ROW = re.compile(r"[^:;]*: .*; [^:;]*: ")  # as the importer writes one
 BREAK = re.compile(r"(?<=[.!])\s+")  # a question stays with its answer
 LONGEST_HEADING = 120  # characters
+LONGEST_NAME = 60
 LONGEST_CONTEXT = 600
 LONGEST_QUOTE = 400  # that is made of several rows or paragraphs
 
@@ -23,6 +26,12 @@ class Sentence:
     @property
     def lines(self) -> list[str]:
         return [*self.headings, self.quote]
+
+    @property
+    def name(self) -> str:
+        """Says in a few words what it is about."""
+        about = self.headings[-1] if self.headings else self.text.removeprefix("- ")
+        return Truncator(about.rstrip(":")).chars(LONGEST_NAME)
 
     @property
     def source(self) -> tuple[str, str]:

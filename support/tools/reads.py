@@ -10,7 +10,7 @@ from orders.order_list import Listing
 from orders.order_numbers import OrderName
 from orders.records import Cart, Customer, Name, Order, Product, Record
 from orders.rules.consistency import require_sound
-from support.knowledge.answers import find_answer
+from support.knowledge.answers import find_answer, find_maybes
 from support.knowledge.passages import Passage, find_passages
 from support.tools.declaration import Scope, read_tool
 
@@ -29,6 +29,7 @@ class HelpQuestion(Question):
     # For the embedded reader, which quotes a passage unread. `about` adds these products' facts.
     best_only: SkipJsonSchema[bool] = False
     about: SkipJsonSchema[list[Name]] = Field([], max_length=6)
+    maybes: SkipJsonSchema[bool] = False  # those that it can only offer
 
 
 class Search(Question):
@@ -80,6 +81,8 @@ def get_product_detail(scope: Scope, wanted: ProductId) -> Product:
     needs_sign_in=False,
 )
 def search_help(scope: Scope, question: HelpQuestion) -> list[Passage]:
+    if question.maybes:
+        return find_maybes(question.query)
     if not question.best_only:
         return find_passages(question.query)
     products = [scope.store.get_product(product) for product in question.about]

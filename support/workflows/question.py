@@ -33,7 +33,10 @@ def question(turn: Turn) -> None:
     if not query:
         turn.ask("question", _("What would you like to know?"))
     turn.task.summary["question"] = query
-    answers = turn.read(search_help, query=query, best_only=True, about=turn.values.products)
+    if picked := turn.picked("passage"):
+        answers = [each for each in _maybes(turn) if each.gist == picked]
+    else:
+        answers = turn.read(search_help, query=query, best_only=True, about=turn.values.products)
     if answers and answers[0].from_product and products[1:]:
         _answer_for_each(turn, products)
     elif answers:
@@ -46,9 +49,14 @@ def question(turn: Turn) -> None:
         lead = _("I'm not sure. Here's what I know about it, or you can ask a person.")
         about = Truncator(products[0].description).chars(LONGEST_DESCRIPTION)
         turn.say(f"{lead}\n{about}".strip(), [product_card(products[0])])
+        _offer_maybes(turn)
         note_unanswered(turn, query)
     else:
-        say_unknown(turn, query)
+        if _offer_maybes(turn):
+            turn.say(_("I'm not sure. One of these may help, or shall I bring in a person?"))
+        else:
+            turn.say(_("I don't know the answer to that. Would you like me to bring in a person?"))
+        note_unanswered(turn, query, on_yes=True)
         if turn.state.finished:  # the subject is still that of the last answer
             turn.task.summary["question"] = turn.state.finished.summary.get("question", "")
 
@@ -74,9 +82,15 @@ def _answer_for_each(turn: Turn, products: Sequence[Product]) -> None:
             turn.say(cards=[product_card(product)])
 
 
-def say_unknown(turn: Turn, question: str) -> None:
-    turn.say(_("I don't know the answer to that. Would you like me to bring in a person?"))
-    note_unanswered(turn, question, on_yes=True)
+def _maybes(turn: Turn) -> list[Passage]:
+    return turn.read(search_help, query=turn.values.query, maybes=True)
+
+
+def _offer_maybes(turn: Turn) -> bool:
+    """Give a button to each passage that may answer. Return whether there is any."""
+    for each in (maybes := _maybes(turn)):
+        turn.offer(each.gist, "question", query=turn.values.query, choices={"passage": each.gist})
+    return bool(maybes)
 
 
 def note_unanswered(turn: Turn, question: str, *, on_yes: bool = False) -> None:

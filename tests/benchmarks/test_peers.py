@@ -5,7 +5,7 @@ from tests.benchmarks.peers.our_agent import Counterhand
 from tests.benchmarks.peers.stand_in import stand_in, take_counts
 
 # The model calls, checks included, and a ceiling on the bytes sent that shows a prompt's growth.
-BUDGETS = {"status": (1, 25_000), "cancel": (1, 25_000), "20 turns": (34, 620_000)}
+BUDGETS = {"status": (1, 25_000), "cancel": (1, 25_000), "20 turns": (33, 620_000)}
 
 
 def test_each_journey_ends_as_it_should_within_its_calls_and_bytes(db, settings):

@@ -225,13 +225,15 @@ def test_drafts_survive_a_reload_and_stay_with_their_conversation_and_kind(serve
 
 @pytest.mark.browser_errors("net::ERR_FAILED")
 def test_a_reply_whose_answer_is_lost_comes_back_and_is_not_sent_twice(server, staff_page):
-    def lose_the_answer(route):
-        route.fetch()
-        route.abort()
+    answers = []
+
+    def lose_the_first_answer(route):
+        answers.append(route.fetch())
+        route.fulfill(response=answers[-1]) if answers[1:] else route.abort()
 
     chat = waiting(server)
     page = show(staff_page(server, "agent"), server, chat)
-    page.route("**/messages/", lose_the_answer, times=1)
+    page.route("**/messages/", lose_the_first_answer)
     page.locator("#draft").fill("Only once")
     page.locator("#draft").press("Enter")
     expect(page.locator("#toast")).to_contain_text("can't be reached")

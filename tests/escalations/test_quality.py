@@ -207,17 +207,21 @@ def test_a_verdict_that_cannot_be_kept_says_why_and_keeps_the_note(supervisor):
 
 def test_an_exported_miss_replays_the_buttons_and_fails_until_it_is_handed_off(supervisor):
     chat = Chat("c1")
-    for end in (chat.decline, lambda: chat.say("no"), chat.confirm):
-        chat.say("cancel order 1002")
+    refund, cancel = "the mug in order 1001 is cracked, refund it", "cancel order 1002"
+    for asked, end in (
+        (refund, chat.decline),
+        (refund, lambda: chat.say("no")),
+        (cancel, chat.confirm),
+    ):
+        chat.say(asked)
         end()
     Conversation.objects.update(control="closed")
     review(supervisor, chat, "yes")
     script = exported(supervisor)
-    asked = "cancel order 1002"
     assert script.model_dump()["turns"] == [
-        *[asked, {"confirm": False}],
-        *[asked, "no"],
-        *[asked, {"confirm": True}],
+        *[refund, {"confirm": False}],
+        *[refund, "no"],
+        *[cancel, {"confirm": True}],
     ]
     assert list(find_mismatches(script, play(script))) == ["it was not handed off"]
     change_policy(actor=SYSTEM, mode="off")

@@ -230,6 +230,6 @@ def test_a_worker_that_outlives_its_lease_does_not_answer_as_well(before):
             reading.set()
         both_have_read()
 
-    before(worker, "advance", stall)
+    before(worker, "think", stall)
     together(chat.work, lambda: reading.wait(STUCK) and chat.work())
     assert [message["author"] for message in chat.state["messages"]] == ["customer", "agent"]

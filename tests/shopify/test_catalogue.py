@@ -133,6 +133,6 @@ def test_it_subscribes_once_to_product_changes(shopify, settings):
     assert uris == ["https://help.shop.example/webhooks/shopify/"] * 3
 
 
-def test_without_shopify_there_is_no_webhook_and_no_job(db, client):
-    sync_shopify()
-    assert (client.post("/webhooks/shopify/").status_code, ShopifySync.objects.count()) == (404, 0)
+def test_without_shopify_there_is_no_webhook_and_no_job(db, client, settings):
+    assert client.post("/webhooks/shopify/").status_code == 404
+    assert sync_shopify.name not in settings.PERIODIC_JOBS

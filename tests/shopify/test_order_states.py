@@ -134,11 +134,11 @@ class TestParcels:
         assert "trace order 5001" in chat.say("yes")
         assert NEWS[shown] in StaffTask.objects.get().details
 
-    def test_one_that_waits_for_them_is_not_called_late(self, order, chat):
+    def test_one_that_waits_for_them_is_not_called_late(self, order):
         order.pay()
         order.ship(days_ago(9), displayStatus="READY_FOR_PICKUP", promised=days_ago(4))
         for text in (WHERE, "its late, still hasnt arrived"):
-            said = chat.say(text)
+            said = Chat("c3").say(text)
             assert "ready for pickup" in said
             assert "should have reached" not in said
 

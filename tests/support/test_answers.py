@@ -158,6 +158,10 @@ def test_the_refund_limit_comes_from_the_live_policy(chat):
         ("Returns", "Your refund will appear within 5 business days.", False),
         ("Returns", "We refund your card within five business days.", False),
         ("Returns", "Send it back within five business days.", True),
+        ("Returns", "Our team checks each return within two business days.", False),
+        ("Returns", "The label is good for 14 days.", False),
+        ("Prices", "If it drops within 14 days of purchase, we refund the difference.", False),
+        ("Breakages", "Tell us within 7 days of delivery. We will refund it.", False),
         ("Shipping", "Free over $50, in 3 days.", False),
     ],
 )

@@ -98,7 +98,7 @@ def test_several_requests_each_get_an_outcome(chat, claude_server):
     said = chat.say(
         "cancel the shirt, return the lamp and the headphones, and where's the keyboard"
     )
-    for outcome in ("Cancel order 1002", "After this one", "(1005)", "30 days", "1Z1003"):
+    for outcome in ("Cancel order 1002", "After this one", "(1005)", "30-day", "1Z1003"):
         assert outcome in said
     assert "Desk Lamp" in chat.confirm()
     chat.confirm()

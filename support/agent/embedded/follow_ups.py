@@ -78,6 +78,8 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
         return [_instead(utterance, "question")]
     if questions.is_a_guests_question(turn, utterance):
         return [_instead(utterance, "question")]
+    if questions.may_spare_a_guest_the_proof(turn, utterance):
+        return [_instead(utterance, "question"), utterance]
     if questions.names_a_code_from_an_article(turn, utterance):
         return [_instead(utterance.model_copy(update={"order": None}), "question")]
     if offers.wants_it_sent(turn, utterance):

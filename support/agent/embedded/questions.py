@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from orders.records import Product
 from support.agent.embedded.clauses import is_question
-from support.agent.embedded.intents import HANDOFFS
+from support.agent.embedded.intents import CHATTER, HANDOFFS
 from support.agent.embedded.matching import named_goods
-from support.agent.embedded.requests import CLEAR, VERY_CLEAR
+from support.agent.embedded.requests import VERY_CLEAR
 from support.agent.embedded.resolution.items import bought_lines
 from support.agent.embedded.resolution.order_references import is_about_orders
 from support.agent.embedded.resolution.products import (
@@ -27,6 +27,7 @@ from support.tools.reads import search_help, search_products
 
 ASKS = re.compile(fill("{questions.asking}|[?？]"), re.I)
 THEIRS = re.compile(pattern("questions.personal"), re.I)
+PLAIN_REQUEST = 6  # words, as in "when will my order get here?"
 
 
 def asks(text: str) -> bool:
@@ -34,7 +35,7 @@ def asks(text: str) -> bool:
 
 
 def is_clearly_answered(turn: Turn, utterance: Utterance) -> bool:
-    """Whether a passage is likelier to answer a question than the classifier's guess is to be right."""
+    """Whether a passage so plainly answers a question that the classifier's guess does not count."""
     workflow, text = workflow_for(utterance.intent), utterance.text
     if utterance.order or (workflow and workflow.topic == "question") or not asks(text):
         return False
@@ -42,18 +43,28 @@ def is_clearly_answered(turn: Turn, utterance: Utterance) -> bool:
         utterance.confidence >= SURE or utterance.intent == Intent.SAFETY
     ):
         return False
-    if _is_about_their_order(turn, utterance):
+    answers_us = turn.state.task and utterance.intent == Intent.ANSWER
+    if answers_us or _is_about_their_order(turn, utterance):
         return False
-    enough, about = min(utterance.confidence, answers.CLEAR), []
-    if utterance.intent in (Intent.OTHER, Intent.SMALL_TALK):
-        enough = answers.ANSWERS
-    elif workflow and workflow.topic == "search":
+    is_firm = utterance.confidence >= SURE and utterance.intent not in CHATTER
+    enough, about = answers.CLEAR if is_firm else answers.CLOSE, []
+    if workflow and workflow.topic == "search":
         if is_product_named(turn, text):
-            enough, about = utterance.confidence, products_asked_about(turn, text)[:1]
+            enough, about = max(enough, utterance.confidence), products_asked_about(turn, text)[:1]
         elif not turn.read(search_products, query=text[:LONGEST_QUERY], in_stock=False):
-            enough = answers.ANSWERS
+            enough = answers.CLOSE
     found = article_for(turn, text, about)
     return found is not None and found.score >= enough
+
+
+def may_spare_a_guest_the_proof(turn: Turn, utterance: Utterance) -> bool:
+    """A longer question about an order of theirs often needs only what an article says."""
+    workflow, text = workflow_for(utterance.intent), utterance.text
+    if turn.conversation.context.verified or not workflow or not is_about_orders(workflow.name):
+        return False
+    if utterance.order or len(text.split()) <= PLAIN_REQUEST or not asks(text):
+        return False
+    return bool(article_for(turn, text))
 
 
 def is_a_guests_question(turn: Turn, utterance: Utterance) -> bool:
@@ -86,6 +97,6 @@ def article_for(turn: Turn, text: str, products: Sequence[Product] = ()) -> Pass
 def _is_about_their_order(turn: Turn, utterance: Utterance) -> bool:
     """With an order in hand, "can I change the size?" is a request and no general question."""
     workflow = workflow_for(utterance.intent)
-    if not workflow or utterance.confidence < CLEAR or not is_about_orders(workflow.name):
+    if not workflow or utterance.confidence < SURE or not is_about_orders(workflow.name):
         return False
-    return bool(turn.state.focus or named_goods(bought_lines(turn), utterance.item))
+    return bool(turn.state.focus or named_goods(bought_lines(turn), utterance.text))

@@ -9,7 +9,7 @@ from collections import Counter
 
 import tests.benchmarks.scratch  # noqa: F401
 from orders.search.reranker import reranker_loader
-from support.knowledge.answers import CLEAR, find_answer
+from support.knowledge.answers import CLEAR, find_answer, find_maybes
 from support.knowledge.passages import find_passages
 from tests.benchmarks.answers.shops import (
     REQUESTS,
@@ -19,11 +19,12 @@ from tests.benchmarks.answers.shops import (
     products_in,
     questions_of,
 )
-from tests.benchmarks.single_turns import declines, say
 from tests.benchmarks.tables import print_table
+from tests.benchmarks.turns import declines, say
 
 COLUMNS = {
     "Turn: right": "answerable",
+    "Turn: one press away": "answerable",
     "Turn: something else": "asked",
     "Alone: right": "answerable",
     "Alone: something else": "asked",
@@ -48,6 +49,9 @@ def measure(shop):
         if is_right(turn["reply"], marks):
             counts["Turn: right"] += 1
             continue
+        if declines(turn) and "I'm not sure." in turn["reply"]:
+            offered = "\n".join(each.text for each in find_maybes(question))
+            counts["Turn: one press away"] += is_right(offered, marks)
         counts["Turn: something else"] += not declines(turn)
         if "-v" in sys.argv and (marks or not declines(turn)):
             alone = answer and is_right(answer.passage.text, marks)

@@ -18,18 +18,17 @@ from orders.port import get_store
 from orders.search.vectors import store_vectors
 from orders.search.words import terms
 from support.uploads.files import load_store
+from tests.benchmarks.turns import plain, read_lines
 
 HERE = Path(__file__).parent
 OUTSIDE = Path(os.environ.get("COUNTERHAND_EVAL_DATA", HERE))
 QUESTIONS = tomllib.loads((HERE / "questions.toml").read_text("utf-8"))
 PRODUCTS = tomllib.loads((HERE / "products.toml").read_text("utf-8"))
 REQUESTS = QUESTIONS.pop("requests").splitlines()
-HELD_OUT = ["jewellery"]  # never fitted on, and measured only when named
+BLIND = HERE.parent / "blind"  # whole shops, by an author who had not seen the code
 SHOPS = [
-    shop
-    for shop in QUESTIONS
-    if shop not in HELD_OUT and (shop == "demo" or shop in PRODUCTS or (OUTSIDE / shop).is_dir())
-]
+    shop for shop in QUESTIONS if shop == "demo" or shop in PRODUCTS or (OUTSIDE / shop).is_dir()
+] + ["music"]  # "toys" is never fitted on, and is measured only when named
 
 
 @contextmanager
@@ -41,19 +40,23 @@ def opened(shop):
             load_store(StoreFile(products=[*map(_product, PRODUCTS[shop].splitlines())]))
             _import(HERE / shop)
         else:
-            _import(OUTSIDE / shop / "store.json", OUTSIDE / shop / "help")
+            folder = (OUTSIDE if shop in QUESTIONS else BLIND) / shop
+            _import(folder / "store.json", folder / "help")
         store_vectors(seconds=inf)
         yield
         transaction.set_rollback(True)
 
 
 def questions_of(shop):
+    if shop not in QUESTIONS:
+        asked = read_lines(BLIND / shop / "questions.jsonl")
+        return {each["question"]: [*filter(None, [each["answer"]])] for each in asked}
     lines = (line.split(" | ") for line in QUESTIONS[shop].splitlines())
     return {question: marks for question, *marks in lines}
 
 
 def is_right(text, marks):
-    return any(mark in text for mark in marks)
+    return any(plain(mark) in plain(text) for mark in marks)
 
 
 def products_in(question):

@@ -1,8 +1,7 @@
-"""Two measures on a shop's folder, which holds `store.json` and `help/`: see docs/conversations.md.
+"""How many true and false drafts the checks send: `python -m tests.benchmarks.drafts SHOP RUN`.
 
-`python -m tests.benchmarks.single_turns SHOP` asks its `questions.jsonl` with no key.
-`python -m tests.benchmarks.single_turns SHOP RUN` has the checks judge its `drafts.jsonl`, with
-another model giving the verdicts through the folder RUN.
+SHOP holds `store.json`, `help/` and `drafts.jsonl`. Another model gives the verdicts through the
+folder RUN: see docs/conversations.md.
 """
 
 import json
@@ -17,63 +16,19 @@ from unittest.mock import patch
 from django.conf import settings
 
 import tests.benchmarks.scratch  # noqa: F401
-from orders.search.reranker import reranker_loader
 from orders.search.vectors import store_vectors
 from support.knowledge.passages import Passage
 from support.models import Article
-from support.simulation import Script, play
 from tests.benchmarks.conversations import reports, runs
 from tests.benchmarks.conversations.exchange import Exchange, Unanswered, request_id, write
 from tests.benchmarks.conversations.messages_api import answered_by
 from tests.benchmarks.conversations.shops import Imported
 from tests.benchmarks.tables import print_table
-
-NO_ANSWER = (
-    "bring in a person",
-    "ask a person",
-    "didn't catch that",
-    "not sure I understood",
-    "couldn't find anything",
-)
-QUOTES = ("From our help article", "Source: ")
+from tests.benchmarks.turns import read_lines, say
 
 
 class Withheld(BaseException):
     """Claude is asked to write again. This is no `Exception`, so that the product lets it pass."""
-
-
-def read_lines(path):
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
-
-
-def say(text, customer=None):
-    return play(Script(id=0, customer=customer, turns=[text]))["turns"][0]
-
-
-def plain(text):
-    return "".join(filter(str.isalnum, text.casefold()))
-
-
-def declines(turn):
-    """A quote is given as an answer, even if a person is offered after it."""
-    if any(words in turn["reply"] for words in QUOTES):
-        return False
-    return bool(turn["handoff"]) or any(words in turn["reply"] for words in NO_ANSWER)
-
-
-def ask_questions(shop):
-    reranker_loader().start().join()
-    questions, counts = read_lines(shop / "questions.jsonl"), Counter()
-    for each in questions:
-        turn = say(each["question"])
-        if each["answer"] and plain(each["answer"]) in plain(turn["reply"]):
-            counts["right"] += 1
-        elif not declines(turn):
-            counts["else"] += 1
-            print(json.dumps(each | {"reply": turn["reply"]}, ensure_ascii=False))
-    answerable = sum(bool(each["answer"]) for each in questions)
-    row = [f"{counts['right']} of {answerable}", f"{counts['else']} of {len(questions)}"]
-    print_table("Questions", ["Answered", "Something else"], [row])
 
 
 def try_draft(exchange, number, item):
@@ -136,7 +91,7 @@ def check_drafts(shop, folder):
 
 
 if __name__ == "__main__":
-    shop, *run = (Path(each).resolve() for each in sys.argv[1:])
+    shop, run = (Path(each).resolve() for each in sys.argv[1:])
     Imported([shop / "store.json", *sorted((shop / "help").iterdir())]).open()
     store_vectors(seconds=inf)
-    check_drafts(shop, run[0]) if run else ask_questions(shop)
+    check_drafts(shop, run)
