@@ -33,6 +33,8 @@ def compose(turn: Turn) -> list[Reply]:
     """Return the messages, and note in the state which buttons the last one has."""
     state, shown = turn.state, shown_outcomes(turn)
     replies = [reply for each in shown for reply in each.replies]
+    # Two clauses of one message can lead to the same answer.
+    replies = [reply for at, reply in enumerate(replies, 1) if reply not in replies[at:]]
     if turn.handoff:
         return _before_a_handoff(shown)
     has_card = any(each.plan or each.shows_card for each in shown)

@@ -44,6 +44,7 @@ class Question(Exception):
     # Set if it need not be asked where what was said, or the only fitting option, answers it.
     fits: Callable[[Any], bool] | None = None
     if_no_options: Refusal | None = None
+    if_unanswered: Refusal | None = None  # no answer could help, so nobody is asked for one
 
     def likely(self, among: Sequence[Option[R]]) -> Sequence[Option[R]]:
         return [each for each in among if not self.fits or self.fits(each.value)] or among
@@ -166,6 +167,9 @@ class Turn:
         likely = question.likely(candidates)
         if not likely and question.if_no_options:
             raise question.if_no_options
+        if len(likely) != 1 and question.if_unanswered:
+            self.state.refused = None  # an exception is not for an earlier write
+            raise question.if_unanswered
         if len(likely) != 1:
             raise replace(question, options=likely, fits=None)
         self.values.choices[question.step] = likely[0].key

@@ -17,7 +17,7 @@ from orders.payments.transfers import states_of
 from orders.prose import join_items, join_sentences
 from orders.records import Reason
 from orders.slips import slip_url
-from orders.writes import Movement, Quote, Receipt, Totals
+from orders.writes import Item, Movement, Quote, Receipt, Totals
 from support.conversations.replies import Card, Link, Reply
 from support.models import Action
 from support.tools.declaration import write_tool_named
@@ -105,7 +105,10 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
         return write_money(amount, quote.currency)
 
     for item in quote.items:
-        yield str(item), money(item.new_value if item.new_sku else item.value)
+        # Beside a swap, the whole price would look like a charge.
+        yield str(item), _difference(item, quote.currency) if item.new_sku else money(item.value)
+    if any(item.new_sku for item in quote.items) and not (quote.charges or quote.refunds):
+        yield _("To pay"), _("Nothing")
     if quote.totals:
         yield from total_rows(quote.totals, quote.currency)
     if (reason := arguments.get("reason")) and reason != Reason.OTHER:
@@ -125,6 +128,14 @@ def _rows(quote: Quote, arguments: dict[str, Any]) -> Iterator[Row]:
         yield handover_row(arguments)
         if quote.amount:
             yield pgettext("when money will move", "Paid"), _("When the parcel reaches us")
+
+
+def _difference(item: Item, currency: str) -> str:
+    more = item.new_value - item.value
+    if not more:
+        return _("Same price")
+    sentence = _("%(amount)s more") if more > 0 else _("%(amount)s less")
+    return sentence % {"amount": write_money(abs(more), currency)}
 
 
 def handover_row(arguments: dict[str, Any]) -> Row:

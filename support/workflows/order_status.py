@@ -7,12 +7,15 @@ from orders.labels import emptied_in_words, payment_in_words
 from orders.prose import join_sentences
 from orders.records import Order, OrderStatus, RefundKind
 from orders.rules.parcels import needs_tracing, under_way
+from support.agent.requests import Intent
 from support.agent.turn import Turn
+from support.tools.reads import search_help
 from support.workflows.cards import day, order_card
 from support.workflows.declaration import Workflow
 from support.workflows.late_parcel import awaited_replacements, overdue_since
 from support.workflows.parcel_news import parcel_news
-from support.workflows.steps import ORDER_TOOLS, given_lines, pick_order
+from support.workflows.steps import ORDER_TOOLS, given_lines, is_unshipped, pick_order
+from support.workflows.usual_times import asks_when, quote_usual_time
 
 
 def is_open(order: Order) -> bool:
@@ -25,7 +28,7 @@ def is_open(order: Order) -> bool:
     label=gettext_lazy("Track an order"),
     about="Show an order's card: its state, items, tracking and dates",
     takes=["order"],
-    tools=ORDER_TOOLS,
+    tools=[*ORDER_TOOLS, search_help],
 )
 def order_status(turn: Turn) -> None:
     order = pick_order(turn, is_open)
@@ -39,6 +42,8 @@ def order_status(turn: Turn) -> None:
         turn.say(news)
     else:
         turn.say(_describe(order, due), [order_card(order)])
+    if asks_when(turn) and not promised and _waits_to_ship(order):
+        _say_no_date(turn)
     if order.number in turn.state.traced:
         traced = _("I've asked our team to trace order %(order)s. They'll write to you here.")
         turn.say(traced % {"order": order.number})
@@ -46,6 +51,19 @@ def order_status(turn: Turn) -> None:
         turn.offer(_("It's late: look into it"), "late_parcel", order=order.number, on_yes=True)
     elif any(map(needs_tracing, under_way(order))):
         turn.offer(_("Look into it"), "late_parcel", order=order.number, on_yes=True)
+
+
+def _waits_to_ship(order: Order) -> bool:
+    """An export cannot tell: the order may have left since."""
+    return is_unshipped(order) and is_open(order) and order.requires_shipping and not order.as_of
+
+
+def _say_no_date(turn: Turn) -> None:
+    quote_usual_time(
+        turn, _("How soon are orders dispatched?"), _("How long does standard delivery take?")
+    )
+    turn.say(_("This order has no shipping or delivery date yet. Shall I bring in a person?"))
+    turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
 
 
 def _was_just_shown(turn: Turn, order: Order) -> bool:

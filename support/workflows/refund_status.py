@@ -13,9 +13,11 @@ from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.conversations.replies import Card, Link
 from support.models import Action
+from support.tools.reads import search_help
 from support.workflows.cards import day
 from support.workflows.declaration import Workflow
 from support.workflows.steps import ORDER_TOOLS, pick_order
+from support.workflows.usual_times import asks_when, quote_usual_time
 
 WITH_THE_BANK = timedelta(days=14)
 
@@ -26,7 +28,7 @@ WITH_THE_BANK = timedelta(days=14)
     label=gettext_lazy("Check on a refund"),
     about="Show how an order's refunds and returns are going, with any return slip",
     takes=["order"],
-    tools=ORDER_TOOLS,
+    tools=[*ORDER_TOOLS, search_help],
 )
 def refund_status(turn: Turn) -> None:
     order = pick_order(turn, lambda order: bool(order.refunds or order.returns))
@@ -69,12 +71,21 @@ def refund_status(turn: Turn) -> None:
         or _("Nothing has been refunded on order %(order)s yet.") % names,
         cards,
     )
+    if asks_when(turn):
+        quote_usual_time(turn, _("How long does a refund take?"))
+    if any(refund.at is None and not refund.pending for refund in order.refunds):
+        turn.offer(_("Talk to a person"), Intent.HUMAN)  # who can look up the day
 
 
 def _is_with_the_bank(order: Order, refund: Refund) -> bool:
-    recent = refund.at is not None and timezone.now() - refund.at < WITH_THE_BANK
+    may_be_recent = refund.at is None or timezone.now() - refund.at < WITH_THE_BANK
     cards = [each.label for each in order.payments if each.provider is not Provider.GIFT_CARD]
-    return recent and not refund.pending and refund.to in cards
+    return may_be_recent and not refund.pending and _method(order, refund) in cards
+
+
+def _method(order: Order, refund: Refund) -> str:
+    """An imported refund names none. If the order was paid in several ways, it is not known."""
+    return refund.to or (order.payments[0].label if len(order.payments) == 1 else "")
 
 
 def _has_slip(order: Order, goods: Return) -> bool:
@@ -87,11 +98,16 @@ def _describe(order: Order, refund: Refund) -> str:
         sentence = _("A refund of %(amount)s on order %(order)s is requested, but not paid yet.")
     elif refund.at:
         sentence = _("%(amount)s on order %(order)s was refunded to %(method)s on %(date)s.")
+    elif _method(order, refund):
+        sentence = _(
+            "%(amount)s on order %(order)s has been refunded to %(method)s. "
+            "I can't see on which day."
+        )
     else:
         sentence = _("%(amount)s on order %(order)s has been refunded.")
     return sentence % {
         "amount": write_money(refund.amount, order.currency),
         "order": order.number,
-        "method": refund.to,
+        "method": _method(order, refund),
         "date": day(refund.at) if refund.at else "",
     }

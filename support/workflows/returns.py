@@ -5,12 +5,13 @@ from datetime import date
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from orders.errors import Refusal
 from orders.port import get_store
 from orders.prose import write_day
-from orders.records import Provider, Reason
-from orders.rules.delivered import pickup_days
+from orders.records import Line, Order, Provider, Reason
+from orders.rules.delivered import pickup_days, require_returnable
 from support.agent.requests import Intent
-from support.agent.turn import Option, Turn
+from support.agent.turn import Option, Question, Turn
 from support.tools.writes import exchange_items, initiate_return
 from support.workflows.declaration import Workflow
 from support.workflows.steps import (
@@ -92,7 +93,12 @@ def exchange(turn: Turn) -> str | None:
     picked = pick_units(turn, order, swapping=True)
     reason = known_reason(turn)
     faulty = reason in (Reason.DAMAGED, Reason.DEFECTIVE, Reason.WRONG_ITEM)
-    items = pick_swaps(turn, picked, same_too=faulty or reason is None)
+    try:
+        items = pick_swaps(turn, picked, same_too=faulty or reason is None)
+    except Question as question:
+        # A variant that they have named is still taken, so that staff can approve the exchange.
+        question.if_unanswered = _why_not_returnable(turn, order, [line for line, _units in picked])
+        raise
     # Asking for another variant is reason enough.
     differs = all(
         swap.new_sku != line.sku for swap, (line, _units) in zip(items, picked, strict=True)
@@ -101,6 +107,14 @@ def exchange(turn: Turn) -> str | None:
     pickup = _pick_pickup(turn)
     propose_swap(turn, exchange_items, order, items=items, reason=reason, pickup=pickup)
     _offer_handover(turn, pickup)
+    return None
+
+
+def _why_not_returnable(turn: Turn, order: Order, lines: list[Line]) -> Refusal | None:
+    try:
+        require_returnable(order, lines, turn.caller.scope.terms)
+    except Refusal as refusal:
+        return refusal
     return None
 
 

@@ -99,6 +99,10 @@ def pick_units(turn: Turn, order: Order, *, swapping: bool = False) -> list[tupl
 
 def _pick_items(turn: Turn, order: Order, *, swapping: bool) -> list[Item]:
     lines = open_lines(order)
+    under_way = order.status is OrderStatus.SHIPPED
+    if under_way and lines[1:] and not any(arrived_at(order, line) for line in lines):
+        message = _("Order %(order)s hasn't been delivered yet. Once it has, you can return it.")
+        raise Refusal("ORDER_NOT_DELIVERED", message % {"order": order.number}, status=order.status)
     question = _("Which item in order %(order)s?") % {"order": order.number}
     options = item_options(order, lines, with_all=not swapping)
     chosen = turn.choose("item", question, options, given=MUST_ASK if turn.values.items else None)

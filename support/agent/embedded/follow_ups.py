@@ -6,7 +6,7 @@ from functools import partial
 
 from orders.records import Goods
 from support.agent.embedded import offers, questions, searches
-from support.agent.embedded.clauses import split
+from support.agent.embedded.clauses import demands, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
@@ -21,18 +21,25 @@ from support.agent.order_history import if_readable
 from support.agent.requests import Intent
 from support.agent.turn import Turn
 from support.agent.utterances import Utterance
+from support.agent.words import pattern
+from support.knowledge.policy_talk import GOING_BACK
 from support.models import Status
 from support.tools.reads import get_cart, list_orders
 
 SENTENCE = 6  # words, which is more than a product's name has
+DEADLINE = re.compile(pattern("questions.deadline"), re.I)
+ABOUT_SENDING_BACK = ("return", "exchange", "return_policy", "return_deadline")
 
 
 def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
     """Read a message again beside the conversation and the shop, which the classifier cannot see."""
     if _is_in_another_language(turn, utterances):
         return [Utterance(intent=Intent.OTHER, text=utterances[0].said, said=utterances[0].said)]
+    utterances = _without_echoes(utterances)
     for each in utterances:
         if_readable(partial(_add_titles_meant, turn, each))
+        if if_readable(partial(_asks_for_their_deadline, turn, each)):
+            each.intent, each.confidence = "return_deadline", 1
     if len(utterances) == 2 and utterances[0].intent == Intent.NEVER_MIND:
         intents = if_readable(lambda: searches.looked_up(turn, utterances[1]))
         return [utterances[0], _instead(utterances[1], intents[0])] if intents else utterances
@@ -70,6 +77,8 @@ def _add_titles_meant(turn: Turn, utterance: Utterance) -> None:
 
 
 def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
+    if utterance.intent == "return_deadline":
+        return [utterance]
     if button := offers.yes_or_no(turn, utterance):
         return [offers.as_pressed(button)]
     if meant := _fault_by_fault(turn, utterance) or offers.another_variant(turn, utterance):
@@ -98,6 +107,36 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
         added = turn.conversation.actions.filter(status=Status.DONE).last()
         utterance.quantity = added.arguments.get("quantity") if added else None
     return [_instead(utterance, each) for each in intents] or [utterance]
+
+
+def _asks_for_their_deadline(turn: Turn, utterance: Utterance) -> bool:
+    """With goods of their own in mind, they want a date and not the rule."""
+    state, text = turn.state, utterance.text
+    if not (turn.conversation.context.verified and DEADLINE.search(text) and questions.asks(text)):
+        return False
+    only_asks = utterance.intent in (*family_of("question"), Intent.ANSWER, Intent.OTHER)
+    if utterance.intent in ABOUT_SENDING_BACK:
+        only_asks |= not any(map(demands, split(text)))
+    if utterance.intent in HANDOFFS or not (only_asks or utterance.confidence < CLEAR):
+        return False
+    before = state.task.workflow if state.task else state.last
+    if not (re.search(GOING_BACK, text.casefold()) or before in ABOUT_SENDING_BACK):
+        return False
+    return bool(utterance.order or state.focus or named_goods(bought_lines(turn), utterance.item))
+
+
+def _without_echoes(utterances: list[Utterance]) -> list[Utterance]:
+    """Leave out a clause that is only part of the request beside it."""
+    intents = {each.intent for each in utterances}
+
+    def is_echo(each: Utterance) -> bool:
+        if each.intent == "order_status":  # "was it refunded? when do I get it?"
+            return "refund_status" in intents and each.which_order == "same"
+        # The fault is why they ask for a repair.
+        is_for_staff = each.intent == "faulty_item" and "needs_staff" in intents
+        return is_for_staff and any(o.reason is each.reason for o in utterances if o is not each)
+
+    return [each for each in utterances if not is_echo(each)]
 
 
 def _instead(utterance: Utterance, intent: str) -> Utterance:

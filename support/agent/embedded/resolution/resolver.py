@@ -23,6 +23,7 @@ from support.tools.reads import get_product_detail
 from support.workflows import WORKFLOWS
 from support.workflows.catalogue import option_values
 from support.workflows.steps import is_unshipped
+from support.workflows.usual_times import WHEN
 
 # A reading under `SURE` is asked about. Between that and this, the agent goes on with less authority.
 TRUSTED = 0.65
@@ -40,6 +41,7 @@ WEIGHED = (
 )
 DEFAULT_ADDRESS = re.compile(pattern("saved_addresses.change_default"), re.I)
 IN_PART = re.compile(pattern("requests.cancelling_part"), re.I)
+ASKS_WHEN = re.compile(pattern("questions.when"), re.I)
 MONEY_WORDS = spaced("requests.money")
 CANCEL_WORDS = spaced("requests.cancelling")
 
@@ -55,6 +57,10 @@ def resolve(turn: Turn) -> Values:
         task.workflow, task.utterances[-1].field = "account", "address"
     if workflow.name == "cancel":
         values.remove = any(each.excepted or IN_PART.search(each.text) for each in task.utterances)
+    if workflow.name in ("order_status", "refund_status") and ASKS_WHEN.search(
+        task.utterances[0].said
+    ):
+        values.choices["about"] = WHEN
     if "payment_method" in workflow.takes:
         preferences.resolve_method(turn)
     if "pickup" in workflow.takes:
