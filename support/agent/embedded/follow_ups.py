@@ -36,6 +36,8 @@ def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
     if _is_in_another_language(turn, utterances):
         return [Utterance(intent=Intent.OTHER, text=utterances[0].said, said=utterances[0].said)]
     utterances = _without_echoes(utterances)
+    if if_readable(lambda: offers.takes_an_item_off(turn, utterances[0].said)):
+        return _as_a_correction(utterances)
     for each in utterances:
         if_readable(partial(_add_titles_meant, turn, each))
         if if_readable(partial(_asks_for_their_deadline, turn, each)):
@@ -61,7 +63,8 @@ def _add_titles_meant(turn: Turn, utterance: Utterance) -> None:
     name = workflow.name if workflow else task.workflow if task else "order_status"
     if utterance.intent in HANDOFFS or not turn.conversation.context.verified:
         return
-    if not things_in(f"{utterance.item} {utterance.excepted}"):
+    is_about_goods = workflow is not None and bool(workflow.family)
+    if not (is_about_goods or things_in(f"{utterance.item} {utterance.excepted}")):
         return
     goods: Sequence[Goods] = []
     if name in ("cart_remove", "cart_quantity"):
@@ -123,6 +126,19 @@ def _asks_for_their_deadline(turn: Turn, utterance: Utterance) -> bool:
     if not (re.search(GOING_BACK, text.casefold()) or before in ABOUT_SENDING_BACK):
         return False
     return bool(utterance.order or state.focus or named_goods(bought_lines(turn), utterance.item))
+
+
+def _as_a_correction(utterances: list[Utterance]) -> list[Utterance]:
+    """What sounded like giving up, or like the cart, is for the task. A question is still asked."""
+    first = utterances[0]
+    if first.intent in (Intent.NEVER_MIND, Intent.OTHER, "cart_remove", "cancel") or (
+        first.confidence < SURE
+    ):
+        return [_instead(first, Intent.ANSWER), *utterances[1:]]
+    if first.intent in family_of("question"):
+        answer = Utterance(intent=Intent.ANSWER, text=first.text, said=first.said)
+        return [answer, *utterances] if questions.asks(first.said) else [answer]
+    return utterances
 
 
 def _without_echoes(utterances: list[Utterance]) -> list[Utterance]:

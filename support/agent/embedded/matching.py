@@ -36,6 +36,9 @@ def hits(name: str, text: str) -> frozenset[str]:
 
 
 def is_plural(name: str, text: str) -> bool:
+    """A name that is itself plural, as "Drumsticks" is, does not say that they mean just one."""
+    if any(re.search(r"[^s]s$", word) for word in hits(name, text)):
+        return True
     return any({f"{word}s", f"{word}es"} & words(text) for word in words(name))
 
 

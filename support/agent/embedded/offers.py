@@ -10,6 +10,7 @@ from support.agent.embedded.intents import HANDOFFS
 from support.agent.embedded.matching import hits, named_goods
 from support.agent.embedded.requests import CLEAR
 from support.agent.embedded.resolution.items import bought_lines
+from support.agent.embedded.resolution.kept_items import kept_lines
 from support.agent.embedded.resolution.products import (
     is_product_named,
     named_options,
@@ -107,6 +108,17 @@ def another_variant(turn: Turn, utterance: Utterance) -> list[Utterance]:
     wanted = "the same" if named else utterance.text
     swap = {"intent": "exchange", "confidence": 1, "item": "", "wanted": wanted}
     return [utterance.model_copy(update=swap)]
+
+
+def takes_an_item_off(turn: Turn, said: str) -> bool:
+    """Keeping one of several items changes the task, though it sounds like giving it up."""
+    task = turn.state.task
+    if not task or not (listed := task.summary.get("item")):
+        return False
+    orders = [order for order in read_recent(turn) if order.number == task.order]
+    lines = [line for order in orders for line in order.lines if line.label in listed]
+    kept = kept_lines(lines, said, listed=True)
+    return bool(kept) and any(line not in kept for line in lines)
 
 
 def wants_it_sent(turn: Turn, utterance: Utterance) -> bool:

@@ -8,7 +8,7 @@ from orders.records import Goods, Product
 from orders.search import chinese
 from orders.search.vectors import likeness
 from orders.search.words import stem, terms, words
-from support.agent.embedded.matching import named_goods
+from support.agent.embedded.matching import EVERYDAY, named_goods
 from support.agent.order_history import if_readable
 from support.agent.turn import Turn
 from support.agent.words import fill, spaced
@@ -21,6 +21,7 @@ NOT_GOODS = words(spaced("titles.not_goods"))
 ALIKE = 0.55
 SAME = 0.7
 MOST_WORDS = 4
+LEFT_OFF = 4  # letters. With fewer left off, it is another word: "charge", "charger"
 
 
 def things_in(text: str) -> list[str]:
@@ -38,11 +39,25 @@ def titles_meant(turn: Turn, goods: Sequence[Goods], text: str) -> list[str]:
         for word in phrase.split()
         if words(word) and likeness(word, NOT_GOODS) < SAME
     ]
-    return [
+    return _shortened(goods, text) + [
         f"{title}s" if word.endswith("s") and not title.endswith("s") else title
         for word in (list(dict.fromkeys(said))[:MOST_WORDS] if goods else [])
         for title in _called(turn, goods, word)
     ]
+
+
+def _shortened(goods: Sequence[Goods], text: str) -> list[str]:
+    """As "mic" is for a microphone. The encoder knows that "can" is no candle."""
+    said = {word for word in words(text) if len(word) > 2} - {*EVERYDAY, *NOT_GOODS}
+    titles = (
+        each.title
+        for each in goods
+        for whole in words(each.title)
+        for word in said
+        if whole[:-LEFT_OFF].startswith(word) and not named_goods(goods, word)
+        if likeness(word, [whole]) >= ALIKE
+    )
+    return list(dict.fromkeys(titles))
 
 
 def _called(turn: Turn, goods: Sequence[Goods], word: str) -> list[str]:

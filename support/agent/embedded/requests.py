@@ -16,6 +16,7 @@ from support.agent.requests import Intent
 CLEAR = 0.8
 VERY_CLEAR = 0.93
 ORDER_LABEL = re.compile(words.fill("^{orders.noun} "), re.I)
+LAST_PURCHASE = re.compile(words.pattern("clauses.last_purchase"), re.I)
 NEXT_IN_LIST = re.compile(words.pattern("clauses.next_in_list"))
 
 # Beside one of these requests, those intents only say why or how: "it broke, send a new one".
@@ -138,6 +139,8 @@ def _adds_a_question(last: Request, piece: str, read: Guess, guess: Callable[[st
 
 def _continues_a_list(piece: str, read: Guess) -> bool:
     """Alone, "running shoes" is a search and "phone number" asks for ours. After "and", neither."""
+    if read.intent == "order_status" and LAST_PURCHASE.match(piece):
+        return True
     listed = NEXT_IN_LIST.match(piece.lower()) and read.intent in ("account", Intent.HUMAN)
     return clauses.is_noun_phrase(piece) and (listed or read.intent in ("search", "question"))
 

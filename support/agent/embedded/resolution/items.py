@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from orders.records import Line, Order
+from orders.records import Line, Order, Reason
 from support.agent import words
 from support.agent.embedded.matching import is_plural, named_goods
 from support.agent.embedded.resolution.descriptions import (
@@ -11,6 +11,7 @@ from support.agent.embedded.resolution.descriptions import (
     by_price,
     is_price_of_an_order,
 )
+from support.agent.embedded.resolution.kept_items import kept_lines, left_out, only_lines
 from support.agent.order_history import read_recent
 from support.agent.requests import Intent, Item
 from support.agent.turn import Question, Turn
@@ -18,6 +19,7 @@ from support.agent.utterances import Utterance
 from support.workflows.steps import EVERYTHING, item_options, open_lines
 
 SWAPS = ("exchange", "change_items")
+SHORT = 4  # words
 IN_PASSING = re.compile(words.pattern("items.in_passing"), re.I)
 ITEM_IN_WANTED = [re.compile(each, re.I) for each in words.listed("swaps.item_in_wanted")]
 
@@ -77,22 +79,10 @@ def _named_lines(turn: Turn, order: Order) -> list[list[Line]]:
             ]
             everything = f"{order.number}:{EVERYTHING}" in utterance.picks
             groups = [[line] for line in (open_lines(order) if everything else pressed)]
-        elif utterance.step in (None, "order", "item", "confirm"):
-            # While a swap is being confirmed, "the blue one" is the variant that they want.
-            by_option = utterance.step == "item" or turn.task.workflow not in SWAPS
-            said = item_words(utterance)
-            if named_goods(order.lines, rest := IN_PASSING.sub("", said)):
-                said = rest
-            groups = named_goods(order.lines, said, by_option=by_option)
-            if utterance.excepted:
-                groups = _all_but(order, utterance.excepted)
-            elif not groups and _ranks_items(turn, utterance):
-                ends = by_price(utterance.item, open_lines(order), lambda line: line.unit_price)
-                groups = [ends] if ends else []
-            elif utterance.everything:
-                groups = [[line] for line in [ln for g in groups for ln in g] or open_lines(order)]
         else:
-            continue
+            kept = kept_lines(order.lines, utterance.said, listed=bool(chosen))
+            groups = _lines_in_words(turn, order, utterance, chosen, kept)
+            chosen = _without(chosen, kept) or chosen
         if not groups:
             continue
         named = [line for group in groups for line in group]
@@ -100,6 +90,51 @@ def _named_lines(turn: Turn, order: Order) -> list[list[Line]]:
         clarifies = utterance.step == "item" and len(settled) < len(chosen)
         chosen = [*settled, *groups] if utterance.additional or clarifies else groups
     return [[line for line in group if line.unclaimed] or group[:1] for group in chosen]
+
+
+def _lines_in_words(
+    turn: Turn,
+    order: Order,
+    utterance: Utterance,
+    chosen: Sequence[list[Line]],
+    kept: Sequence[Line],
+) -> list[list[Line]]:
+    said = item_words(utterance)
+    for phrase in left_out(utterance.said, listed=bool(chosen)) if kept else ():
+        said = said.replace(phrase.strip(), " ")
+    lines = [line for line in order.lines if line not in kept]
+    lines = lines if named_goods(lines, said) else order.lines
+    # In "only the lamp came", it is the rest that is missing.
+    if utterance.reason is not Reason.MISSING and (only := only_lines(lines, said)):
+        return only
+    if utterance.step not in (None, "order", "item", "confirm"):
+        return _instead_of(chosen, lines, said) if utterance.step.startswith("variant") else []
+    if named_goods(lines, rest := IN_PASSING.sub("", said)):
+        said = rest
+    # While a swap is being confirmed, "the blue one" is the variant that they want.
+    by_option = utterance.step == "item" or turn.task.workflow not in SWAPS
+    groups = named_goods(lines, said, by_option=by_option)
+    if utterance.excepted:
+        return _all_but(order, utterance.excepted)
+    if not groups and _ranks_items(turn, utterance):
+        ends = by_price(utterance.item, open_lines(order), lambda line: line.unit_price)
+        return [ends] if ends else []
+    if utterance.everything:
+        return [[line] for line in [ln for g in groups for ln in g] or open_lines(order)]
+    # Beside "take the mug off", another mention of the mug does not put it back.
+    return _without(groups, kept) if _without(chosen, kept) else groups
+
+
+def _without(groups: Sequence[list[Line]], kept: Sequence[Line]) -> list[list[Line]]:
+    return [rest for group in groups if (rest := [line for line in group if line not in kept])]
+
+
+def _instead_of(chosen: Sequence[list[Line]], lines: Sequence[Line], said: str) -> list[list[Line]]:
+    """Asked for a variant, they may say that it is another item that they want to swap."""
+    asked_about = [line for group in chosen for line in group]
+    groups = named_goods(lines, said)
+    is_a_sentence = len(said.split()) > SHORT  # a bare "leather" is an option, whoever has it
+    return groups if is_a_sentence and _without(groups, asked_about) == groups else []
 
 
 def _all_but(order: Order, excepted: str) -> list[list[Line]]:
