@@ -20,6 +20,7 @@ from support.tools.declaration import write_tool_named
 from support.workflows import WORKFLOWS
 
 MAX_TASKS = 12
+MAX_PASSED_OVER = 2
 # A look-up that got no further than one of these is not worth resuming.
 OPENING_STEPS = ("order", "product", "question")
 # The most urgent comes first.
@@ -43,7 +44,9 @@ def start_task(
     task, older = state.new_task(workflow, said, values), state.task
     if older and not older.changed_this_turn:
         before = WORKFLOWS[older.workflow]
-        if older.step == "resume" or (not before.writes and older.step in OPENING_STEPS):
+        older.passed_over += older.step == "email" and not asked.needs_sign_in
+        abandoned = older.step == "resume" or older.passed_over >= MAX_PASSED_OVER
+        if abandoned or (not before.writes and older.step in OPENING_STEPS):
             state.tasks.remove(older)
         elif asked.needs_card and not (queue or asked.comes_last or before.comes_last):
             older.set_aside = True

@@ -25,6 +25,7 @@ class Task(BaseModel):
     action: UUID | None = None
     last_card: UUID | None = None  # the one that a handoff ended
     set_aside: bool = False  # ask before taking it up again
+    passed_over: int = 0  # how often a guest asked something else, and gave no e-mail address
     needs_card: bool = False  # at any level, because Claude had read what a stranger wrote
     read_blind: bool = False  # Claude read it before it could see the customer's records
     wants_new_code: bool = Field(False, exclude=True)

@@ -63,7 +63,9 @@ def run_tasks(turn: Turn, resolver: Resolver, *, ask_again: bool = True) -> None
     state = turn.state
     while (task := state.task) and not turn.handoff:
         has_card = turn.card and turn.card.id == task.action
-        if not task.changed_this_turn and task.step and not ask_again:
+        # A guest who asks something else may have no order at all, and is not pressed to sign in.
+        can_wait = not ask_again or (task.step == "email" and task.passed_over and _spoke(turn))
+        if not task.changed_this_turn and task.step and can_wait:
             break
         if task.set_aside:
             _ask_to_resume(turn, task)
@@ -178,8 +180,12 @@ def runs_at_once(turn: Turn, plan: gate.Plan) -> bool:
     return not plan.needs_card and Consent.REQUEST in plan.tool.consents(turn.conversation)
 
 
+def _spoke(turn: Turn) -> bool:
+    return any(outcome.replies for outcome in turn.outcomes)
+
+
 def _ask_to_resume(turn: Turn, task: Task) -> None:
-    spoken = any(outcome.replies for outcome in turn.outcomes)
+    spoken = _spoke(turn)
     turn.begin(Kind.QUESTION, task, exact=True)
     if turn.conversation.context.lapsed:
         if not spoken:  # the question below quotes what a verified customer wrote

@@ -49,6 +49,10 @@ class Workflow:
         return [tool for tool in self.tools if isinstance(tool, WriteTool)]
 
     @property
+    def needs_sign_in(self) -> bool:
+        return any(tool.needs_sign_in for tool in self.tools)
+
+    @property
     def needs_card(self) -> bool:
         return any(tool.needs_confirmation for tool in self.writes)
 

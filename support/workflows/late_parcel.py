@@ -82,6 +82,11 @@ def late_parcel(turn: Turn) -> str | None:
     ):
         return "refund"  # the parcel came, without one of its items
     names = {"order": order.number, "address": order.address or _("the address you gave")}
+    if order.number in turn.state.traced:
+        asked = _("Our team is already tracing order %(order)s, and will decide what happens next.")
+        turn.say(asked % names)
+        turn.offer(_("Talk to a person"), Intent.HUMAN)
+        return None
     due = overdue_since(order)
     news, stuck = parcel_news(order), any(map(needs_tracing, under_way(order)))
     if due:

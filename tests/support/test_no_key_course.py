@@ -140,3 +140,41 @@ def test_a_question_in_a_letter_is_answered_beside_its_request():
     )
     assert "Order 7103" in reply
     assert "We take Visa, Mastercard and PayPal" in reply
+
+
+ELM = "12 Elm Street, Reno, NV 89501"
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [f"The fountain should go to my new home: {ELM}. What is the balance on my gift card?"],
+        [f"update my account address to {ELM}", "no, not my account. just the fountain order"],
+        [f"update my account address to {ELM}", "I meant the delivery address of order 7103"],
+    ],
+)
+def test_an_address_for_an_order_is_not_for_the_account(messages):
+    chat, _reply = talk("kim", *messages)
+    tool, arguments = card(chat)
+    assert (tool, arguments["order"]) == ("change_shipping_address", "7103")
+    assert "carry on" not in chat.say("no")
+
+
+def test_an_address_for_goods_that_have_left_is_refused():
+    chat, reply = talk("lee", f"need the harness I ordered sent to my work instead. {ELM}")
+    assert "7201" in reply
+    assert not chat.proposal
+
+
+def test_a_parcel_that_never_came_ends_the_question_about_a_reason():
+    chat, reply = talk(
+        "kim", "I want a refund for the bed", "none of those, the parcel never showed up", "yes"
+    )
+    assert ("trace order 7102" in reply, "reason" in reply) == (True, False)
+    assert "already tracing" in chat.say("I told you, it never came")
+
+
+def test_a_guest_who_asks_something_else_is_not_pressed_to_sign_in():
+    chat, reply = talk(None, "where is my order?", "do you take PayPal?")
+    assert "mail" not in reply
+    assert "6-digit code" in chat.say("kim@example.com")

@@ -6,7 +6,7 @@ from functools import partial
 
 from orders.records import Goods
 from support.agent.embedded import offers, questions, searches
-from support.agent.embedded.clauses import demands, split
+from support.agent.embedded.clauses import demands, is_question, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
@@ -15,8 +15,10 @@ from support.agent.embedded.requests import CLEAR
 from support.agent.embedded.resolution.items import bought_lines
 from support.agent.embedded.resolution.order_references import is_about_orders
 from support.agent.embedded.resolution.orders import LISTED
+from support.agent.embedded.resolution.saved_addresses import speaks_of_an_order
 from support.agent.embedded.routing import is_unreadable, workflow_for
 from support.agent.embedded.situation import SURE, Situation
+from support.agent.embedded.task_words import latest
 from support.agent.order_history import if_readable
 from support.agent.requests import Intent
 from support.agent.turn import Turn
@@ -28,6 +30,7 @@ from support.tools.reads import get_cart, list_orders
 
 SENTENCE = 6  # words, which is more than a product's name has
 DEADLINE = re.compile(pattern("questions.deadline"), re.I)
+THE_ACCOUNT = re.compile(pattern("saved_addresses.account"), re.I)
 ABOUT_SENDING_BACK = ("return", "exchange", "return_policy", "return_deadline")
 
 
@@ -42,6 +45,8 @@ def in_context(turn: Turn, utterances: list[Utterance]) -> list[Utterance]:
         if_readable(partial(_add_titles_meant, turn, each))
         if if_readable(partial(_asks_for_their_deadline, turn, each)):
             each.intent, each.confidence = "return_deadline", 1
+    if for_an_order := if_readable(lambda: _address_for_an_order(turn, utterances[0])):
+        return [*for_an_order, *utterances[1:]]
     if len(utterances) == 2 and utterances[0].intent == Intent.NEVER_MIND:
         intents = if_readable(lambda: searches.looked_up(turn, utterances[1]))
         return [utterances[0], _instead(utterances[1], intents[0])] if intents else utterances
@@ -126,6 +131,29 @@ def _asks_for_their_deadline(turn: Turn, utterance: Utterance) -> bool:
     if not (re.search(GOING_BACK, text.casefold()) or before in ABOUT_SENDING_BACK):
         return False
     return bool(utterance.order or state.focus or named_goods(bought_lines(turn), utterance.item))
+
+
+def _address_for_an_order(turn: Turn, utterance: Utterance) -> list[Utterance]:
+    """An address that comes with words about an order is for that order, and not the account."""
+    task = turn.state.task
+    if utterance.intent == Intent.ANSWER:
+        sounds_like_it = task and task.workflow == "account" and latest(task, "address")
+    else:
+        sounds_like_it = utterance.intent == "account" and utterance.address
+    if not (sounds_like_it and turn.conversation.context.verified):
+        return []
+    if utterance.phone or utterance.name or THE_ACCOUNT.search(utterance.text):
+        return []
+    if not (utterance.order or speaks_of_an_order(turn, utterance.text)):
+        return []
+    # A question about the account is what made all of it sound so.
+    asked = filter(is_question, split(utterance.text))
+    commands = [embedded_reader().read(piece, Situation())[0] for piece in asked]
+    others = [each for each in commands if each.intent == "account" and not each.address]
+    return [
+        _instead(utterance, "shipping_address"),
+        *(Utterance(**dict(each), said=utterance.said) for each in others),
+    ]
 
 
 def _as_a_correction(utterances: list[Utterance]) -> list[Utterance]:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from django.utils.translation import gettext as _
 
 from orders.prose import join_sentences
+from orders.records import Reason
 from orders.search.chinese import is_chinese
 from orders.search.words import STOP_WORDS
 from support.agent.dialogue import HANDOFFS, drop_task, hand_over, reopen_task, start_task
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.situation import SURE
-from support.agent.embedded.task_words import hear
+from support.agent.embedded.task_words import hear, latest
 from support.agent.outcomes import Kind
 from support.agent.refusals import offer_person
 from support.agent.requests import Intent, Request
@@ -115,8 +116,20 @@ def _replaces(turn: Turn, task: Task, utterance: Utterance, asked: Workflow) -> 
     """Whether it is like "make it an exchange instead", which keeps the order, item and reason."""
     if task.started_this_turn or task.step == "resume" or utterance.additional:
         return False
+    if _was_misread(task, utterance, asked):
+        return True
     is_akin = asked.writes and WORKFLOWS[task.workflow].family == asked.family != ""
     return bool(is_akin) and utterance.order in (None, turn.state.focus)
+
+
+def _was_misread(task: Task, utterance: Utterance, asked: Workflow) -> bool:
+    """Whether the request is what they meant all along, so that the task must not come back."""
+    if (task.workflow, asked.name) == ("account", "shipping_address"):
+        return bool(latest(task, "address")) and not (latest(task, "phone") or latest(task, "name"))
+    # Asked what is wrong with the goods, they say that the parcel never came.
+    same_order = _agree(utterance.order, task.order) and utterance.which_order != "other"
+    never_came = asked.name == "late_parcel" and utterance.reason is Reason.MISSING
+    return task.step == "reason" and never_came and same_order
 
 
 def _agree(one: str | None, other: str | None) -> bool:
@@ -157,8 +170,7 @@ def _check_meaning(turn: Turn, utterance: Utterance) -> None:
 
 def _is_harmless(turn: Turn, workflow: Workflow) -> bool:
     """Looking something up beats asking, unless they would first have to prove who they are."""
-    needs_proof = any(tool.needs_sign_in for tool in workflow.tools)
-    if needs_proof and not turn.conversation.context.verified:
+    if workflow.needs_sign_in and not turn.conversation.context.verified:
         return False
     return not workflow.writes and workflow.name != "erase_data"
 

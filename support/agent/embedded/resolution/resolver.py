@@ -10,7 +10,11 @@ from support.agent.embedded.clauses import is_question
 from support.agent.embedded.matching import hits
 from support.agent.embedded.resolution import items, orders, preferences, products, variants
 from support.agent.embedded.resolution.order_references import check_references
-from support.agent.embedded.resolution.saved_addresses import saved_address, without_where_to
+from support.agent.embedded.resolution.saved_addresses import (
+    saved_address,
+    speaks_of_an_order,
+    without_where_to,
+)
 from support.agent.embedded.task_words import SHARED, latest, narrow
 from support.agent.embedded.values import NON_ANSWER
 from support.agent.order_history import read_order, read_recent
@@ -147,10 +151,13 @@ def _is_about_the_default_address(turn: Turn) -> bool:
     task = turn.task
     if latest(task, "order"):
         return False
-    said = task.utterances[0].text
+    asked = (each for each in reversed(task.utterances) if each.intent == task.workflow)
+    said = next(asked, task.utterances[0]).text
     if DEFAULT_ADDRESS.search(without_where_to(said)):
         return True
     if latest(task, "which_order") or any(map(is_unshipped, read_recent(turn))):
         return False
+    if speaks_of_an_order(turn, said):
+        return False  # and they are told that it has shipped
     turn.say(_("None of your orders is waiting to ship, so this is for your default address."))
     return True

@@ -4,6 +4,8 @@ import re
 
 from orders.order_numbers import OrderName, OrderNumbers
 from orders.records import Address
+from support.agent.embedded.addresses import take_address
+from support.agent.embedded.matching import named_goods
 from support.agent.embedded.resolution.descriptions import is_at
 from support.agent.embedded.values import ON_AN_ORDER
 from support.agent.order_history import read_recent
@@ -12,6 +14,7 @@ from support.agent.utterances import Utterance
 from support.agent.words import fill, pattern
 from support.tools.reads import get_account, list_orders
 from support.workflows.addresses import addresses_on_file
+from support.workflows.order_status import is_open
 
 ON_THE_ACCOUNT = re.compile(pattern("saved_addresses.use_default"), re.I)
 BY_PLACE = re.compile(
@@ -21,12 +24,21 @@ BY_PLACE = re.compile(
     ),
     re.I,
 )
+ONE_ORDER = re.compile(pattern("saved_addresses.one_order"), re.I)
+PLACES = re.compile(pattern("saved_addresses.places"), re.I)
 ORDER = re.compile(fill(r"\b{orders.noun}"), re.I)
 
 
 def without_where_to(text: str) -> str:
     """Leave out the address that they point at, because it is not what is to change."""
     return BY_PLACE.sub("", ON_AN_ORDER.sub("", text))
+
+
+def speaks_of_an_order(turn: Turn, text: str) -> bool:
+    """Whether a new address comes with words for an order, or for goods that are still to come."""
+    said = without_where_to(take_address(text)[1])
+    lines = [line for order in read_recent(turn) if is_open(order) for line in order.lines]
+    return bool(ONE_ORDER.search(said) or (lines and named_goods(lines, PLACES.sub("", said))))
 
 
 def saved_address(turn: Turn) -> Address | None:
