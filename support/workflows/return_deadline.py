@@ -30,6 +30,7 @@ def return_deadline(turn: Turn) -> None:
     days, lines = turn.read(get_return_policy).window_days, given_lines(turn, order)
     if len(lines) == 1:
         turn.state.item = lines[0].sku
+    lines = lines or [line for line in order.lines if line.product in turn.state.products]
     sentences = [_describe(turn, order, line, days) for line in lines or open_lines(order)]
     turn.say(join_sentences(*dict.fromkeys(sentences)))
 

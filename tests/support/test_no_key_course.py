@@ -178,3 +178,33 @@ def test_a_guest_who_asks_something_else_is_not_pressed_to_sign_in():
     chat, reply = talk(None, "where is my order?", "do you take PayPal?")
     assert "mail" not in reply
     assert "6-digit code" in chat.say("kim@example.com")
+
+
+def test_a_remedy_that_is_ruled_out_is_not_the_request():
+    chat, _reply = talk("kim", "The bowl arrived cracked. I want a full refund, not a repair.")
+    assert card(chat)[0] == "issue_refund"
+
+
+def test_a_swap_of_their_own_goods_is_not_answered_from_the_catalogue():
+    chat, _reply = talk("lee", "got a small harness, can i switch it for a large? I'll pay by visa")
+    assert card(chat)[0] == "exchange_items"
+
+
+def test_a_missing_item_is_wanted_even_if_a_refund_would_do():
+    missing = "the ball was missing from my parcel"
+    assert (
+        "can't send it" in talk("kim", missing, "Can you send it? If not I'll take the refund")[1]
+    )
+
+
+def test_a_question_on_the_side_is_not_swallowed_by_the_request():
+    chat, reply = talk(
+        "lee", "swap my harness for a rust one and also while I'm here what do puppies chew on"
+    )
+    assert card(chat)[0] == "exchange_items"
+    assert not reply.startswith("Exchange")
+
+
+def test_clipped_english_is_not_another_language():
+    _chat, reply = talk("kim", "wanna buy 2 nylon climbing ropes n a brass whistle, usual adress")
+    assert "I can only read" not in reply

@@ -3,7 +3,7 @@
 import pytest
 
 from orders.records import Line
-from support.agent.embedded.paraphrases import _shortened
+from support.agent.embedded.paraphrases import titles_shortened
 from tests.pet_shop import card, talk
 
 pytestmark = pytest.mark.usefixtures("pet_shop")
@@ -54,4 +54,4 @@ def test_cancelling_all_that_is_named_warns_of_no_other_items():
 @pytest.mark.parametrize(("text", "meant"), [("mic is dented", True), ("can it go back", False)])
 def test_a_short_form_names_its_title(text, meant):
     line = Line.model_construct(title="Microphone and Candle", sku="SET-1", options={})
-    assert bool(_shortened([line], text)) is meant
+    assert bool(titles_shortened([line], text)) is meant

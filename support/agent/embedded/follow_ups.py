@@ -10,11 +10,13 @@ from support.agent.embedded.clauses import demands, is_question, split
 from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.loading import embedded_reader
 from support.agent.embedded.matching import hits, named_goods
-from support.agent.embedded.paraphrases import things_in, titles_meant
+from support.agent.embedded.paraphrases import things_in, titles_meant, titles_shortened
 from support.agent.embedded.requests import CLEAR
 from support.agent.embedded.resolution.items import bought_lines
+from support.agent.embedded.resolution.kept_items import NOT
 from support.agent.embedded.resolution.order_references import is_about_orders
 from support.agent.embedded.resolution.orders import LISTED
+from support.agent.embedded.resolution.products import is_product_named
 from support.agent.embedded.resolution.saved_addresses import speaks_of_an_order
 from support.agent.embedded.routing import is_unreadable, workflow_for
 from support.agent.embedded.situation import SURE, Situation
@@ -30,6 +32,7 @@ from support.tools.reads import get_cart, list_orders
 
 SENTENCE = 6  # words, which is more than a product's name has
 DEADLINE = re.compile(pattern("questions.deadline"), re.I)
+BUYING = re.compile(pattern("products.buying"), re.I)
 THE_ACCOUNT = re.compile(pattern("saved_addresses.account"), re.I)
 ABOUT_SENDING_BACK = ("return", "exchange", "return_policy", "return_deadline")
 
@@ -79,6 +82,7 @@ def _add_titles_meant(turn: Turn, utterance: Utterance) -> None:
     if utterance.excepted:
         titles = titles_meant(turn, goods, utterance.excepted)
         utterance.excepted = " ".join([utterance.excepted, *titles])
+    utterance.item = " ".join([utterance.item, *titles_shortened(goods, utterance.item)])
     # Beside a title, another noun is mostly one of its parts. In a list it is one more item.
     if not named_goods(goods, utterance.item) or LISTED.search(utterance.item):
         utterance.item = " ".join([utterance.item, *titles_meant(turn, goods, utterance.item)])
@@ -91,6 +95,8 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
         return [offers.as_pressed(button)]
     if meant := _fault_by_fault(turn, utterance) or offers.another_variant(turn, utterance):
         return meant
+    if offers.swaps_what_they_bought(turn, utterance):
+        return [_instead(utterance, utterance.intent)]
     if questions.is_clearly_answered(turn, utterance):
         return [_instead(utterance, "question")]
     if questions.is_a_guests_question(turn, utterance):
@@ -105,6 +111,8 @@ def _read_again(turn: Turn, utterance: Utterance) -> list[Utterance]:
         return [_instead(utterance, "question")]
     if offers.pushes_back(turn, utterance):
         return [_instead(utterance, "needs_staff")]
+    if not turn.state.task and _wants_to_buy(turn, utterance):
+        return [_instead(utterance.model_copy(update={"order": None}), "search")]
     if turn.state.task or utterance.order or utterance.address:
         return [utterance]
     if narrower := searches.narrower_search(turn, utterance):
@@ -167,6 +175,15 @@ def _as_a_correction(utterances: list[Utterance]) -> list[Utterance]:
         answer = Utterance(intent=Intent.ANSWER, text=first.text, said=first.said)
         return [answer, *utterances] if questions.asks(first.said) else [answer]
     return utterances
+
+
+def _wants_to_buy(turn: Turn, utterance: Utterance) -> bool:
+    """A list of goods can drown the request. Showing them is safe, and each has its button."""
+    is_unclear = utterance.confidence < SURE or utterance.intent == Intent.OTHER
+    is_unclear |= utterance.intent == "account" and not utterance.field  # "with my saved card"
+    if utterance.intent in HANDOFFS or not is_unclear or not BUYING.search(utterance.text):
+        return False
+    return not NOT.search(utterance.text) and is_product_named(turn, utterance.text)
 
 
 def _without_echoes(utterances: list[Utterance]) -> list[Utterance]:

@@ -5,12 +5,12 @@ import re
 from django.utils.translation import gettext as _
 
 from orders.records import Reason
-from support.agent.embedded.clauses import is_question
-from support.agent.embedded.intents import HANDOFFS
+from support.agent.embedded.clauses import is_question, split
+from support.agent.embedded.intents import HANDOFFS, family_of
 from support.agent.embedded.matching import hits, named_goods
 from support.agent.embedded.requests import CLEAR
 from support.agent.embedded.resolution.items import bought_lines
-from support.agent.embedded.resolution.kept_items import kept_lines
+from support.agent.embedded.resolution.kept_items import NOT, kept_lines
 from support.agent.embedded.resolution.products import (
     is_product_named,
     named_options,
@@ -29,6 +29,7 @@ AGREES = re.compile(pattern("answers.agreeing"), re.I)
 DISAGREES = re.compile(pattern("answers.disagreeing"), re.I)
 HEDGES = re.compile(fill("{answers.hedging}|[?？]"), re.I)
 HANDOVER_WORDS = spaced("handover.mention")
+SWAPPING_WORDS = spaced("requests.swapping")
 SENDING_WORDS = spaced("requests.sending")
 
 
@@ -128,7 +129,17 @@ def wants_it_sent(turn: Turn, utterance: Utterance) -> bool:
         return False
     if utterance.intent not in (Intent.ANSWER, "faulty_item") or utterance.wanted:
         return False
-    return bool(hits(SENDING_WORDS, utterance.text)) and not hits(MONEY_WORDS, utterance.text)
+    # A refund may be their second choice: "send it, and if not I'll take the money".
+    asking = (each for each in split(utterance.text) if not NOT.search(each))
+    return any(hits(SENDING_WORDS, each) and not hits(MONEY_WORDS, each) for each in asking)
+
+
+def swaps_what_they_bought(turn: Turn, utterance: Utterance) -> bool:
+    """An unsure exchange is borne out if it names goods of theirs, and what they want instead."""
+    if utterance.intent not in family_of("exchange") or utterance.confidence >= CLEAR:
+        return False
+    is_asked_for = utterance.wanted and hits(SWAPPING_WORDS, utterance.text)
+    return bool(is_asked_for and named_goods(bought_lines(turn), utterance.item))
 
 
 def asks_about_the_card(turn: Turn, utterance: Utterance) -> bool:

@@ -39,14 +39,14 @@ def titles_meant(turn: Turn, goods: Sequence[Goods], text: str) -> list[str]:
         for word in phrase.split()
         if words(word) and likeness(word, NOT_GOODS) < SAME
     ]
-    return _shortened(goods, text) + [
+    return [
         f"{title}s" if word.endswith("s") and not title.endswith("s") else title
         for word in (list(dict.fromkeys(said))[:MOST_WORDS] if goods else [])
         for title in _called(turn, goods, word)
     ]
 
 
-def _shortened(goods: Sequence[Goods], text: str) -> list[str]:
+def titles_shortened(goods: Sequence[Goods], text: str) -> list[str]:
     """As "mic" is for a microphone. The encoder knows that "can" is no candle."""
     said = {word for word in words(text) if len(word) > 2} - {*EVERYDAY, *NOT_GOODS}
     titles = (

@@ -73,8 +73,11 @@ class EmbeddedReader:
         return not all(map(self._speller.is_everyday if expected else self._speller.is_word, words))
 
     def share_known(self, words: list[str]) -> float:
-        """How many of these words customers often write, from 0 to 1."""
-        return sum(self._speller.is_everyday(self._speller.mend(w)) for w in words) / len(words)
+        """How many of these words are English, from 0 to 1."""
+        mended = list(map(self._speller.mend, words))
+        # The encoder knows the names of goods, but also short words of other languages.
+        rare = [word for word in mended if not self._speller.is_everyday(word)]
+        return 1 - sum(len(word) < 5 or not self.encoder.knows(word) for word in rare) / len(words)
 
     def find_references(self, text: str, situation: Situation) -> list[str]:
         """Those beyond doubt, as they were typed: they are real, or are called an order."""

@@ -16,6 +16,7 @@ from support.agent.requests import Intent
 CLEAR = 0.8
 VERY_CLEAR = 0.93
 ORDER_LABEL = re.compile(words.fill("^{orders.noun} "), re.I)
+ASIDE = re.compile(words.pattern("clauses.aside"), re.I)
 LAST_PURCHASE = re.compile(words.pattern("clauses.last_purchase"), re.I)
 NEXT_IN_LIST = re.compile(words.pattern("clauses.next_in_list"))
 
@@ -56,6 +57,8 @@ def gather(pieces: list[str], guess: Callable[[str], Guess], situation: Situatio
         clear = clear and (read.intent in HANDOFFS or not clauses.is_background(piece))
         if last.guess and _turns_to_another_order(last, piece, read if clear else None, situation):
             requests.append(Request([piece], read if clear else last.guess, borrowed=not clear))
+        elif last.guess and not clear and _is_an_aside(last, piece):
+            requests.append(Request([piece], Guess("question", SURE), borrowed=True))
         elif not clear or (last.guess and _continues_a_list(piece, read)):
             last.pieces.append(piece)
         elif (
@@ -135,6 +138,11 @@ def _adds_a_question(last: Request, piece: str, read: Guess, guess: Callable[[st
         return False
     before = guess(last.text)
     return before.confidence >= SURE and before.intent not in NOT_REQUESTS | family_of("question")
+
+
+def _is_an_aside(last: Request, piece: str) -> bool:
+    """A question about the shop's own trade is seldom clear to the classifier."""
+    return bool(ASIDE.match(piece) or (ASIDE.match(last.pieces[-1] + piece) and not last.borrowed))
 
 
 def _continues_a_list(piece: str, read: Guess) -> bool:

@@ -126,10 +126,11 @@ def _was_misread(task: Task, utterance: Utterance, asked: Workflow) -> bool:
     """Whether the request is what they meant all along, so that the task must not come back."""
     if (task.workflow, asked.name) == ("account", "shipping_address"):
         return bool(latest(task, "address")) and not (latest(task, "phone") or latest(task, "name"))
-    # Asked what is wrong with the goods, they say that the parcel never came.
+    # Asked about the goods, they say that the parcel never came.
     same_order = _agree(utterance.order, task.order) and utterance.which_order != "other"
     never_came = asked.name == "late_parcel" and utterance.reason is Reason.MISSING
-    return task.step == "reason" and never_came and same_order
+    about_goods = (task.step or "").partition(":")[0] in ("item", "quantity", "reason")
+    return about_goods and never_came and same_order
 
 
 def _agree(one: str | None, other: str | None) -> bool:

@@ -7,6 +7,7 @@ from orders.records import Line
 from support.agent import words
 from support.agent.embedded.clauses import excludes, split
 from support.agent.embedded.matching import named_goods
+from support.agent.embedded.paraphrases import titles_shortened
 
 KEPT, TAKEN_OFF, ONLY = (
     [re.compile(each, re.I) for each in words.listed(f"items.{name}")]
@@ -23,13 +24,17 @@ def left_out(text: str, *, listed: bool) -> list[str]:
 
 def kept_lines(lines: Sequence[Line], text: str, *, listed: bool) -> list[Line]:
     """Words that fit several lines leave none of them out."""
-    groups = (group for each in left_out(text, listed=listed) for group in named_goods(lines, each))
+    groups = (group for each in left_out(text, listed=listed) for group in _named(lines, each))
     return [line for group in groups if len({ln.label for ln in group}) == 1 for line in group]
 
 
 def only_lines(lines: Sequence[Line], text: str) -> list[list[Line]]:
     """As in "just the lamp"."""
-    return named_goods(lines, " ".join(_phrases(text, ONLY)))
+    return _named(lines, " ".join(_phrases(text, ONLY)))
+
+
+def _named(lines: Sequence[Line], phrase: str) -> list[list[Line]]:
+    return named_goods(lines, " ".join([phrase, *titles_shortened(lines, phrase)]))
 
 
 def _phrases(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[str]:

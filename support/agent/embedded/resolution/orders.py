@@ -83,6 +83,8 @@ def _likeliest(
         return []  # after a reference that failed, only the customer narrows it down
     in_focus = [option for option in options if option.key == first.focus]
     points = any(_named_orders(options, each, numbers) or each.picks for each in said)
+    if points and not fitting:
+        return in_focus  # whose refusal they may be asking about
     if points or not in_focus or first.pressed or first.everything:
         return fitting
     if in_focus[0] in fitting:
