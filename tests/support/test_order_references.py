@@ -268,9 +268,9 @@ def test_other_numbers_are_not_taken_for_references(shop):
             "CANCEL ORDER NOW": "SO-1250",
             "return the RTX 4090, changed my mind": "SO-7001",
             "return the wh-1000xm5 headphones, changed my mind": "SO-7002",
-            "return 1000 screws, changed my mind": "SO-7003",
         }
     )
+    assert "How many of Brass Screws?" in talk("return 1000 screws, changed my mind")[0]
 
 
 @pytest.fixture
