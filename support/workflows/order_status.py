@@ -59,9 +59,12 @@ def _waits_to_ship(order: Order) -> bool:
 
 
 def _say_no_date(turn: Turn) -> None:
-    quote_usual_time(
-        turn, _("How soon are orders dispatched?"), _("How long does standard delivery take?")
-    )
+    before = turn.state.finished
+    if not (before and before.summary.get("undated") == turn.task.order):  # once is enough
+        quote_usual_time(
+            turn, _("How soon are orders dispatched?"), _("How long does standard delivery take?")
+        )
+    turn.task.summary["undated"] = turn.task.order
     turn.say(_("This order has no shipping or delivery date yet. Shall I bring in a person?"))
     turn.offer(_("Talk to a person"), Intent.HUMAN, on_yes=True)
 
