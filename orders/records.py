@@ -141,12 +141,15 @@ class Goods(Record):
     options: dict[str, str] = {}
 
     @property
-    def label(self) -> str:
-        values = [
+    def option_labels(self) -> list[str]:
+        return [
             f"{name}: {value}" if value.casefold() in MEANINGLESS_ALONE else value
             for name, value in self.options.items()
         ]
-        return f"{self.title} ({', '.join(values)})" if values else self.title
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({', '.join(self.option_labels)})" if self.options else self.title
 
 
 class Variant(Goods):

@@ -61,6 +61,11 @@ def start_task(
     return task
 
 
+def name_task(task: Task) -> str:
+    label = str(WORKFLOWS[task.workflow].label)
+    return f"{label} ({task.order})" if task.order else label
+
+
 def _rank(task: Task) -> int:
     """What needs no card comes first, so that a card is the last word and takes in every change."""
     workflow = WORKFLOWS[task.workflow]

@@ -4,9 +4,9 @@ from django.utils.translation import gettext as _
 
 from orders.port import get_store
 from orders.prose import join_items, join_sentences
+from support.agent.dialogue import name_task
 from support.agent.outcomes import Outcome
 from support.agent.requests import Request
-from support.agent.state import Task
 from support.agent.turn import Turn
 from support.conversations.replies import Reply
 from support.workflows import WORKFLOWS
@@ -72,11 +72,6 @@ def _before_a_handoff(shown: list[Outcome]) -> list[Reply]:
         for reply in each.replies
         if reply.cards or (each.exact and not each.waits)
     ]
-
-
-def name_task(task: Task) -> str:
-    label = str(WORKFLOWS[task.workflow].label)
-    return f"{label} ({task.order})" if task.order else label
 
 
 def _buttons(shown: list[Outcome]) -> dict[str, Request]:

@@ -8,11 +8,10 @@ from django.utils.translation import gettext as _
 from orders.errors import Refusal
 from orders.prose import join_sentences
 from support.agent import progress
-from support.agent.dialogue import retire_card
+from support.agent.dialogue import name_task, retire_card
 from support.agent.outcomes import Kind, Outcome
 from support.agent.proof import ask_for_proof
 from support.agent.refusals import explain, offer_person
-from support.agent.reply import name_task
 from support.agent.requests import Intent, Values
 from support.agent.state import Task
 from support.agent.turn import Question, Turn

@@ -144,9 +144,7 @@ def _is_in_stock(product: Product) -> bool:
 
 
 def _versions_in_stock(product: Product) -> str:
-    versions = [
-        " / ".join(v.options.values()) for v in product.variants if v.covers(1) and v.options
-    ]
+    versions = [" / ".join(v.option_labels) for v in product.variants if v.covers(1) and v.options]
     return join_items(versions[:12]) + ("…" if versions[12:] else "")
 
 

@@ -80,7 +80,8 @@ def field_damage(record):
             kinds["missing"].append(Damage(f"no {path}", "schema", partial(remove, path), name))
         wrong = MARKER if forms[0].get("type") == "array" else [MARKER]
         edit = partial(put, path, wrong)
-        kinds["mistyped"].append(Damage(f"mistyped {path}", "schema", edit, MARKER))
+        if name not in ("image", "url"):  # a product with a bad one is shown without it
+            kinds["mistyped"].append(Damage(f"mistyped {path}", "schema", edit, MARKER))
         for bound in sorted(PAST_THE_BOUND.keys() & forms[0].keys()):
             value = int(forms[0][bound]) + PAST_THE_BOUND[bound]
             edit = partial(put, path, value if forms[0]["type"] == "integer" else str(value))

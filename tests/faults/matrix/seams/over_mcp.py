@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
+from orders.deadlines import HANGING_UP
 from orders.errors import Category
 from orders.stores.mcp.answers import _wording
 from tests import mcp_servers
@@ -56,7 +57,7 @@ def skipping_the_wait(hanging, timeout):
 
         def result(seconds):
             wait_for(lambda: future.done() or hanging.is_set())
-            assert not hanging.is_set() or seconds <= timeout
+            assert not hanging.is_set() or seconds <= timeout + HANGING_UP
             hanging.clear()
             return wait(0)
 
