@@ -84,14 +84,14 @@ def find_maybes(question: str) -> list[Passage]:
     candidates = [] if is_chinese(question) else find_candidates(wordings_of(question)[0], ())
     ranked = sorted(zip(chances_of(candidates), candidates, strict=True), key=lambda pair: -pair[0])
     maybes: dict[str, Passage] = {}
-    for chance, each in ranked[:MAYBES]:
-        if chance < WORTH_OFFERING:
-            break
+    for chance, each in ranked:
         name, passage, lines = each.sentence.name, each.sentence.passage, each.sentence.lines
         if known := maybes.get(name):  # paragraphs under one heading go together
             if known.slug != passage.slug:
                 continue
             lines = [*dict.fromkeys("\n".join([known.text, *lines]).splitlines())]
+        elif chance < WORTH_OFFERING or len(maybes) == MAYBES:
+            continue
         maybes[name] = passage.model_copy(update={"text": "\n".join(lines), "gist": name})
     return list(maybes.values())
 

@@ -40,6 +40,8 @@ def search(turn: Turn) -> None:
         return
     turn.state.products = [product.id for product in found]
     show_products(turn, lead or _("Here's what I found."), found)
+    if lead:  # these are not quite what they asked for
+        turn.offer(_("Talk to a person"), Intent.HUMAN)
 
 
 def kind_of(product: Product) -> str:
