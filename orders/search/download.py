@@ -7,7 +7,8 @@ from orders.deadlines import finish
 
 SECONDS = 300  # for one file. The default models' largest is 91 MB.
 SCRIPT = """
-import json, sys
+import json, os, sys
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 from huggingface_hub import hf_hub_download
 try:
     print(hf_hub_download(**json.loads(sys.argv[1])))

@@ -1,5 +1,6 @@
 """Sentences as unit vectors, from a small ONNX model."""
 
+import os
 import threading
 from collections import defaultdict
 from functools import cache
@@ -81,6 +82,8 @@ def _load(name: str) -> Encoder:
 
 def open_model(model: str | bytes) -> Any:
     """Takes an ONNX file's path or content, and runs it on one thread."""
+    # The runtime reports its use to Microsoft unless this is set before it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime  # slow to import, and most commands never encode
 
     options = onnxruntime.SessionOptions()
