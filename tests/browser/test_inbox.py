@@ -231,8 +231,15 @@ def test_a_reply_whose_answer_is_lost_comes_back_and_is_not_sent_twice(server, s
         answers.append(route.fetch())
         route.fulfill(response=answers[-1]) if answers[1:] else route.abort()
 
-    chat = waiting(server)
-    page = show(staff_page(server, "agent"), server, chat)
+    def withhold_the_reply(route):
+        """Once the conversation shows the reply, its draft is cleared and cannot be sent again."""
+        answer = route.fetch()
+        if "Only once" not in answer.text():
+            route.fulfill(response=answer)
+
+    chat, page = waiting(server), staff_page(server, "agent")
+    page.route(f"**/admin/inbox/{chat.id}/**", withhold_the_reply)
+    show(page, server, chat)
     page.route("**/messages/", lose_the_first_answer)
     page.locator("#draft").fill("Only once")
     page.locator("#draft").press("Enter")
@@ -241,6 +248,7 @@ def test_a_reply_whose_answer_is_lost_comes_back_and_is_not_sent_twice(server, s
     with page.expect_response("**/messages/"):
         page.locator("#draft").press("Enter")
     assert texts(chat, "staff") == ["Only once"]
+    page.unroute_all(behavior="ignoreErrors")
 
 
 @pytest.mark.parametrize("event", [{"isComposing": True}, {"keyCode": 229}])
